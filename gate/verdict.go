@@ -1,0 +1,115 @@
+// Package gate turns a request and a policy into a verdict. It runs nothing,
+// prints nothing and stores nothing.
+//
+// The gate reads arguments, so it guards against mistakes. The boundary is the
+// sandbox.
+package gate
+
+import (
+	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/protected"
+	"github.com/guardrun/guardrun/roots"
+)
+
+// Policy is what requests are judged by.
+type Policy struct {
+	Settings  config.Settings
+	Roots     roots.Roots
+	Protected protected.Paths
+}
+
+// Context is where a request is made.
+type Context struct {
+	Dir string   // the current folder; "" if it is gone
+	Env []string // as os.Environ returns it
+}
+
+// Source names the step that decided.
+type Source string
+
+// The sources.
+const (
+	SourceBuiltin   Source = "builtin"
+	SourceProtected Source = "protected"
+	SourceRule      Source = "rule"
+	SourceRoots     Source = "roots"
+	SourceParse     Source = "parse"
+	SourceTrust     Source = "trust"
+	SourceMode      Source = "mode"
+)
+
+// Class says what kind of thing a command does.
+type Class string
+
+// The classes.
+const (
+	ClassNeutral     Class = "neutral"
+	ClassRead        Class = "read"
+	ClassReadOutside Class = "read outside"
+	ClassGit         Class = "git"
+	ClassEdit        Class = "edit"
+	ClassRoutine     Class = "routine"
+	ClassRisky       Class = "risky"
+	ClassUnknown     Class = "unknown"
+)
+
+// Reach is how much a request can change, going by its words.
+type Reach int
+
+// The zero value promises nothing.
+const (
+	ReachRoots     Reach = iota // anything in the writable roots
+	ReachTemporary              // neutral commands and plain reads, which may write temporary files
+	ReachNothing                // the same, and they write no file at all
+)
+
+// Verdict is the decision on a whole request: that of its strictest part. Its
+// JSON form is what guardrun check --json prints.
+type Verdict struct {
+	Behavior config.Behavior `json:"behavior"`
+	Source   Source          `json:"source"`
+	// Reason names the deciding part and the cause, with the rule and its file
+	// where there is one.
+	Reason   string    `json:"reason"`
+	Hint     string    `json:"hint,omitempty"` // what to do instead
+	Commands []Command `json:"commands"`
+
+	// Principal is the request in the form of a rule, such as "Bash(npm test)".
+	Principal string `json:"-"`
+	// Remember holds the most specific rules that cover the parts that ask. It
+	// is empty if one of them cannot be put as a rule.
+	Remember []string `json:"-"`
+	// AskRule is true if an ask rule matched, which no allow rule overrides.
+	AskRule bool     `json:"-"`
+	Changes []Change `json:"-"`
+	Reach   Reach    `json:"-"`
+	// Grants are those that apply to the request. Withheld is the text of a
+	// command that would have had a grant on a line of its own.
+	Grants   []config.Grant `json:"-"`
+	Withheld string         `json:"-"`
+}
+
+// Command is the verdict on one simple command or redirection.
+type Command struct {
+	Text     string          `json:"text"`
+	Class    Class           `json:"class"`
+	Behavior config.Behavior `json:"behavior"`
+}
+
+// Change is something that a request will do to a file.
+type Change struct {
+	Act Act
+	// Path is resolved. If Unknown is set it is the operand's text instead.
+	Path    string
+	Unknown bool
+}
+
+// Act is a kind of change.
+type Act int
+
+// The acts.
+const (
+	ActWrite  Act = iota // create, or replace the content
+	ActModify            // append, edit in place, or change metadata
+	ActDelete            // delete, or move away
+)

@@ -1,0 +1,151 @@
+// Package protected lists what must survive a command, and what it must not
+// see. The gate and the sandbox read the same Paths value.
+package protected
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/internal/home"
+	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/internal/secret"
+	"github.com/guardrun/guardrun/roots"
+)
+
+// Kind says why a path is protected, and so how.
+type Kind int
+
+// No entry may be deleted, moved or emptied, nor may its ancestors. Inside all
+// but Home and Project, direct changes are refused too.
+const (
+	Home       Kind = iota
+	Project         // the project folder
+	Git             // a git directory, in which git itself works
+	GitPointer      // the .git file of a linked worktree or a submodule
+	Settings        // the project's .guardrun, which git may check out
+	Own             // guardrun's user settings and state
+	Added           // named by the protect setting
+)
+
+// String names the kind for a message: "it would delete " + kind.
+func (k Kind) String() string {
+	return [...]string{
+		"your home folder", "the project folder", "the project's git history", "the project's link to its git history",
+		"the project's guardrun settings", "guardrun's own settings and records", "a path that the protect setting names",
+	}[k]
+}
+
+// Entry is one protected path, resolved. It need not exist.
+type Entry struct {
+	Path string
+	Kind Kind
+}
+
+// Paths is what is protected from one command. Its methods take resolved
+// paths and ignore letter case.
+type Paths struct {
+	Entries []Entry
+	Hidden  []string // existing files and folders that cannot be read
+	Sockets []string // existing sockets, and folders of them, that are closed
+}
+
+// New works out the protected paths around the roots. protect and hide are the
+// settings of those names.
+func New(r roots.Roots, protect, hide []string) Paths {
+	var p Paths
+	var resolver paths.Resolver
+	add := func(kind Kind, list ...string) {
+		for _, path := range list {
+			if path == "" {
+				continue
+			}
+			// Replacing a link on the way would re-point the path.
+			found := resolver.Resolve(path)
+			for _, link := range found.Links {
+				if r.Allows(link) {
+					p.Entries = append(p.Entries, Entry{link, kind})
+				}
+			}
+			if !slices.ContainsFunc(p.Entries, func(e Entry) bool { return e.Kind == kind && kind >= Git && paths.Within(found.Path, e.Path) }) {
+				p.Entries = append(p.Entries, Entry{found.Path, kind})
+			}
+		}
+	}
+	add(Home, home.All()...)
+	add(Project, r.Project.Dir)
+	for _, dir := range slices.Backward(r.Project.GitDirs) {
+		add(Git, dir)
+	}
+	if r.Project.Pointer != "" {
+		p.Entries = append(p.Entries, Entry{r.Project.Pointer, GitPointer})
+	}
+	if r.Project.Dir != "" {
+		add(Settings, filepath.Join(r.Project.Dir, ".guardrun"))
+	}
+	if dir := home.ConfigDir(); dir != "" {
+		add(Own, dir, filepath.Join(dir, "config.toml"))
+	}
+	add(Own, home.StateDir())
+	add(Added, protect...)
+	p.Hidden = existing(&resolver, slices.Concat(secret.Files(), hide))
+	p.Sockets = existing(&resolver, secret.Sockets())
+	return p
+}
+
+func existing(resolver *paths.Resolver, list []string) []string {
+	var found []string
+	for _, path := range list {
+		if real := resolver.Resolve(path); real.Exists && !slices.Contains(found, real.Path) {
+			found = append(found, real.Path)
+		}
+	}
+	return found
+}
+
+// Holds returns an entry that would go with path if path were deleted or
+// moved: path itself by preference, else one below it.
+func (p Paths) Holds(path string) (Entry, bool) {
+	var best Entry
+	for _, entry := range p.Entries {
+		if paths.WithinFold(entry.Path, path) && (best.Path == "" || len(entry.Path) < len(best.Path)) {
+			best = entry
+		}
+	}
+	return best, best.Path != ""
+}
+
+// Seals returns an entry at or above path inside which direct changes are
+// refused. Of several it returns the strictest.
+func (p Paths) Seals(path string) (Entry, bool) {
+	var best Entry
+	for _, entry := range p.Entries {
+		if entry.Kind >= Git && entry.Kind > best.Kind && paths.WithinFold(path, entry.Path) {
+			best = entry
+		}
+	}
+	return best, best.Path != ""
+}
+
+// Hides reports whether path is hidden.
+func (p Paths) Hides(path string) bool {
+	return slices.ContainsFunc(p.Hidden, func(hidden string) bool { return paths.WithinFold(path, hidden) })
+}
+
+// Granting returns p without the hidden paths and closed sockets that the
+// grants give back.
+func (p Paths) Granting(grants []config.Grant) Paths {
+	var resolver paths.Resolver
+	without := func(list, granted []string) []string {
+		return slices.DeleteFunc(slices.Clone(list), func(path string) bool {
+			return slices.ContainsFunc(granted, func(open string) bool {
+				open = resolver.Resolve(open).Path
+				return paths.Within(path, open)
+			})
+		})
+	}
+	for _, grant := range grants {
+		p.Hidden, p.Sockets = without(p.Hidden, grant.Read), without(p.Sockets, grant.Sockets)
+	}
+	return p
+}

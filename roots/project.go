@@ -1,0 +1,148 @@
+package roots
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/guardrun/guardrun/internal/gitconfig"
+	"github.com/guardrun/guardrun/internal/paths"
+)
+
+// Project is the folder that an agent works in. All paths are resolved. The
+// zero value means that there is no project.
+type Project struct {
+	Dir string
+	// Repository is what trust belongs to: the main work tree, also for a
+	// subfolder, a linked worktree or a submodule. Without git it is Dir.
+	Repository string
+	// GitDirs holds the git directory and, for a linked worktree, the common one.
+	GitDirs []string
+	// Pointer is the .git file or link that leads to the git directory, if any.
+	Pointer string
+}
+
+// Find returns the project around the absolute folder cwd: the top of its git
+// work tree, else cwd itself. Home, its ancestors and system folders are no
+// project.
+func Find(cwd string) Project {
+	var resolver paths.Resolver
+	cwd = resolver.Resolve(cwd).Path
+	homes := homes(&resolver)
+	if top := workTree(cwd); top != "" && !holdsHome(top, homes) && !isSystem(top, true, homes) {
+		return describe(top, top)
+	}
+	if holdsHome(cwd, homes) || isSystem(cwd, false, homes) {
+		return Project{}
+	}
+	return Project{Dir: cwd, Repository: cwd}
+}
+
+// At returns the project in the folder that the user named.
+func At(dir string) (Project, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return Project{}, fmt.Errorf("project: %w", err)
+	}
+	var resolver paths.Resolver
+	dir = resolver.Resolve(dir).Path
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return Project{}, fmt.Errorf("project %s is not a folder", dir)
+	}
+	if top := workTree(dir); top == dir || top != "" && !holdsHome(top, homes(&resolver)) {
+		return describe(dir, top), nil
+	}
+	return Project{Dir: dir, Repository: dir}, nil
+}
+
+// workTree returns the nearest folder at or above dir that holds a .git.
+func workTree(dir string) string {
+	for {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+		parent := filepath.Dir(dir)
+		if parent == dir {
+			return ""
+		}
+		dir = parent
+	}
+}
+
+// describe reads the git layout of the work tree at top. A command can write a
+// .git file that points anywhere, so a git directory elsewhere counts only if
+// it points back.
+func describe(dir, top string) Project {
+	project := Project{Dir: dir, Repository: top}
+	dotGit := filepath.Join(top, ".git")
+	if info, err := os.Lstat(dotGit); err == nil && info.IsDir() {
+		project.GitDirs = []string{dotGit}
+		return project
+	}
+	project.Pointer = dotGit
+	gitDir := paths.Real(dotGit)
+	if target := readPath(dotGit, "gitdir: "); target != "" {
+		gitDir = target
+	}
+	switch common := filepath.Dir(filepath.Dir(gitDir)); {
+	case readPath(filepath.Join(gitDir, "gitdir"), "") == dotGit && readPath(filepath.Join(gitDir, "commondir"), "") == common &&
+		filepath.Base(filepath.Dir(gitDir)) == "worktrees" && isGitDir(common):
+		project.GitDirs, project.Repository = []string{gitDir, common}, mainWorkTree(common, common)
+	case isGitDir(gitDir) && (paths.Within(gitDir, top) || configuredWorkTree(gitDir) == top):
+		project.GitDirs, project.Repository = []string{gitDir}, mainWorkTree(gitDir, top)
+	}
+	return project
+}
+
+// mainWorkTree returns the folder whose .git holds gitDir, else otherwise.
+func mainWorkTree(gitDir, otherwise string) string {
+	parts := strings.Split(gitDir, string(filepath.Separator))
+	if i := slices.Index(parts, ".git"); i > 1 {
+		return strings.Join(parts[:i], string(filepath.Separator))
+	}
+	return otherwise
+}
+
+func isGitDir(dir string) bool {
+	_, noHead := os.Lstat(filepath.Join(dir, "HEAD"))
+	_, noObjects := os.Lstat(filepath.Join(dir, "objects"))
+	return noHead == nil && noObjects == nil
+}
+
+// configuredWorkTree returns core.worktree, which git sets in a submodule.
+func configuredWorkTree(gitDir string) string {
+	entries, _ := gitconfig.Parse(readRegular(filepath.Join(gitDir, "config")))
+	for _, entry := range entries {
+		if entry.Section == "core" && entry.Name == "worktree" {
+			return resolveFrom(gitDir, entry.Value)
+		}
+	}
+	return ""
+}
+
+// readPath returns the path that one of git's one-line files names after prefix.
+func readPath(file, prefix string) string {
+	path, ok := strings.CutPrefix(strings.TrimRight(readRegular(file), "\r\n"), prefix)
+	if !ok || path == "" {
+		return ""
+	}
+	return resolveFrom(filepath.Dir(file), path)
+}
+
+// readRegular returns the text of a small regular file, else "".
+func readRegular(file string) string {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > gitconfig.MaxSize {
+		return ""
+	}
+	text, _ := os.ReadFile(file)
+	return string(text)
+}
+
+func resolveFrom(dir, path string) string {
+	if !filepath.IsAbs(path) {
+		path = dir + string(filepath.Separator) + path
+	}
+	return paths.Real(path)
+}
