@@ -22,6 +22,8 @@ type Policy struct {
 type Context struct {
 	Dir string   // the current folder; "" if it is gone
 	Env []string // as os.Environ returns it
+	// Shell is "bash", "sh" or "zsh": the shell that will read a line.
+	Shell string
 }
 
 // Source names the step that decided.

@@ -3,6 +3,8 @@
 package policy
 
 import (
+	"syscall"
+
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/gate"
 	"github.com/guardrun/guardrun/protected"
@@ -23,6 +25,29 @@ type Policy struct {
 	// Reach is how much the gate expects the command to write. A sandbox may
 	// confine it to that.
 	Reach gate.Reach
+	Audit Audit
+}
+
+// Audit says where blocked calls are recorded. The zero value records none.
+type Audit struct {
+	Session  string
+	Log      string // the audit_log setting
+	Decision string // the id of the decision that allowed the command
+}
+
+// Plan is the confinement that this machine will give a policy.
+type Plan struct {
+	// Level is "supervised", "landlock", "seatbelt", or "none" on Windows.
+	Level string
+	// Notice says why the level is lower than the best one, if it is.
+	Notice string
+}
+
+// Outcome is how a command ended.
+type Outcome struct {
+	Status  int
+	Signal  syscall.Signal // what killed it, or 0
+	Blocked []Blocked
 }
 
 // Command is a program to run, in the current folder and with the descriptors
