@@ -65,3 +65,10 @@ type Blocked struct {
 	Reason string
 	Hint   string // what would allow it
 }
+
+// Ability is something that the sandbox needs or uses, as found on this machine.
+type Ability struct {
+	Name    string
+	Present bool
+	Detail  string // what was found, and what follows from it
+}
