@@ -1,0 +1,90 @@
+package main
+
+import (
+	"fmt"
+	"runtime/debug"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/guardrun/guardrun/internal/hint"
+)
+
+// version is set by the linker in a release build.
+var version string
+
+// A subcommand is built only when it is needed, so that running a command does
+// not pay for it.
+type subcommand struct {
+	name  string
+	build func() *cli.Command
+}
+
+func subcommands() []subcommand {
+	return []subcommand{
+		{"launch", launchCommand},
+		{"check", checkCommand},
+		{"approve", approveCommand},
+		{"audit", auditCommand},
+		{"trust", trustCommand},
+		{"untrust", untrustCommand},
+		{"rules", rulesCommand},
+		{"mode", modeCommand},
+		{"config", configCommand},
+		{"doctor", doctorCommand},
+		{"hook", hookCommand},
+	}
+}
+
+func newApp() *cli.App {
+	app := &cli.App{
+		Name:    "guardrun",
+		Usage:   "a guard and a sandbox in front of an agent's shell commands",
+		Version: versionText(),
+		UsageText: `guardrun [OPTIONS] [SHELL FLAGS] -c LINE [NAME [ARG...]]
+guardrun [OPTIONS] [SHELL FLAGS] [SCRIPT [ARG...]]
+guardrun [OPTIONS] -- PROGRAM [ARG...]
+guardrun [OPTIONS] COMMAND [ARG...]`,
+		Description: `Every short flag belongs to the shell. Every option has a variable: GUARDRUN_MODE
+for --mode, and so on. The exit status is the command's own, or 125 if guardrun
+could not do its job, 126 if it refused, and 127 if the program was not found.`,
+		Flags:                     optionFlags(),
+		HideHelpCommand:           true,
+		DisableSliceFlagSeparator: true,
+		OnUsageError:              usageError,
+		// Only main exits.
+		ExitErrHandler: func(*cli.Context, error) {},
+	}
+	for _, sub := range subcommands() {
+		app.Commands = append(app.Commands, sub.build())
+	}
+	standardize(app.Commands)
+	return app
+}
+
+// standardize makes every command report a usage error in the same way, and
+// take the word "help" as an argument like any other.
+func standardize(commands []*cli.Command) {
+	for _, command := range commands {
+		command.HideHelpCommand = true
+		if command.OnUsageError == nil {
+			command.OnUsageError = usageError
+		}
+		standardize(command.Subcommands)
+	}
+}
+
+// usageError is the error for arguments that a command does not take.
+func usageError(c *cli.Context, err error, _ bool) error {
+	return hint.Wrap(err, fmt.Sprintf("see %s --help", c.Command.HelpName))
+}
+
+// versionText falls back on the version that the go command recorded.
+func versionText() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return "unknown"
+}
