@@ -1,0 +1,59 @@
+PREFIX  ?= /usr/local
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+
+TAGS    := urfave_cli_no_docs
+BUILD   := go build -tags $(TAGS) -ldflags '-s -w -X main.version=$(VERSION)'
+TEST    := go test -tags $(TAGS)
+SYSTEMS := linux darwin windows
+SHARE   := $(DESTDIR)$(PREFIX)/share
+
+# Only the generator of the seccomp filters uses C.
+export CGO_ENABLED := 0
+
+.PHONY: build test lint vet generate bench test-windows test-kernels test-agents install dist clean
+
+build:
+	$(BUILD) -o bin/guardrun ./cmd/guardrun
+
+test:
+	$(TEST) ./...
+
+lint:
+	for os in $(SYSTEMS); do GOOS=$$os golangci-lint run || exit; done
+	CGO_ENABLED=1 golangci-lint run --build-tags generate ./sandbox/linux/...
+
+vet:
+	for os in $(SYSTEMS); do GOOS=$$os go vet -tags $(TAGS),agents ./... || exit; done
+
+generate:
+	CGO_ENABLED=1 go generate ./sandbox/linux/...
+
+# For example: make bench BENCHFLAGS='-rows launch,memory'
+bench: build
+	go run ./bench -binary bin/guardrun $(BENCHFLAGS)
+
+test-windows:
+	GOOS=windows GOARCH=amd64 $(BUILD) -o bin/guardrun.exe ./cmd/guardrun
+	GOOS=windows GOARCH=amd64 GUARDRUN_TEST_BINARY='$(CURDIR)/bin/guardrun.exe' \
+		.ci/wine/run $(TEST) -count=1 -exec wine ./sandbox/windows/...
+
+test-kernels: build
+	.ci/kernels/run $(KERNELS)
+
+test-agents:
+	go test -tags $(TAGS),agents -count=1 -timeout 30m -v -run '^TestAgent' ./integration/...
+
+install: build
+	install -d '$(DESTDIR)$(PREFIX)/bin' '$(SHARE)/man/man1' '$(SHARE)/bash-completion/completions' \
+		'$(SHARE)/zsh/site-functions' '$(SHARE)/fish/vendor_completions.d'
+	install -m 755 bin/guardrun '$(DESTDIR)$(PREFIX)/bin/guardrun'
+	install -m 644 packaging/guardrun.1 '$(SHARE)/man/man1/guardrun.1'
+	install -m 644 packaging/completions/guardrun.bash '$(SHARE)/bash-completion/completions/guardrun'
+	install -m 644 packaging/completions/_guardrun '$(SHARE)/zsh/site-functions/_guardrun'
+	install -m 644 packaging/completions/guardrun.fish '$(SHARE)/fish/vendor_completions.d/guardrun.fish'
+
+dist:
+	packaging/dist '$(VERSION)' $(BUILD) -trimpath
+
+clean:
+	rm -rf bin dist .cache
