@@ -1,0 +1,61 @@
+// Package windows is the platform without a sandbox. It runs a command only in
+// bypass mode, where the gate alone stands before it.
+package windows
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+
+	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/internal/hint"
+	"github.com/guardrun/guardrun/sandbox/policy"
+)
+
+// Choose refuses every mode but bypass, and every setting that only a sandbox
+// could enforce.
+func Choose(p policy.Policy) (policy.Plan, error) {
+	var setting, remedy string
+	switch {
+	case p.Mode != config.ModeBypass:
+		setting = fmt.Sprintf("mode %q", p.Mode)
+		remedy = "use WSL 2 for a sandbox, or pass --mode bypass to run with the gate alone"
+	case p.Level == config.LevelLandlock || p.Level == config.LevelSupervised:
+		setting, remedy = fmt.Sprintf("level %q", p.Level), "use WSL 2, or pass --level auto"
+	case p.Network == config.NetworkLocal || p.Network == config.NetworkOff:
+		setting, remedy = fmt.Sprintf("network %q", p.Network), "use WSL 2, or pass --network open and list no allow_hosts"
+	default:
+		return policy.Plan{Level: "none"}, nil
+	}
+	return policy.Plan{}, hint.Wrap(errors.New("there is no sandbox on Windows, and "+setting+" needs one"), remedy)
+}
+
+// Run runs the command unconfined, if Choose accepts the policy, and waits for
+// it.
+func Run(p policy.Policy, command policy.Command) (policy.Outcome, error) {
+	if _, err := Choose(p); err != nil {
+		return policy.Outcome{}, err
+	}
+	// The console sends Ctrl+C to the command too, which decides what it means.
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt)
+	defer signal.Stop(interrupts)
+
+	process, err := os.StartProcess(command.Path, command.Args, &os.ProcAttr{
+		Env: command.Env, Files: []*os.File{os.Stdin, os.Stdout, os.Stderr},
+	})
+	if err != nil {
+		return policy.Outcome{}, err
+	}
+	state, err := process.Wait()
+	if err != nil {
+		return policy.Outcome{}, err
+	}
+	return policy.Outcome{Status: state.ExitCode()}, nil
+}
+
+// Abilities reports the missing sandbox.
+func Abilities() []policy.Ability {
+	return []policy.Ability{{Name: "sandbox", Detail: "Windows has none: only bypass mode runs, with the gate alone; WSL 2 has one"}}
+}
