@@ -1,0 +1,120 @@
+package audit
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// ErrDamaged marks a line that is no record. Reading can go on after it.
+var ErrDamaged = errors.New("not an audit record")
+
+// Read returns the records of a session, oldest first. A session without a
+// trail has none.
+func Read(sessionID string) iter.Seq2[Record, error] {
+	return NewReader(sessionID).Next()
+}
+
+// A Reader reads trails as they grow.
+type Reader struct {
+	session string
+	places  map[string]*place
+}
+
+// A place is how far a file has been read.
+type place struct {
+	offset int64
+	line   int
+	first  []byte // tells a file from a later one of the same name
+}
+
+// NewReader returns a reader of one session, or of all if sessionID is empty.
+func NewReader(sessionID string) *Reader {
+	return &Reader{session: sessionID, places: map[string]*place{}}
+}
+
+// Next returns the records that no earlier call has returned, session by
+// session, with the session that was active last at the end.
+func (r *Reader) Next() iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		files, err := r.files()
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			yield(Record{}, err)
+			return
+		}
+		for _, info := range files {
+			if r.places[info.Name()] == nil {
+				r.places[info.Name()] = &place{}
+			}
+			at := r.places[info.Name()]
+			if info.Size() != at.offset && !at.read(info.Name(), yield) {
+				return
+			}
+		}
+	}
+}
+
+func (r *Reader) files() ([]fs.FileInfo, error) {
+	if r.session != "" {
+		info, err := os.Stat(trailPath(r.session))
+		if err != nil {
+			return nil, err
+		}
+		return []fs.FileInfo{info}, nil
+	}
+	entries, err := os.ReadDir(trailDir())
+	var files []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && filepath.Ext(info.Name()) == extension {
+			files = append(files, info)
+		}
+	}
+	slices.SortStableFunc(files, func(a, b fs.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
+	return files, err
+}
+
+// read yields the whole lines after p, and reports whether to go on.
+func (p *place) read(name string, yield func(Record, error) bool) bool {
+	path := filepath.Join(trailDir(), name)
+	file, err := os.Open(path)
+	if err != nil {
+		return errors.Is(err, fs.ErrNotExist) || yield(Record{}, err)
+	}
+	defer func() { _ = file.Close() }()
+	start := make([]byte, len(p.first))
+	if _, err := file.ReadAt(start, 0); err != nil || !bytes.Equal(start, p.first) {
+		*p = place{}
+	}
+	lines := bufio.NewReader(io.NewSectionReader(file, p.offset, 1<<62))
+	for {
+		line, err := lines.ReadBytes('\n')
+		if err != nil {
+			return errors.Is(err, io.EOF) || yield(Record{}, err)
+		}
+		if p.offset == 0 {
+			p.first = line[:len(line)-1]
+		}
+		p.offset += int64(len(line))
+		p.line++
+		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) == 0 {
+			continue
+		}
+		var record Record
+		if json.Unmarshal(line, &record) != nil || record.Kind == "" {
+			err = fmt.Errorf("%s:%d: %w", path, p.line, ErrDamaged)
+		}
+		record.Session = strings.TrimSuffix(name, extension)
+		if !yield(record, err) {
+			return false
+		}
+	}
+}

@@ -1,0 +1,113 @@
+// Package session names the session that a command belongs to, and tells
+// whether an agent is calling.
+package session
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/guardrun/guardrun/internal/expire"
+	"github.com/guardrun/guardrun/internal/home"
+)
+
+// Retention is how long the records of an idle session are kept.
+const Retention = 30 * 24 * time.Hour
+
+const (
+	maxID   = 100
+	maxStem = 32
+)
+
+var (
+	idVariables    = []string{"CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "PI_SESSION_ID", "AGENT_SESSION_ID"}
+	agentVariables = []string{"AI_AGENT", "AGENT", "CLAUDECODE", "GEMINI_CLI", "OPENCODE"}
+)
+
+// ID returns explicit, else the calling agent's own id, else an id for the
+// project and the day. The result has passed through Name.
+func ID(explicit, projectDir string) string {
+	if explicit != "" {
+		return Name(explicit)
+	}
+	for _, variable := range idVariables {
+		if id := os.Getenv(variable); id != "" {
+			return Name(id)
+		}
+	}
+	return derive(filepath.Base(projectDir), projectDir) + time.Now().Format("-20060102")
+}
+
+// Name returns id if it is a plain file name, else a plain name that stands for
+// this id alone.
+func Name(id string) string {
+	if len(id) <= maxID && id == plain(id) && filepath.IsLocal(id) {
+		return id
+	}
+	return derive(id, id)
+}
+
+// derive returns a name that reads like label and is unique to key.
+func derive(label, key string) string {
+	stem := strings.ReplaceAll(plain(label), ".", "_")
+	if stem == "" {
+		stem = "session"
+	}
+	sum := sha256.Sum256([]byte(key))
+	return stem[:min(len(stem), maxStem)] + "-" + hex.EncodeToString(sum[:6])
+}
+
+func plain(text string) string {
+	return strings.TrimLeft(strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune("._-", r) {
+			return r
+		}
+		return -1
+	}, text), ".-")
+}
+
+// AgentCalling reports whether the environment shows that an agent started this
+// process.
+func AgentCalling() bool {
+	isSet := func(variable string) bool { return os.Getenv(variable) != "" }
+	return slices.ContainsFunc(idVariables, isSet) || slices.ContainsFunc(agentVariables, isSet)
+}
+
+// Once reports whether this is the session's first call for topic. Where that
+// cannot be recorded, every call is the first.
+func Once(id, topic string) bool {
+	dir := noticeDir()
+	if dir == "" {
+		return true
+	}
+	path := filepath.Join(dir, Name(id)+"+"+Name(topic))
+	if _, err := os.Lstat(path); err == nil {
+		return false
+	}
+	_ = os.MkdirAll(dir, 0o700)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return !errors.Is(err, fs.ErrExist)
+	}
+	_ = file.Close()
+	return true
+}
+
+// Prune forgets what Once recorded more than Retention ago.
+func Prune() {
+	expire.Files(noticeDir(), Retention)
+}
+
+func noticeDir() string {
+	state := home.StateDir()
+	if state == "" {
+		return ""
+	}
+	return filepath.Join(state, "notice")
+}
