@@ -1,0 +1,127 @@
+// Package rule parses permission rules, Tool or Tool(pattern), and matches them
+// against commands, paths and an agent's other tools.
+package rule
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/guardrun/guardrun/internal/spelling"
+)
+
+// A subject is a set of the things that guardrun understands a tool to do.
+type subject uint8
+
+const (
+	runs subject = 1 << iota
+	reads
+	writes
+)
+
+var knownTools = [...]struct {
+	name    string
+	subject subject
+}{
+	{"Bash", runs}, {"Read", reads}, {"Write", writes}, {"Edit", writes}, {"MultiEdit", writes}, {"NotebookEdit", writes},
+}
+
+// Rule is a parsed rule. It is safe for concurrent use, and the zero value
+// matches nothing.
+type Rule struct {
+	tool    string
+	pattern string // as written; "" for a bare tool
+	subject subject
+	words   wordPattern
+	path    pathPattern
+}
+
+// Parse reads a rule. It allocates only for a pattern with quotes or escapes.
+func Parse(text string) (Rule, error) {
+	r, err := parse(strings.TrimSpace(text))
+	if err != nil {
+		return Rule{}, fmt.Errorf("bad rule %.200q: %w", text, err)
+	}
+	return r, nil
+}
+
+func parse(text string) (r Rule, err error) {
+	tool, pattern, hasPattern := strings.Cut(text, "(")
+	r.tool = strings.TrimRight(tool, " ")
+	if r.tool == "" || strings.ContainsFunc(r.tool, notInToolName) {
+		return r, errors.New("a rule is Tool or Tool(pattern), such as Bash(git push *)")
+	}
+	r.subject = subjectOf(r.tool)
+	if !hasPattern {
+		return r, nil
+	}
+	pattern, closed := strings.CutSuffix(pattern, ")")
+	if !closed {
+		return r, errors.New("it does not end with )")
+	}
+	if r.pattern = pattern; strings.TrimSpace(pattern) == "" {
+		return r, fmt.Errorf("the pattern is empty; %s alone covers every use", r.tool)
+	}
+	if r.subject == 0 {
+		if meant, edits := spelling.Nearest(r.tool, "Bash", "Read", "Write", "Edit"); edits == 1 {
+			return r, fmt.Errorf("unknown tool %s; did you mean %s?", r.tool, meant)
+		}
+	}
+	r.words = parseWords(pattern)
+	if r.subject&(reads|writes) != 0 {
+		r.path, err = parsePath(pattern)
+	}
+	return r, err
+}
+
+func notInToolName(c rune) bool {
+	return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9') && !strings.ContainsRune("_-.:*", c)
+}
+
+func subjectOf(tool string) (s subject) {
+	for _, known := range knownTools {
+		if matchName(tool, known.name) {
+			s |= known.subject
+		}
+	}
+	return s
+}
+
+// matchName matches a tool's name without regard to letter case.
+func matchName(pattern, name string) bool {
+	if !strings.Contains(pattern, "*") {
+		return len(pattern) == len(name) && strings.EqualFold(pattern, name)
+	}
+	return wordPattern{body: strings.ToLower(pattern)}.match([]string{strings.ToLower(name)}, true)
+}
+
+// MatchTool reports whether the rule covers a call of an agent's tool. The
+// pattern is matched against arg as text, or with "domain:" against the host of
+// a URL. Patterns for the shell and file tools are left to MatchCommand and
+// MatchPath.
+func (r Rule) MatchTool(name, arg string) bool {
+	if known := subjectOf(name); known != 0 {
+		return r.pattern == "" && r.subject&known != 0
+	}
+	if r.tool == "" || !matchName(r.tool, name) && !r.namesServerOf(name) {
+		return false
+	}
+	if domain, ok := strings.CutPrefix(r.pattern, "domain:"); ok {
+		if address, err := url.Parse(arg); err == nil && address.Host != "" {
+			return matchName(domain, strings.TrimSuffix(address.Hostname(), "."))
+		}
+	}
+	return r.pattern == "" || r.words.match([]string{arg}, true)
+}
+
+// namesServerOf reports whether the rule is mcp__SERVER and name one of its tools.
+func (r Rule) namesServerOf(name string) bool {
+	server, ok := strings.CutPrefix(strings.ToLower(r.tool), "mcp__")
+	return ok && !strings.Contains(server, "__") && matchName(r.tool+"__*", name)
+}
+
+// Same reports whether two rules differ at most in the case of the tool's name.
+func (r Rule) Same(other Rule) bool {
+	return strings.EqualFold(r.tool, other.tool) && r.pattern == other.pattern
+}
