@@ -1,0 +1,106 @@
+//go:build unix
+
+package darwin
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/internal/proxy"
+	"github.com/guardrun/guardrun/sandbox/policy"
+)
+
+// maxBlocked is how many refused hosts an outcome holds.
+const maxBlocked = 20
+
+// Run replaces this process with the confined command. Only with allow_hosts
+// does it stay, to hold the proxy, and return how the command ended.
+func Run(p policy.Policy, command policy.Command) (policy.Outcome, error) {
+	if err := checkLevel(p.Level); err != nil {
+		return policy.Outcome{}, err
+	}
+	if Confined() {
+		if err := checkNested(p); err != nil {
+			return policy.Outcome{}, err
+		}
+		return policy.Outcome{}, become(command)
+	}
+	command, err := confine(p, command)
+	if err != nil {
+		return policy.Outcome{}, err
+	}
+	if p.Network == config.NetworkLocal && len(p.AllowHosts) > 0 {
+		return runWithProxy(p.AllowHosts, command)
+	}
+	return policy.Outcome{}, become(command)
+}
+
+func become(command policy.Command) error {
+	return fmt.Errorf("cannot run %s: %w", command.Path, syscall.Exec(command.Path, command.Args, command.Env))
+}
+
+func runWithProxy(allow []string, command policy.Command) (policy.Outcome, error) {
+	var blocked []policy.Blocked
+	server, err := proxy.Start(allow, command.Env, func(b policy.Blocked) {
+		if len(blocked) < maxBlocked && !slices.Contains(blocked, b) {
+			blocked = append(blocked, b)
+		}
+	})
+	if err != nil {
+		return policy.Outcome{}, err
+	}
+	command.Env = server.Env(command.Env)
+	outcome, err := runChild(command)
+	server.Close()
+	outcome.Blocked = blocked
+	return outcome, err
+}
+
+// runChild runs a command in this process's group, and passes signals on to it.
+func runChild(command policy.Command) (policy.Outcome, error) {
+	passed := []os.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2}
+	signals := make(chan os.Signal, len(passed))
+	// What the caller ignores, as nohup does, stays ignored.
+	signal.Notify(signals, slices.DeleteFunc(passed, signal.Ignored)...)
+	defer close(signals)
+	defer signal.Stop(signals)
+
+	process, err := os.StartProcess(command.Path, command.Args, &os.ProcAttr{
+		Env: command.Env, Files: []*os.File{os.Stdin, os.Stdout, os.Stderr},
+	})
+	if err != nil {
+		return policy.Outcome{}, err
+	}
+	go func() {
+		for sig := range signals {
+			// The terminal sends these two to the whole group.
+			if sig != unix.SIGINT && sig != unix.SIGQUIT || !inForeground() {
+				_ = process.Signal(sig)
+			}
+		}
+	}()
+	state, err := process.Wait()
+	if err != nil {
+		return policy.Outcome{}, err
+	}
+	if status := state.Sys().(syscall.WaitStatus); status.Signaled() {
+		return policy.Outcome{Status: 128 + int(status.Signal()), Signal: status.Signal()}, nil
+	}
+	return policy.Outcome{Status: state.ExitCode()}, nil
+}
+
+func inForeground() bool {
+	terminal, err := os.Open("/dev/tty")
+	if err != nil {
+		return false
+	}
+	defer terminal.Close()
+	group, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
+	return err == nil && group == unix.Getpgrp()
+}
