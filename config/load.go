@@ -1,0 +1,156 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/guardrun/guardrun/internal/setting"
+)
+
+// Sources say whose settings to load.
+type Sources struct {
+	Options Options
+	// Project and Repository are the fields Dir and Repository of a
+	// roots.Project. Both are empty where there is no project.
+	Project, Repository string
+	Session             string
+	// AssumeTrust counts a project that is not trusted as implicitly trusted.
+	AssumeTrust bool
+}
+
+func (s Sources) place() setting.Place {
+	return setting.Place{Project: s.Project, Repository: cmp.Or(s.Repository, s.Project), Session: s.Session}
+}
+
+// Load merges the options, their GUARDRUN_ variables, the session's mode and
+// approvals, and the local, project and user files. It stores nothing.
+func Load(sources Sources) (Settings, error) {
+	values, trusted, err := collect(sources)
+	if err != nil {
+		return Settings{}, err
+	}
+	s := Settings{Trusted: trusted, Rules: make([]Rule, 0, len(values))}
+	for _, v := range values {
+		if v.Waits == setting.Nothing {
+			s.set(v)
+		}
+	}
+	return s, nil
+}
+
+// collect returns all values, the defaults first. Of two single values in
+// force, the later one counts.
+func collect(sources Sources) (values []setting.Value, trusted bool, err error) {
+	variables, options, err := sources.Options.values(sources.Project)
+	if err != nil {
+		return nil, false, err
+	}
+	stored, err := setting.Collect(sources.place(), sources.AssumeTrust)
+	if err != nil {
+		return nil, false, err
+	}
+	values = slices.Concat(defaults(stored.Files), stored.Files, variables, stored.Session, options)
+	return append(values, consequences(values)...), stored.Trusted, nil
+}
+
+func defaults(files []setting.Value) []setting.Value {
+	keys := setting.Keys()
+	values := make([]setting.Value, 0, len(keys))
+	for i, key := range keys {
+		if key.Default != "" {
+			values = append(values, setting.Value{Key: &keys[i], Text: key.Default, Origin: "default"})
+		}
+	}
+	if last(files, "auto_allow").Key == nil {
+		key := setting.Lookup("auto_allow")
+		for _, class := range key.Choices {
+			values = append(values, setting.Value{Key: key, Text: class, Origin: "default"})
+		}
+	}
+	return values
+}
+
+// last returns a key's last value that is in force, or the zero value.
+func last(values []setting.Value, name string) setting.Value {
+	for _, v := range slices.Backward(values) {
+		if v.Key.Name == name && v.Waits == setting.Nothing {
+			return v
+		}
+	}
+	return setting.Value{}
+}
+
+// consequences returns the values that override the order of precedence.
+func consequences(values []setting.Value) (forced []setting.Value) {
+	force := func(name, text, origin string) {
+		forced = append(forced, setting.Value{Key: setting.Lookup(name), Text: text, Origin: origin})
+	}
+	for _, v := range values {
+		if v.Scope == setting.Project && v.Key.Name == "audit" && v.Waits == setting.Nothing {
+			force("audit", v.Text, v.Origin+", which decides it for everyone")
+		}
+	}
+	if last(values, "sandbox.allow_hosts").Key != nil && Network(last(values, "sandbox.network").Text) == NetworkOpen {
+		force("sandbox.network", string(NetworkLocal), "implied by allow_hosts")
+	}
+	if Mode(last(values, "mode").Text) == ModePlan {
+		force("workspace_mode", string(WorkspaceReadOnly), "forced by plan mode")
+		force("sandbox.network", string(NetworkOff), "forced by plan mode")
+	}
+	return forced
+}
+
+func (s *Settings) set(v setting.Value) {
+	add := func(list *[]string) { *list = append(*list, v.Text) }
+	grant := func() *Grant { return &s.Grants[len(s.Grants)-1] }
+	switch name := v.Key.Name; name {
+	case "mode":
+		s.Mode = Mode(v.Text)
+	case "workspace_mode":
+		s.Workspace = Workspace(v.Text)
+	case "auto_allow":
+		s.AutoGit, s.AutoReads = s.AutoGit || v.Text == "git", s.AutoReads || v.Text == "reads"
+	case "automagic":
+		s.Automagic = v.Text == "true"
+	case "ask":
+		s.Ask = Asker(v.Text)
+	case "shell":
+		s.Shell = v.Text
+	case "audit":
+		s.Audit = v.Text == "true"
+	case "audit_log":
+		s.AuditLog = v.Text
+	case "rules.allow", "rules.ask", "rules.deny":
+		s.Rules = append(s.Rules, Rule{Behavior: Behavior(name[len("rules."):]), Text: v.Text, File: v.Origin})
+	case "sandbox.write":
+		add(&s.Write)
+	case "sandbox.protect":
+		add(&s.Protect)
+	case "sandbox.hide":
+		add(&s.Hide)
+	case "sandbox.allow_git_hooks":
+		s.AllowGitHooks = v.Text == "true"
+	case "sandbox.level":
+		s.Level = Level(v.Text)
+	case "sandbox.network":
+		s.Network = Network(v.Text)
+	case "sandbox.allow_hosts":
+		add(&s.AllowHosts)
+	case "sandbox.keep_env":
+		add(&s.KeepEnv)
+	case "sandbox.drop_env":
+		add(&s.DropEnv)
+	case "grant.match":
+		s.Grants = append(s.Grants, Grant{Match: v.Text})
+	case "grant.read":
+		add(&grant().Read)
+	case "grant.write":
+		add(&grant().Write)
+	case "grant.env":
+		add(&grant().Env)
+	case "grant.sockets":
+		add(&grant().Sockets)
+	case "grant.hosts":
+		add(&grant().Hosts)
+	}
+}
