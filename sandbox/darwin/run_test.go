@@ -1,0 +1,69 @@
+//go:build unix
+
+package darwin
+
+import (
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/sandbox/policy"
+)
+
+func TestLinuxLevelsAreRefused(t *testing.T) {
+	for _, level := range []config.Level{config.LevelLandlock, config.LevelSupervised} {
+		_, chosen := Choose(policy.Policy{Level: level})
+		_, ran := Run(policy.Policy{Level: level}, policy.Command{})
+		for _, err := range []error{chosen, ran} {
+			if err == nil || !strings.Contains(err.Error(), "only on Linux") {
+				t.Errorf("%s: got %v", level, err)
+			}
+		}
+	}
+}
+
+// This process is in no sandbox, so whatever takes something away is stricter.
+func TestNestedPolicyCannotBeStricter(t *testing.T) {
+	if Confined() {
+		t.Skip("the tests run in a sandbox")
+	}
+	p := sample(t.TempDir(), config.WorkspaceWrite)
+	p.Roots.Project.Dir = t.TempDir()
+	p.Roots.Places[0].Path = p.Roots.Project.Dir
+	if err := checkNested(p); err != nil {
+		t.Error(err)
+	}
+	readOnly, local, off := p, p, p
+	readOnly.Roots.Workspace, local.Network, off.Network = config.WorkspaceReadOnly, config.NetworkLocal, config.NetworkOff
+	for want, stricter := range map[string]policy.Policy{`"read-only"`: readOnly, `"local"`: local, `"off"`: off} {
+		if err := checkNested(stricter); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", want, err)
+		}
+	}
+}
+
+func TestKeepingName(t *testing.T) {
+	for name, want := range map[string]string{"bash": "/bin/bash", "sh": "sh", "a b": "a b"} {
+		list := keepingName(policy.Command{Path: "/bin/bash", Args: []string{name, "-c", `printf %s "$0"`}})
+		if got, err := exec.Command(list[0], list[1:]...).Output(); err != nil || string(got) != want {
+			t.Errorf("%s: got %q, %v", name, got, err)
+		}
+	}
+}
+
+func TestRunWithProxy(t *testing.T) {
+	const ask = `exec 3<>"/dev/tcp/127.0.0.1/${https_proxy##*:}"; printf 'CONNECT example.org:443 HTTP/1.1\r\n\r\n' >&3; read -r _ <&3;`
+	for line, want := range map[string]policy.Outcome{
+		"exit 7":        {Status: 7},
+		"kill -TERM $$": {Status: 143, Signal: syscall.SIGTERM},
+		// The signal goes to this process, which passes it on.
+		`trap 'exit 9' USR1; kill -USR1 $PPID; for i in {1..600}; do sleep 0.05; done`: {Status: 9},
+	} {
+		got, err := runWithProxy([]string{"example.com"}, policy.Command{Path: "/bin/bash", Args: []string{"bash", "-c", ask + ask + line}})
+		if err != nil || got.Status != want.Status || got.Signal != want.Signal || len(got.Blocked) != 1 || got.Blocked[0].Target != "example.org:443" {
+			t.Errorf("%s: got %+v, %v", line, got, err)
+		}
+	}
+}
