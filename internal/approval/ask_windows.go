@@ -1,0 +1,14 @@
+package approval
+
+import "errors"
+
+var errWindows = errors.New("guardrun asks no questions on Windows, where only bypass mode runs")
+
+func askTerminal(*question) (reply, error) { return reply{}, errWindows }
+
+func askConsole(*question) (reply, error) { return reply{}, errWindows }
+
+func consoleRunning() bool { return false }
+
+// Console fails: there is nothing to answer on Windows.
+func Console() error { return errWindows }

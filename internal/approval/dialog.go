@@ -1,0 +1,180 @@
+//go:build unix
+
+package approval
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/internal/display"
+)
+
+// minBody is the number of rows that the menu leaves to the body where it can.
+const minBody = 5
+
+// The scopes that "remember" goes through, and what each means.
+var scopes = [...]struct {
+	scope   config.Scope
+	meaning string
+}{
+	{config.ScopeLocal, "local: for you, in this project"},
+	{config.ScopeProject, "project: for everyone, once committed"},
+	{config.ScopeUser, "user: for you, in every project"},
+}
+
+type choice struct {
+	key   key
+	label string
+	reply reply
+}
+
+// A dialog is one question on the screen. It draws nothing and reads nothing.
+//
+// It gives no approval until its last row has been on the screen.
+type dialog struct {
+	*question
+	selected int // in choices
+	scope    int // in scopes
+
+	width, height int // that rows was made for
+	rows          []row
+	top, page     int // the first row shown, and how many are
+	read          bool
+	nagged        bool // an approving key came before the end was read
+}
+
+func (d *dialog) choices() []choice {
+	scope := scopes[d.scope]
+	list := []choice{{"1", "approve once", reply{allow: true}}}
+	if len(d.Rules) > 0 && !d.AskRule {
+		session, remember := "approve for this session", "approve & remember"
+		if d.Untrusted {
+			session += " (asks again until the project is trusted)"
+			remember += ", and trust this project"
+		}
+		list = append(list,
+			choice{"2", session, reply{true, config.ScopeSession}},
+			choice{"A", remember + " (" + scope.meaning + ")", reply{true, scope.scope}})
+	}
+	list = append(list, choice{"3", "deny", reply{}})
+	if len(d.Rules) > 0 {
+		list = append(list, choice{"D", "deny & remember (" + scope.meaning + ")", reply{false, scope.scope}})
+	}
+	return list
+}
+
+// press acts on a key, and reports whether that answers the question.
+func (d *dialog) press(k key) (reply, bool) {
+	choices := d.choices()
+	find := func(k key) int { return slices.IndexFunc(choices, func(c choice) bool { return c.key == k }) }
+	switch k {
+	case keyUp:
+		d.selected = max(d.selected-1, 0)
+	case keyDown:
+		d.selected = min(d.selected+1, len(choices)-1)
+	case "a":
+		d.selected = find("1")
+	case "d":
+		d.selected = find("3")
+	case "s":
+		d.scope = (d.scope + 1) % len(scopes)
+	case keyPageUp:
+		d.top -= d.page
+	case keyPageDown:
+		d.top += d.page
+	case keyHome:
+		d.top = 0
+	case keyEnd:
+		d.top = len(d.rows)
+	case "n", keyEscape, keyInterrupt:
+		return reply{}, true
+	case keyEnter:
+		return d.apply(choices[d.selected])
+	default:
+		if i := find(k); i >= 0 {
+			d.selected = i
+			return d.apply(choices[i])
+		}
+	}
+	return reply{}, false
+}
+
+func (d *dialog) apply(c choice) (reply, bool) {
+	if c.reply.allow && !d.read {
+		d.nagged = true
+		return reply{}, false
+	}
+	return c.reply, true
+}
+
+// render lays out the screen, with extra rows below the menu. The caller must
+// show the result.
+func (d *dialog) render(width, height int, extra []row) []row {
+	menu := d.menu()
+	foot := slices.Concat(menu, []row{{}, {text: d.help(), style: faint}}, extra)
+	const frame = 3 // the title, the row below it, and the rule
+	head := []row{titleRow("guardrun: may this run?", timeLeft(d.Deadline), width), {}}
+	if height-frame-len(foot) < minBody {
+		head, foot = head[:1], menu[d.selected:d.selected+1]
+	}
+	d.page = max(height-len(head)-1-len(foot), 1)
+	if d.width != width || d.height != height {
+		d.width, d.height, d.rows = width, height, d.body(width, d.page)
+	}
+	d.top = max(min(d.top, len(d.rows)-d.page), 0)
+	end := min(d.top+d.page, len(d.rows))
+	d.read = d.read || end == len(d.rows)
+	return slices.Concat(head, d.rows[d.top:end], []row{d.rule(len(d.rows)-end, width)}, foot)
+}
+
+// rule separates the body from the menu, and says what is out of sight.
+func (d *dialog) rule(below, width int) row {
+	var text string
+	s := faint
+	switch {
+	case below > 0 && d.nagged && !d.read:
+		text, s = fmt.Sprintf(" read to the end first: %s below (Space, End) ", count(int64(below), "row")), inverse
+	case below > 0:
+		text, s = fmt.Sprintf(" %s below: Space for more, End for the last ", count(int64(below), "row")), warning
+	case d.top > 0:
+		text = fmt.Sprintf(" %s above: b to go back, Home for the first ", count(int64(d.top), "row"))
+	}
+	return row{text: "──" + text + strings.Repeat("─", max(width-2-display.Width(text), 0)), style: s}
+}
+
+func (d *dialog) menu() []row {
+	var rows []row
+	for i, c := range d.choices() {
+		if i == d.selected {
+			rows = append(rows, row{text: fmt.Sprintf("> %s  %s ", c.key, c.label), style: inverse})
+		} else {
+			rows = append(rows, row{text: fmt.Sprintf("  %s  %s", c.key, c.label)})
+		}
+	}
+	return rows
+}
+
+func (d *dialog) help() string {
+	if len(d.Rules) == 0 {
+		return "↑↓ move   Enter apply   Esc reject"
+	}
+	return "↑↓ move   Enter apply   s change scope   Esc reject"
+}
+
+func titleRow(left, right string, width int) row {
+	gap := width - display.Width(left) - display.Width(right)
+	if gap < 1 {
+		return row{text: left, style: bold}
+	}
+	return row{text: left + strings.Repeat(" ", gap) + right, style: bold}
+}
+
+// timeLeft changes every second. The redrawing that follows wipes out whatever
+// else has written to the terminal.
+func timeLeft(deadline time.Time) string {
+	seconds := int(max(time.Until(deadline), 0).Seconds())
+	return fmt.Sprintf("%d:%02d left", seconds/60, seconds%60)
+}
