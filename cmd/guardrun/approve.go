@@ -1,7 +1,30 @@
 package main
 
-import "github.com/urfave/cli/v2"
+import (
+	"errors"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/guardrun/guardrun/internal/approval"
+)
 
 func approveCommand() *cli.Command {
-	return &cli.Command{Name: "approve"}
+	return &cli.Command{
+		Name:      "approve",
+		Usage:     "answer requests as they come, or allow a refused command once",
+		UsageText: "guardrun approve [ID]",
+		Description: `Alone, this is the console: leave it running in a second terminal, and the
+commands of every project ask there. With the ID from a refusal, it lets that
+same command run once in that project, within an hour.`,
+		Action: func(c *cli.Context) error {
+			switch c.NArg() {
+			case 0:
+				return approval.Console()
+			case 1:
+				return approval.Approve(c.Args().First(), os.Stdout)
+			}
+			return usageError(c, errors.New("approve takes one id at a time"), false)
+		},
+	}
 }

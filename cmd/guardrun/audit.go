@@ -1,7 +1,91 @@
 package main
 
-import "github.com/urfave/cli/v2"
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
+
+	"github.com/guardrun/guardrun/internal/audit"
+)
+
+const followInterval = 200 * time.Millisecond
 
 func auditCommand() *cli.Command {
-	return &cli.Command{Name: "audit"}
+	return &cli.Command{
+		Name:      "audit",
+		Usage:     "show what was decided, answered and blocked",
+		UsageText: "guardrun audit [--json] [--session ID] [--follow]\nguardrun audit rm SESSION",
+		Flags: []cli.Flag{
+			&cli.BoolFlag{Name: "json", Usage: "print a JSON object for each record", DisableDefaultText: true},
+			&cli.StringFlag{Name: "session", Usage: "show only the session `ID`"},
+			&cli.BoolFlag{Name: "follow", Usage: "go on showing records as they are written", DisableDefaultText: true},
+		},
+		Action: showAudit,
+		Subcommands: []*cli.Command{{
+			Name:      "rm",
+			Usage:     "delete the trail of a session",
+			UsageText: "guardrun audit rm SESSION",
+			Action: func(c *cli.Context) error {
+				if c.NArg() != 1 || c.Args().First() == "" {
+					return usageError(c, errors.New("audit rm takes one session"), false)
+				}
+				return audit.Remove(c.Args().First())
+			},
+		}},
+	}
+}
+
+func showAudit(c *cli.Context) error {
+	if c.NArg() > 0 {
+		return usageError(c, fmt.Errorf("audit does not take the argument %q", c.Args().First()), false)
+	}
+	only, follow := cmp.Or(readOptions(c).Session, os.Getenv("GUARDRUN_SESSION")), c.Bool("follow")
+	if only != "" && !follow {
+		if err := audit.Check(only); err != nil {
+			return err
+		}
+	}
+	format := func(r audit.Record) string { return string(r.Line()) }
+	if !c.Bool("json") {
+		width, _, _ := term.GetSize(int(os.Stdout.Fd()))
+		format = audit.NewTable(cmp.Or(max(width, 0), 80)).Rows
+	}
+	reader := audit.NewReader(only)
+	for {
+		printed, err := printRecords(reader, format)
+		if err != nil {
+			return err
+		}
+		if !follow {
+			if !printed && !c.Bool("json") {
+				say("nothing has been recorded yet", "")
+			}
+			return nil
+		}
+		time.Sleep(followInterval)
+	}
+}
+
+func printRecords(reader *audit.Reader, format func(audit.Record) string) (printed bool, err error) {
+	out := bufio.NewWriter(os.Stdout)
+	for record, err := range reader.Next() {
+		switch {
+		case errors.Is(err, audit.ErrDamaged):
+			warn(err)
+		case err != nil:
+			return printed, errors.Join(err, out.Flush())
+		default:
+			printed = true
+			if _, err := out.WriteString(format(record)); err != nil {
+				return printed, err
+			}
+		}
+	}
+	return printed, out.Flush()
 }

@@ -57,10 +57,6 @@ func (q *question) receipt(width int) []row {
 
 func (q *question) findings(width int) []row {
 	width -= margin
-	why := display.Wrap(q.Why, width)
-	if len(why) > maxWhyRows {
-		why = append(why[:maxWhyRows-1], display.Clip(strings.Join(why[maxWhyRows-1:], ""), width))
-	}
 	place := q.Dir
 	switch {
 	case q.Project == "":
@@ -74,7 +70,7 @@ func (q *question) findings(width int) []row {
 	}
 	return slices.Concat(
 		section("in", []string{display.Clip(place, width)}, plain),
-		section("why", why, plain),
+		section("why", display.Fold(q.Why, width, maxWhyRows), plain),
 		section("asks", listed(q.Parts, width), warning),
 		section("files", files, warning),
 	)

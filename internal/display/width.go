@@ -74,3 +74,12 @@ func Wrap(text string, width int) []string {
 		text = text[len(row):]
 	}
 }
+
+// Fold is Wrap with a limit on the rows. The last one is clipped to hold the end.
+func Fold(text string, width, limit int) []string {
+	rows := Wrap(text, width)
+	if len(rows) > limit {
+		rows = append(rows[:limit-1], Clip(strings.Join(rows[limit-1:], ""), width))
+	}
+	return rows
+}
