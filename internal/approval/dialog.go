@@ -20,9 +20,9 @@ var scopes = [...]struct {
 	scope   config.Scope
 	meaning string
 }{
-	{config.ScopeLocal, "local: for you, in this project"},
-	{config.ScopeProject, "project: for everyone, once committed"},
-	{config.ScopeUser, "user: for you, in every project"},
+	{config.ScopeLocal, "local: only you, here"},
+	{config.ScopeProject, "project: the shared file"},
+	{config.ScopeUser, "user: all your projects"},
 }
 
 type choice struct {
@@ -138,9 +138,9 @@ func (d *dialog) rule(below, width int) row {
 	case below > 0 && d.nagged && !d.read:
 		text, s = fmt.Sprintf(" read to the end first: %s below (Space, End) ", count(int64(below), "row")), inverse
 	case below > 0:
-		text, s = fmt.Sprintf(" %s below: Space for more, End for the last ", count(int64(below), "row")), warning
+		text, s = fmt.Sprintf(" %s below (Space, End) ", count(int64(below), "row")), warning
 	case d.top > 0:
-		text = fmt.Sprintf(" %s above: b to go back, Home for the first ", count(int64(d.top), "row"))
+		text = fmt.Sprintf(" %s above (b, Home) ", count(int64(d.top), "row"))
 	}
 	return row{text: "──" + text + strings.Repeat("─", max(width-2-display.Width(text), 0)), style: s}
 }

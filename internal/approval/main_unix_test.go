@@ -5,6 +5,7 @@ package approval
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -34,6 +35,8 @@ type job struct {
 func TestMain(m *testing.M) {
 	var j job
 	if json.Unmarshal([]byte(os.Getenv(jobVariable)), &j) != nil {
+		// The tests mostly wait for a quiet keyboard, so more can run than there are cores.
+		_ = flag.Set("test.parallel", "12")
 		os.Exit(m.Run())
 	}
 	if j.Console {
