@@ -48,6 +48,7 @@ type Paths struct {
 	Entries []Entry
 	Hidden  []string // existing files and folders that cannot be read
 	Sockets []string // existing sockets, and folders of them, that are closed
+	Opened  []string // sockets that a grant opens
 }
 
 // New works out the protected paths around the roots. protect and hide are the
@@ -146,6 +147,7 @@ func (p Paths) Granting(grants []config.Grant) Paths {
 	}
 	for _, grant := range grants {
 		p.Hidden, p.Sockets = without(p.Hidden, grant.Read), without(p.Sockets, grant.Sockets)
+		p.Opened = slices.Concat(p.Opened, existing(&resolver, grant.Sockets))
 	}
 	return p
 }

@@ -83,7 +83,8 @@ var keepers = []keeper{
 			".gemini/oauth_creds.json", ".local/share/opencode/auth.json", ".pi/agent/auth.json", ".config/goose/secrets.yaml",
 		},
 		variables: []string{
-			"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "OPENAI_API_KEY", "CODEX_API_KEY",
+			"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_MESSAGING_TOKEN",
+			"OPENAI_API_KEY", "CODEX_API_KEY",
 			"GEMINI_API_KEY", "GOOGLE_API_KEY", "OPENROUTER_API_KEY", "CARGO_REGISTRY_TOKEN", "TWINE_PASSWORD", "VAULT_TOKEN",
 		},
 	},
@@ -160,7 +161,8 @@ func Sockets() []string {
 		".docker/run", ".docker/desktop", ".colima", ".orbstack/run", ".local/share/containers/podman/machine",
 	})...)
 	for _, address := range [][2]string{
-		{"TMUX", ""}, {"DOCKER_HOST", "unix://"}, {"CONTAINER_HOST", "unix://"}, {"DBUS_SESSION_BUS_ADDRESS", "unix:path="},
+		{"TMUX", ""}, {"CLAUDE_CODE_MESSAGING_SOCKET", ""},
+		{"DOCKER_HOST", "unix://"}, {"CONTAINER_HOST", "unix://"}, {"DBUS_SESSION_BUS_ADDRESS", "unix:path="},
 	} {
 		path, _, _ := strings.Cut(strings.TrimPrefix(os.Getenv(address[0]), address[1]), ",")
 		if filepath.IsAbs(path) {

@@ -1,0 +1,120 @@
+package linux
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/guardrun/guardrun/internal/signals"
+	"github.com/guardrun/guardrun/sandbox/linux/internal/filter"
+	"github.com/guardrun/guardrun/sandbox/linux/internal/wire"
+	"github.com/guardrun/guardrun/sandbox/policy"
+)
+
+// A job is what the front sends the supervisor. After it come single bytes, the
+// numbers of the signals that the front receives.
+type job struct {
+	Policy  policy.Policy
+	Command policy.Command
+	Ruleset int // an inherited descriptor
+	Filters []filter.Program
+}
+
+// A start is the supervisor's first answer.
+type start struct {
+	Pid     int
+	Errno   int    // of the execve
+	Failure string // of anything before it
+}
+
+// An end is its second.
+type end struct {
+	Outcome policy.Outcome
+	Last    bool // no job is left, and the supervisor exits
+}
+
+// front runs the command under a supervisor and waits for it.
+func (c plan) front(command policy.Command) (policy.Outcome, error) {
+	rules, err := c.commandRuleset()
+	if err != nil {
+		return policy.Outcome{}, err
+	}
+	supervisor, control, err := c.startSupervisor(rules)
+	if err != nil {
+		return policy.Outcome{}, fmt.Errorf("start the supervisor: %w", err)
+	}
+	defer func() { _ = control.Close() }()
+
+	// This much is done while the supervisor's runtime starts.
+	if err := c.addCommandRules(rules); err != nil {
+		return policy.Outcome{}, err
+	}
+	received := signals.Catch(true)
+	if err := wire.Write(control, reflect.ValueOf(job{c.Policy, command, rules.fd, c.filters()})); err != nil {
+		return policy.Outcome{}, fmt.Errorf("reach the supervisor: %w", err)
+	}
+	go func() {
+		for signal := range received {
+			_, _ = control.Write([]byte{byte(signal.(syscall.Signal))})
+		}
+	}()
+	closeInherited(unix.Stderr)
+
+	var started start
+	switch err := wire.Read(control, reflect.ValueOf(&started)); {
+	case err != nil:
+		return policy.Outcome{}, errors.New("the supervisor ended before the command had started")
+	case started.Errno != 0:
+		return policy.Outcome{}, &os.PathError{Op: "run", Path: command.Path, Err: syscall.Errno(started.Errno)}
+	case started.Failure != "":
+		return policy.Outcome{}, errors.New("supervisor: " + started.Failure)
+	}
+	var ended end
+	if err := wire.Read(control, reflect.ValueOf(&ended)); err != nil {
+		// What is left stays confined, and its trapped calls fail with ENOSYS.
+		killForeground(started.Pid)
+		return policy.Outcome{}, errors.New("the supervisor was killed, so the command has been ended")
+	}
+	if ended.Last {
+		// A container's first process may never collect an orphan.
+		_, _ = unix.Wait4(supervisor, nil, 0, nil)
+	}
+	return ended.Outcome, nil
+}
+
+// startSupervisor starts this executable again from a confined thread, so that
+// all the supervisor's threads share one Landlock domain: only then may each of
+// them read the command's memory.
+func (c plan) startSupervisor(commandRules ruleset) (pid int, control *os.File, err error) {
+	rules, err := c.supervisorRuleset()
+	if err != nil {
+		return 0, nil, err
+	}
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer func() { _ = unix.Close(pair[1]) }()
+	// They keep their numbers, for the low ones may be the caller's.
+	for _, fd := range []int{pair[1], commandRules.fd} {
+		if _, err := unix.FcntlInt(uintptr(fd), unix.F_SETFD, 0); err != nil {
+			return 0, nil, err
+		}
+	}
+	defer unix.CloseOnExec(commandRules.fd)
+	err = onSpareThread(func() (err error) {
+		if err := restrictThread(rules, supervisorCapabilities); err != nil {
+			return err
+		}
+		pid, err = syscall.ForkExec("/proc/self/exe", []string{supervisorName, strconv.Itoa(pair[1])}, &syscall.ProcAttr{
+			Env: append(supervisorEnv(), os.Environ()...), Files: []uintptr{0, 1, 2},
+		})
+		return err
+	})
+	return pid, os.NewFile(uintptr(pair[0]), "supervisor"), err
+}

@@ -1,0 +1,115 @@
+package linux
+
+import (
+	"errors"
+	"os"
+	"slices"
+
+	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+	"golang.org/x/sys/unix"
+
+	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/gate"
+	"github.com/guardrun/guardrun/internal/audit"
+	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/roots"
+	"github.com/guardrun/guardrun/sandbox/linux/internal/judge"
+)
+
+// exceptions returns what the command may not read or connect to.
+func (c plan) exceptions() []exception {
+	var list []exception
+	open := c.writable()
+	for _, path := range c.Protected.Hidden {
+		// A new file in a root must be readable, so nothing in one can be hidden.
+		if !slices.ContainsFunc(open, func(root roots.Root) bool { return paths.Within(path, root.Path) }) {
+			list = append(list, exception{path, read})
+		}
+	}
+	if len(list) > 0 && os.Geteuid() == 0 {
+		list = append(list, exception{"/dev", read}) // root could read them from the disk
+	}
+	for _, path := range c.Protected.Sockets {
+		list = append(list, exception{path, connect})
+	}
+	return list
+}
+
+// writable returns the roots in which the command, or the supervisor for it,
+// may write.
+func (c plan) writable() []roots.Root {
+	return slices.DeleteFunc(c.Roots.Writable(), func(root roots.Root) bool {
+		return c.readOnly && c.Reach == gate.ReachNothing && root.Zone != roots.Device
+	})
+}
+
+// commandRuleset returns the command's ruleset, still without its rules.
+// Signals are not scoped: an agent must be able to kill the server that its
+// last command started.
+func (c plan) commandRuleset() (ruleset, error) {
+	handled := write | makeDevices | ioctl
+	for _, e := range c.exceptions() {
+		handled |= e.withheld
+	}
+	return c.abi.newRuleset(handled, ll.ScopeAbstractUnixSocket)
+}
+
+func (c plan) addCommandRules(r ruleset) error {
+	errs := []error{r.grantExcept("/", read|connect, c.exceptions()), r.grantStreams()}
+	for _, root := range c.writable() {
+		switch {
+		case c.level == config.LevelSupervised && c.judge.Supervises(root):
+			errs = append(errs, r.grant(root.Path, read|bind)) // nobody can bind a socket for another
+		case root.Path == "/":
+			var kernel []exception
+			for _, dir := range judge.KernelDirs() {
+				kernel = append(kernel, exception{dir, write})
+			}
+			errs = append(errs, r.grantExcept("/", write, kernel))
+		case judge.Kernel(root.Path):
+			errs = append(errs, r.grant(root.Path, read|write|ioctl))
+		default:
+			errs = append(errs, r.grant(root.Path, read|write))
+		}
+	}
+	// These stay in reach below a folder that cannot be listed.
+	hidden := c.Protected.Hidden
+	if dir := c.Roots.Project.Dir; dir != "" && !slices.ContainsFunc(hidden, func(path string) bool { return paths.Within(path, dir) || paths.Within(dir, path) }) {
+		errs = append(errs, r.grant(dir, read))
+	}
+	for _, path := range c.Protected.Opened {
+		errs = append(errs, r.grant(path, connect))
+	}
+	return errors.Join(errs...)
+}
+
+// supervisorRuleset limits the supervisor to the roots and its own records. The
+// command's domain is nested in it, so it holds all that the command may do.
+func (c plan) supervisorRuleset() (ruleset, error) {
+	r, err := c.abi.newRuleset(write|makeDevices, 0)
+	if err != nil {
+		return r, err
+	}
+	errs := []error{r.grantStreams()}
+	for _, root := range c.writable() {
+		errs = append(errs, r.grant(root.Path, write))
+	}
+	if c.Audit.Session != "" {
+		for _, file := range audit.Files(c.Audit.Session, c.Audit.Log) {
+			errs = append(errs, r.grant(new(paths.Resolver).Entry(file), content))
+		}
+	}
+	return r, errors.Join(errs...)
+}
+
+// grantStreams lets the command open again what it has inherited as its
+// standard streams, as > /dev/stderr does.
+func (r ruleset) grantStreams() error {
+	var errs []error
+	for fd := range 3 {
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0); err == nil && flags&unix.O_ACCMODE != unix.O_RDONLY {
+			errs = append(errs, r.grantFD(fd, content|ioctl))
+		}
+	}
+	return errors.Join(errs...)
+}

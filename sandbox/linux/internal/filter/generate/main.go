@@ -1,0 +1,261 @@
+//go:build generate
+
+// This program compiles the seccomp filters with libseccomp and writes them as
+// Go source, so that the shipped binary needs no C library.
+package main
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"go/format"
+	"io"
+	"log"
+	"os"
+	"slices"
+	"strings"
+
+	seccomp "github.com/seccomp/libseccomp-golang"
+	"golang.org/x/sys/unix"
+
+	"github.com/guardrun/guardrun/sandbox/linux/internal/filter"
+)
+
+// A rule applies an action to some calls: always, or when one of its
+// alternatives holds.
+type rule struct {
+	action seccomp.ScmpAction
+	calls  string
+	when   [][]seccomp.ScmpCondition
+}
+
+func errno(code unix.Errno) seccomp.ScmpAction {
+	return seccomp.ActErrno.SetReturnCode(int16(code))
+}
+
+func masked(arg uint, mask, value uint64) seccomp.ScmpCondition {
+	return seccomp.ScmpCondition{Argument: arg, Op: seccomp.CompareMaskedEqual, Operand1: mask, Operand2: value}
+}
+
+// anyBit holds when the argument has one of the bits.
+func anyBit(arg uint, bits ...uint64) (when [][]seccomp.ScmpCondition) {
+	for _, bit := range bits {
+		when = append(when, []seccomp.ScmpCondition{masked(arg, bit, bit)})
+	}
+	return when
+}
+
+// oneOf compares an int argument, whose upper half the kernel ignores.
+func oneOf(arg uint, values ...uint64) (when [][]seccomp.ScmpCondition) {
+	for _, value := range values {
+		when = append(when, []seccomp.ScmpCondition{masked(arg, 0xffffffff, value)})
+	}
+	return when
+}
+
+// truncatesUnwritable holds for an open that truncates without asking to write.
+func truncatesUnwritable(arg uint) [][]seccomp.ScmpCondition {
+	const mask = unix.O_ACCMODE | unix.O_TRUNC
+	return [][]seccomp.ScmpCondition{{masked(arg, mask, unix.O_TRUNC)}, {masked(arg, mask, mask)}}
+}
+
+const (
+	metadata = "chmod fchmod fchmodat fchmodat2 chown fchown lchown fchownat utime utimes futimesat utimensat " +
+		"setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr"
+	entries = "creat openat2 truncate mkdir mkdirat mknod mknodat unlink unlinkat rmdir " +
+		"rename renameat renameat2 link linkat symlink symlinkat"
+
+	// The ioctls that change a file through a read-only descriptor, and that
+	// x/sys does not name.
+	fsSetXattr   = 0x401c5820
+	fsSetVersion = 0x40087602
+
+	// Calls from number 424 on have one number on every architecture.
+	fchmodat2  = unix.SYS_FCHMODAT2
+	newestCall = unix.SYS_MSEAL
+)
+
+var (
+	namespaces = []uint64{
+		unix.CLONE_NEWNS, unix.CLONE_NEWCGROUP, unix.CLONE_NEWUTS, unix.CLONE_NEWIPC,
+		unix.CLONE_NEWUSER, unix.CLONE_NEWPID, unix.CLONE_NEWNET,
+	}
+	writeFlags = []uint64{unix.O_WRONLY, unix.O_RDWR, unix.O_CREAT, unix.O_TRUNC}
+
+	always = []rule{
+		{action: errno(unix.EPERM), calls: "mount umount2 pivot_root chroot open_tree move_mount fsopen fsconfig fsmount fspick " +
+			"mount_setattr setns init_module finit_module delete_module kexec_load kexec_file_load reboot swapon swapoff bpf " +
+			"settimeofday clock_settime sethostname setdomainname open_by_handle_at add_key request_key keyctl"},
+		{errno(unix.EPERM), "clone unshare", anyBit(0, namespaces...)},
+		{errno(unix.EPERM), "ioctl", oneOf(1, unix.TIOCSTI, unix.TIOCLINUX)},
+		// A lease on a file that is only read would hold up its writers outside.
+		{errno(unix.EACCES), "fcntl", oneOf(1, unix.F_SETLEASE)},
+		// A filter cannot see what these do. Programs fall back on ENOSYS.
+		{action: errno(unix.ENOSYS), calls: "io_uring_setup io_uring_enter io_uring_register clone3"},
+		{errno(filter.ProbeAnswer), "prctl", oneOf(0, filter.ProbeOption)},
+	}
+	noAttributes = rule{errno(unix.EOPNOTSUPP), "ioctl", oneOf(1,
+		unix.FS_IOC_SETFLAGS, fsSetXattr, fsSetVersion, unix.FS_IOC_ENABLE_VERITY, unix.FS_IOC_SET_ENCRYPTION_POLICY)}
+	supervised = slices.Concat(always, []rule{
+		noAttributes,
+		{action: seccomp.ActNotify, calls: metadata + " " + entries + " execve execveat connect"},
+		{seccomp.ActNotify, "open", anyBit(1, writeFlags...)},
+		{seccomp.ActNotify, "openat", anyBit(2, writeFlags...)},
+	})
+	notUnixOrNetlink = func() [][]seccomp.ScmpCondition {
+		when := [][]seccomp.ScmpCondition{{{Op: seccomp.CompareGreater, Operand1: unix.AF_NETLINK}}}
+		for family := uint64(unix.AF_UNIX + 1); family < unix.AF_NETLINK; family++ {
+			when = append(when, []seccomp.ScmpCondition{{Op: seccomp.CompareEqual, Operand1: family}})
+		}
+		return when
+	}()
+)
+
+var filters = []struct {
+	name, doc string
+	rules     []rule
+}{
+	{"Plain", "is the filter of the landlock level.", always},
+	{"ReadOnly", "is Plain without the calls that change metadata.", slices.Concat(always, []rule{
+		noAttributes, {action: errno(unix.EPERM), calls: metadata},
+	})},
+	{"Supervised", "traps what the supervisor judges.", supervised},
+	{"SupervisedSockets", "also traps the making of sockets.", slices.Concat(supervised, []rule{
+		{seccomp.ActNotify, "socket", notUnixOrNetlink},
+	})},
+	{"NoNetwork", "is added to allow only Unix and netlink sockets.", []rule{
+		{errno(unix.EACCES), "socket", notUnixOrNetlink},
+	}},
+	{"NoOpenTruncate", "is added where Landlock does not see truncation.", []rule{
+		{errno(unix.EACCES), "open", truncatesUnwritable(1)},
+		{errno(unix.EACCES), "openat", truncatesUnwritable(2)},
+		{action: errno(unix.ENOSYS), calls: "openat2"},
+	}},
+	{"NoTruncate", "is added too if no supervisor performs truncate.", []rule{
+		{action: errno(unix.EACCES), calls: "truncate"},
+	}},
+}
+
+func main() {
+	for _, target := range []struct {
+		name  string
+		arch  seccomp.ScmpArch
+		audit uint32
+	}{{"amd64", seccomp.ArchAMD64, unix.AUDIT_ARCH_X86_64}, {"arm64", seccomp.ArchARM64, unix.AUDIT_ARCH_AARCH64}} {
+		var out bytes.Buffer
+		out.WriteString("// Code generated by go generate. DO NOT EDIT.\n\npackage filter\n")
+		for _, f := range filters {
+			program, err := compile(f.rules, target.arch, target.audit)
+			if err != nil {
+				log.Fatalf("%s for %s: %v", f.name, target.name, err)
+			}
+			fmt.Fprintf(&out, "\n// %s %s\nconst %[1]s Program = \"\"", f.name, f.doc)
+			for line := range slices.Chunk(program, 32) {
+				fmt.Fprintf(&out, " +\n\"\\x%s\"", strings.ReplaceAll(fmt.Sprintf("% x", line), " ", `\x`))
+			}
+			out.WriteString("\n")
+		}
+		source, err := format.Source(out.Bytes())
+		if err == nil {
+			err = os.WriteFile("programs_linux_"+target.name+".go", source, 0o644)
+		}
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
+}
+
+func compile(rules []rule, arch seccomp.ScmpArch, audit uint32) ([]byte, error) {
+	f, err := newFilter(arch)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Release()
+	onFchmodat2 := uint32(unix.SECCOMP_RET_ALLOW)
+	for _, r := range rules {
+		for name := range strings.FieldsSeq(r.calls) {
+			if name != "fchmodat2" {
+				err = add(f, name, r)
+			} else if r.action == seccomp.ActNotify {
+				onFchmodat2 = unix.SECCOMP_RET_USER_NOTIF
+			} else {
+				onFchmodat2 = unix.SECCOMP_RET_ERRNO | uint32(r.action.GetReturnCode())
+			}
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", name, err)
+			}
+		}
+	}
+	head, err := binary.Append(nil, binary.LittleEndian, prologue(audit, onFchmodat2))
+	if err != nil {
+		return nil, err
+	}
+	body, err := export(f)
+	return append(head, body...), err
+}
+
+func newFilter(arch seccomp.ScmpArch) (*seccomp.ScmpFilter, error) {
+	f, err := seccomp.NewFilter(seccomp.ActAllow)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.RemoveArch(seccomp.ArchNative); err != nil {
+		return nil, err
+	}
+	if err := f.AddArch(arch); err != nil {
+		return nil, err
+	}
+	// As a binary tree the filter loads faster: the kernel runs it once for
+	// every call number to fill its cache.
+	return f, f.SetOptimize(2)
+}
+
+func add(f *seccomp.ScmpFilter, name string, r rule) error {
+	call, err := seccomp.GetSyscallFromName(name)
+	if err != nil {
+		return err
+	}
+	if r.when == nil {
+		return f.AddRule(call, r.action)
+	}
+	for _, conditions := range r.when {
+		if err := f.AddRuleConditional(call, r.action, conditions); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// prologue says what libseccomp 2.5 cannot: ENOSYS for foreign ABIs and for
+// every call newer than this file, and a rule for a call it has no name for.
+func prologue(audit, onFchmodat2 uint32) []unix.SockFilter {
+	const (
+		load    = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS
+		equal   = unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K
+		greater = unix.BPF_JMP | unix.BPF_JGT | unix.BPF_K
+		ret     = unix.BPF_RET | unix.BPF_K
+	)
+	return []unix.SockFilter{
+		{Code: load, K: 4}, // seccomp_data.arch
+		{Code: equal, K: audit, Jf: 2},
+		{Code: load, K: 0}, // seccomp_data.nr
+		{Code: greater, K: newestCall, Jf: 1},
+		{Code: ret, K: unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)},
+		{Code: equal, K: fchmodat2, Jf: 1},
+		{Code: ret, K: onFchmodat2},
+	}
+}
+
+func export(f *seccomp.ScmpFilter) ([]byte, error) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := f.ExportBPF(w); err != nil {
+		return nil, err
+	}
+	if err := w.Close(); err != nil {
+		return nil, err
+	}
+	return io.ReadAll(r)
+}

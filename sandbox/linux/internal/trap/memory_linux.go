@@ -1,0 +1,76 @@
+package trap
+
+import (
+	"bytes"
+	"errors"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// page divides the size of every page, so a read within it succeeds or fails
+// as a whole.
+const page = 4096
+
+// read fills buffer from the caller's memory.
+func (c *call) read(address uint64, buffer []byte) error {
+	if len(buffer) == 0 {
+		return nil
+	}
+	local := []unix.Iovec{{Base: &buffer[0], Len: uint64(len(buffer))}}
+	n, err := unix.ProcessVMReadv(int(c.tid), local, []unix.RemoteIovec{{Base: uintptr(address), Len: len(buffer)}}, 0)
+	switch {
+	case err != nil && !errors.Is(err, unix.EFAULT):
+		return errUnreadable
+	case n != len(buffer):
+		return unix.EFAULT
+	}
+	return nil
+}
+
+// words fills values from the caller's memory.
+func (c *call) words(address uint64, values []uint64) error {
+	return c.read(address, unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), 8*len(values)))
+}
+
+// text reads a C string of fewer than limit bytes.
+func (c *call) text(address uint64, limit int) (string, error) {
+	var buffer [512]byte
+	var text []byte
+	for len(text) < limit {
+		chunk := buffer[:min(len(buffer), limit-len(text), int(page-address%page))]
+		if err := c.read(address, chunk); err != nil {
+			return "", err
+		}
+		if end := bytes.IndexByte(chunk, 0); end >= 0 {
+			return string(text) + string(chunk[:end]), nil
+		}
+		text, address = append(text, chunk...), address+uint64(len(chunk))
+	}
+	return "", unix.ENAMETOOLONG
+}
+
+// texts reads an argument list.
+func (c *call) texts(address uint64) ([]string, error) {
+	const maxOne, maxAll = 32 * page, 8 << 20 // above what execve takes
+	var list []string
+	var pointers [64]uint64
+	for total := 0; address != 0 && total < maxAll; {
+		chunk := pointers[:max(min(len(pointers), int(page-address%page)/8), 1)]
+		if err := c.words(address, chunk); err != nil {
+			return nil, err
+		}
+		for _, pointer := range chunk {
+			if pointer == 0 {
+				return list, nil
+			}
+			text, err := c.text(pointer, maxOne)
+			if err != nil {
+				return nil, err
+			}
+			list, total = append(list, text), total+len(text)+8
+		}
+		address += uint64(8 * len(chunk))
+	}
+	return list, nil
+}

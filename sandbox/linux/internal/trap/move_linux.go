@@ -1,0 +1,160 @@
+package trap
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/guardrun/guardrun/internal/gitconfig"
+	"github.com/guardrun/guardrun/sandbox/linux/internal/judge"
+)
+
+// inside returns a path that leads through the pinned folder to the entry.
+func (e entry) inside() string {
+	return file{fd: e.dir}.magic() + "/" + e.name
+}
+
+func (c *call) move(from, to entry, source unix.Stat_t, replaces bool) judge.Move {
+	kind := fs.ModeIrregular
+	switch {
+	case is(source, unix.S_IFREG):
+		kind = 0
+	case is(source, unix.S_IFDIR):
+		kind = fs.ModeDir
+	}
+	return judge.Move{
+		From: from.path, To: to.path, Type: kind, Replaces: replaces,
+		Program: c.program, Tree: func() fs.FS { return os.DirFS(from.inside()) },
+	}
+}
+
+// rename is performed here even between roots that the command may write
+// itself: its rights in the two may differ, for which Landlock answers EXDEV.
+func (c *call) rename(fromArg, toArg at, flags uint) error {
+	if flags&^(unix.RENAME_NOREPLACE|unix.RENAME_EXCHANGE) != 0 {
+		return errPass
+	}
+	from, err := c.entryAt(fromArg)
+	if err != nil {
+		return err
+	}
+	to, err := c.entryAt(toArg)
+	if err != nil {
+		return err
+	}
+	source, err := from.stat()
+	target, missing := to.stat()
+	if err != nil || from.path == "" || to.path == "" || missing == nil && flags&unix.RENAME_NOREPLACE != 0 {
+		return errPass // it fails
+	}
+	moves := []judge.Move{c.move(from, to, source, missing == nil)}
+	if flags&unix.RENAME_EXCHANGE != 0 && missing == nil {
+		moves = append(moves, c.move(to, from, target, true))
+	}
+	for _, m := range moves {
+		if c.judge.Delicate(m) && !c.alone {
+			return errAlone
+		}
+		if c.judge.Unsteady(m) {
+			return unix.EXDEV // programs then copy
+		}
+		if refusal := c.judge.Rename(m); refusal != nil {
+			return c.refuse(refusal)
+		}
+	}
+	if err := c.valid(); err != nil {
+		return err
+	}
+	if is(source, unix.S_IFREG) && c.judge.CommitsConfig(to.path) {
+		err = c.commitConfig(from, to, source.Mode&0o777)
+	} else {
+		err = unix.Renameat2(from.dir, from.name, to.dir, to.name, flags)
+	}
+	for _, m := range moves {
+		if err == nil {
+			c.judge.Moved(m)
+		}
+	}
+	return err
+}
+
+// commitConfig puts a copy of the judged text in place, because whoever wrote
+// the lock file may still have it open.
+func (c *call) commitConfig(lock, config entry, mode uint32) error {
+	after, err := readConfig(lock)
+	if err != nil {
+		return err
+	}
+	before, err := readConfig(config)
+	if err != nil && !errors.Is(err, unix.ENOENT) {
+		return err
+	}
+	if refusal := c.judge.Config(config.path, string(before), string(after)); refusal != nil {
+		return c.refuse(refusal)
+	}
+	fresh := entry{dir: config.dir, name: "config." + strconv.FormatUint(rand.Uint64(), 36)}
+	out, err := os.OpenFile(fresh.inside(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = out.Write(after)
+	if err = errors.Join(err, out.Chmod(fs.FileMode(mode)), out.Close()); err == nil {
+		err = unix.Renameat(fresh.dir, fresh.name, config.dir, config.name)
+	}
+	if err != nil {
+		_ = unix.Unlinkat(fresh.dir, fresh.name, 0)
+		return err
+	}
+	return unix.Unlinkat(lock.dir, lock.name, 0)
+}
+
+func readConfig(e entry) ([]byte, error) {
+	in, err := os.OpenFile(e.inside(), os.O_RDONLY|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = in.Close() }()
+	text, err := io.ReadAll(io.LimitReader(in, gitconfig.MaxSize+1))
+	if len(text) > gitconfig.MaxSize {
+		return nil, unix.EFBIG
+	}
+	return text, err
+}
+
+func (c *call) link(fromArg, toArg at, flags int) error {
+	if flags&^(unix.AT_SYMLINK_FOLLOW|unix.AT_EMPTY_PATH) != 0 {
+		return unix.EINVAL
+	}
+	if flags&unix.AT_SYMLINK_FOLLOW == 0 {
+		flags |= noFollow
+	}
+	from, err := c.fileAt(fromArg, flags)
+	if err != nil {
+		return err
+	}
+	to, err := c.entryAt(toArg)
+	if err != nil {
+		return err
+	}
+	if _, missing := to.stat(); missing == nil || to.path == "" {
+		return errPass // it fails
+	}
+	m := c.move(entry{path: from.path}, to, from.stat, false)
+	if c.judge.Unsteady(m) {
+		return unix.EXDEV
+	}
+	if refusal := c.judge.Link(m); refusal != nil && refusal.Target == from.path {
+		return unix.EXDEV // programs then copy, which is harmless
+	} else if refusal != nil {
+		return c.refuse(refusal)
+	}
+	if err := c.valid(); err != nil {
+		return err
+	}
+	return unix.Linkat(cwd, from.magic(), to.dir, to.name, unix.AT_SYMLINK_FOLLOW)
+}

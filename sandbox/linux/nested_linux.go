@@ -1,0 +1,71 @@
+package linux
+
+import (
+	"errors"
+
+	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/internal/hint"
+	"github.com/guardrun/guardrun/sandbox/linux/internal/filter"
+	"github.com/guardrun/guardrun/sandbox/policy"
+)
+
+// A mark tells a nested guardrun, through the filter, what already holds.
+// Other releases may read it, so a bit keeps its meaning.
+type mark byte
+
+const (
+	markSupervised mark = 1 << iota
+	markReadOnly
+	markLocal // or off
+	markOff
+)
+
+func markOf(p policy.Policy, level config.Level) (m mark) {
+	for bit, set := range [...]bool{
+		level == config.LevelSupervised,
+		p.Roots.Workspace == config.WorkspaceReadOnly,
+		p.Network != config.NetworkOpen,
+		p.Network == config.NetworkOff,
+	} {
+		if set {
+			m |= 1 << bit
+		}
+	}
+	return m
+}
+
+func enclosing() (mark, bool) {
+	m, found := filter.Probe()
+	return mark(m), found
+}
+
+// Confined reports whether this process already runs in a guardrun sandbox.
+func Confined() bool {
+	_, found := enclosing()
+	return found
+}
+
+func (m mark) level() config.Level {
+	if m&markSupervised != 0 {
+		return config.LevelSupervised
+	}
+	return config.LevelLandlock
+}
+
+// covers fails if p asks for more confinement than the enclosing sandbox has.
+// A filter chain has one listener, so no second sandbox can be built inside.
+func (m mark) covers(p policy.Policy) error {
+	var wanted string
+	switch missing := markOf(p, p.Level) &^ m; {
+	case missing&markSupervised != 0:
+		wanted = "the supervised level"
+	case missing&markReadOnly != 0:
+		wanted = "a read-only workspace"
+	case missing&(markLocal|markOff) != 0:
+		wanted = `network = "` + string(p.Network) + `"`
+	default:
+		return nil
+	}
+	return hint.Wrap(errors.New("cannot have "+wanted+" inside a guardrun sandbox that was started without it"),
+		"give that setting to the outer guardrun")
+}

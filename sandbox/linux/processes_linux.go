@@ -1,0 +1,69 @@
+package linux
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+)
+
+// numbered returns the entries of a folder in /proc that are numbers.
+func numbered(dir string) (list []int) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if n, err := strconv.Atoi(entry.Name()); err == nil {
+			list = append(list, n)
+		}
+	}
+	return list
+}
+
+// closeInherited lets go of the caller's descriptors, so that its pipes close
+// when the command's do. The standard streams become /dev/null.
+func closeInherited(keep ...int) {
+	null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return
+	}
+	defer func() { _ = unix.Close(null) }()
+	for _, fd := range numbered("/proc/self/fd") {
+		switch flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); {
+		case err != nil || flags&unix.FD_CLOEXEC != 0 || slices.Contains(keep, fd):
+		case fd <= unix.Stderr:
+			_ = unix.Dup3(null, fd, 0)
+		default:
+			_ = unix.Close(fd)
+		}
+	}
+}
+
+// killForeground kills a command, and those of its descendants that have
+// stayed in its process group.
+func killForeground(command int) {
+	group, err := unix.Getpgid(command)
+	if err != nil {
+		return
+	}
+	// Stopped processes start no more, and their children stay theirs.
+	doomed := []int{command}
+	_ = unix.Kill(command, unix.SIGSTOP)
+	for found := true; found; {
+		found = false
+		for _, pid := range numbered("/proc") {
+			stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+			var state string
+			var parent, itsGroup int
+			_, _ = fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &parent, &itsGroup)
+			if itsGroup == group && slices.Contains(doomed, parent) && !slices.Contains(doomed, pid) {
+				_ = unix.Kill(pid, unix.SIGSTOP)
+				doomed, found = append(doomed, pid), true
+			}
+		}
+	}
+	for _, pid := range doomed {
+		_ = unix.Kill(pid, unix.SIGKILL)
+	}
+}

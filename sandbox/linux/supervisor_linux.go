@@ -1,0 +1,210 @@
+package linux
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"reflect"
+	"runtime/debug"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/internal/proxy"
+	"github.com/guardrun/guardrun/internal/signals"
+	"github.com/guardrun/guardrun/sandbox/linux/internal/trap"
+	"github.com/guardrun/guardrun/sandbox/linux/internal/wire"
+)
+
+const supervisorName = "guardrun-supervisor"
+
+// supervisorEnv sets up the supervisor's runtime. Go starts a process with
+// vfork, and that execve traps: until it is answered, a second processor must
+// be free and the collector must not wait for the first.
+func supervisorEnv() []string {
+	return []string{"GOMAXPROCS=4", "GOGC=off", "GOMEMLIMIT=off", "GODEBUG="}
+}
+
+// Init runs the supervisor if this process was started as one.
+func Init() (status int, handled bool) {
+	if len(os.Args) != 2 || os.Args[0] != supervisorName {
+		return 0, false
+	}
+	fd, _ := strconv.Atoi(os.Args[1])
+	unix.CloseOnExec(fd)
+	s := supervisor{control: os.NewFile(uintptr(fd), "front")}
+	if err := s.run(); err != nil {
+		return 1, true
+	}
+	return 0, true
+}
+
+type supervisor struct {
+	control *os.File
+	report  *report
+
+	mu      sync.Mutex
+	command int // its pid, until it has been collected
+}
+
+func (s *supervisor) run() error {
+	signals.KeepIgnored()
+	own := signals.Catch(false)
+	var work job
+	if err := wire.Read(s.control, reflect.ValueOf(&work)); err != nil {
+		return err
+	}
+	s.report = newReport(work.Policy.Audit)
+	pid, err := s.start(work)
+	if err != nil {
+		failed := start{Failure: err.Error()}
+		if errno, ok := errors.AsType[execError](err); ok {
+			failed.Errno = int(errno.Errno)
+		}
+		return errors.Join(err, wire.Write(s.control, reflect.ValueOf(failed)))
+	}
+	s.command = pid
+	signal.Ignore(unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU)
+	_ = wire.Write(s.control, reflect.ValueOf(start{Pid: pid}))
+	closeInherited()
+	_ = unix.Chdir("/")
+	go s.relay(own)
+	go debug.SetGCPercent(25)
+	s.reap()
+	return nil
+}
+
+type execError struct{ syscall.Errno }
+
+func (s *supervisor) start(work job) (pid int, err error) {
+	unix.CloseOnExec(work.Ruleset)
+	if err := errors.Join(
+		unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0),
+		// For a moment one thread shares the command's Landlock domain.
+		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0),
+	); err != nil {
+		return 0, err
+	}
+	server, err := trap.New(work.Policy, s.report.add)
+	if err != nil {
+		return 0, err
+	}
+	env := work.Command.Env
+	if work.Policy.Network == config.NetworkLocal && len(work.Policy.AllowHosts) > 0 {
+		hosts, err := proxy.Start(work.Policy.AllowHosts, env, s.report.add)
+		if err != nil {
+			return 0, err
+		}
+		env = hosts.Env(env)
+	}
+	err = onSpareThread(func() error {
+		if err := restrictThread(ruleset{fd: work.Ruleset}, commandCapabilities); err != nil {
+			return err
+		}
+		last := len(work.Filters) - 1
+		for _, program := range work.Filters[:last] {
+			if err := program.Install(); err != nil {
+				return err
+			}
+		}
+		listener, err := work.Filters[last].Listen()
+		if err != nil {
+			return err
+		}
+		server.Serve(listener)
+		pid, err = syscall.ForkExec(work.Command.Path, work.Command.Args, &syscall.ProcAttr{Env: env, Files: []uintptr{0, 1, 2}})
+		if errno, ok := errors.AsType[syscall.Errno](err); ok {
+			return execError{errno}
+		}
+		return err
+	})
+	return pid, err
+}
+
+// reap collects every descendant, and tells the front when the command ends.
+func (s *supervisor) reap() {
+	front := os.Getppid()
+	for {
+		var status unix.WaitStatus
+		pid, err := unix.Wait4(-1, &status, unix.WALL|unix.WUNTRACED, nil)
+		switch {
+		case errors.Is(err, unix.ECHILD):
+			return
+		case err != nil || pid != s.command:
+		case !status.Stopped():
+			s.finish(status)
+		case !sharesGroup(pid) && os.Getppid() == front:
+			// An interactive shell has suspended itself, and only the front's
+			// stop gives the terminal back.
+			_ = unix.Kill(front, unix.SIGSTOP)
+		}
+	}
+}
+
+func (s *supervisor) finish(status unix.WaitStatus) {
+	s.mu.Lock()
+	s.command = 0
+	s.mu.Unlock()
+	var ended end
+	ended.Outcome.Blocked = s.report.list()
+	if status.Signaled() {
+		ended.Outcome.Signal = status.Signal()
+	} else {
+		ended.Outcome.Status = status.ExitStatus()
+	}
+	for collected := 1; collected > 0; {
+		var err error
+		collected, err = unix.Wait4(-1, nil, unix.WALL|unix.WNOHANG, nil)
+		ended.Last = errors.Is(err, unix.ECHILD)
+	}
+	if !ended.Last {
+		// The caller may now kill its process group, or close its terminal.
+		_, _ = unix.Setsid()
+	}
+	_ = wire.Write(s.control, reflect.ValueOf(ended))
+}
+
+func sharesGroup(pid int) bool {
+	group, _ := unix.Getpgid(pid)
+	return group == unix.Getpgrp()
+}
+
+// relay passes the front's signals to the command, and ends the command if the
+// front dies. A signal to the whole process group, such as Ctrl+C, has already
+// reached the command; the supervisor can tell because it gets that one too.
+func (s *supervisor) relay(own <-chan os.Signal) {
+	const patience, together = 15 * time.Millisecond, 250 * time.Millisecond
+	seen := map[os.Signal]time.Time{}
+	go func() {
+		for signal := range own {
+			s.mu.Lock()
+			seen[signal] = time.Now()
+			s.mu.Unlock()
+		}
+	}()
+	for {
+		var number [1]byte
+		_, err := io.ReadFull(s.control, number[:])
+		signal := syscall.Signal(number[0])
+		if err == nil {
+			time.Sleep(patience)
+		}
+		s.mu.Lock()
+		switch {
+		case s.command == 0:
+		case err != nil:
+			killForeground(s.command)
+		case time.Since(seen[signal]) > together || !sharesGroup(s.command):
+			_ = unix.Kill(s.command, signal)
+		}
+		s.mu.Unlock()
+		if err != nil {
+			return
+		}
+	}
+}

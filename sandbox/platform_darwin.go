@@ -1,0 +1,8 @@
+package sandbox
+
+import "github.com/guardrun/guardrun/sandbox/darwin"
+
+var platform = backEnd{
+	init:     func() (int, bool) { return 0, false },
+	confined: darwin.Confined, choose: darwin.Choose, run: darwin.Run, abilities: darwin.Abilities,
+}

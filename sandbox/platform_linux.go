@@ -1,0 +1,7 @@
+package sandbox
+
+import "github.com/guardrun/guardrun/sandbox/linux"
+
+var platform = backEnd{
+	init: linux.Init, confined: linux.Confined, choose: linux.Choose, run: linux.Run, abilities: linux.Abilities,
+}

@@ -1,0 +1,48 @@
+// Package sandbox confines a command with what the operating system offers:
+// Landlock and seccomp on Linux, Seatbelt on macOS, and nothing on Windows.
+//
+// It fails closed: if the confinement that a policy calls for cannot be had,
+// the command does not run.
+package sandbox
+
+import (
+	"syscall"
+
+	"github.com/guardrun/guardrun/internal/signals"
+	"github.com/guardrun/guardrun/sandbox/policy"
+)
+
+// Init must be the first call in main. On Linux, Run starts the current
+// executable again as the supervisor; there Init does that work, and main must
+// then exit with the status.
+func Init() (status int, handled bool) { return platform.init() }
+
+// Confined reports whether this process already runs in a guardrun sandbox. It
+// asks the kernel, not the environment.
+func Confined() bool { return platform.confined() }
+
+// Choose returns the confinement that Run will give p on this machine, or why
+// there is none. It changes nothing.
+func Choose(p policy.Policy) (policy.Plan, error) { return platform.choose(p) }
+
+// Run runs a command under p, in place of the current process: it either
+// replaces the process, or hands over its descriptors and signals and returns
+// how the command ended. Either way, nothing is left to do but exit.
+func Run(p policy.Policy, command policy.Command) (policy.Outcome, error) {
+	return platform.run(p, command)
+}
+
+// Die ends this process by the signal that ended a command. It returns if that
+// is not possible.
+func Die(signal syscall.Signal) { signals.Die(signal) }
+
+// Abilities lists what this machine offers the sandbox.
+func Abilities() []policy.Ability { return platform.abilities() }
+
+type backEnd struct {
+	init      func() (int, bool)
+	confined  func() bool
+	choose    func(policy.Policy) (policy.Plan, error)
+	run       func(policy.Policy, policy.Command) (policy.Outcome, error)
+	abilities func() []policy.Ability
+}
