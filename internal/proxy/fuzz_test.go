@@ -8,17 +8,19 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 )
 
 // tape is a connection in memory. It gives its text once ready is closed, and
-// closes drained at the end of it.
+// calls drained at the end of it.
 type tape struct {
 	net.Conn
-	text           io.Reader
-	ready, drained chan struct{}
-	written        bytes.Buffer
+	text    io.Reader
+	ready   chan struct{}
+	drained func()
+	written bytes.Buffer
 }
 
 func (c *tape) Read(p []byte) (int, error) {
@@ -27,8 +29,7 @@ func (c *tape) Read(p []byte) (int, error) {
 	}
 	n, err := c.text.Read(p)
 	if err != nil && c.drained != nil {
-		close(c.drained)
-		c.drained = nil
+		c.drained()
 	}
 	return n, err
 }
@@ -54,7 +55,7 @@ func FuzzRequest(f *testing.F) {
 	r := newRig(f, nil, []string{"example.com:80", "inner.example.com"})
 	f.Fuzz(func(t *testing.T, input string, chained bool) {
 		drained := make(chan struct{})
-		client := &tape{text: strings.NewReader(input), drained: drained}
+		client := &tape{text: strings.NewReader(input), drained: sync.OnceFunc(func() { close(drained) })}
 		server := &tape{text: strings.NewReader("HTTP/1.1 200 OK\r\n\r\n"), ready: drained}
 		s, want := &Server{allow: r.allow}, "192.0.2.1:80"
 		if chained {

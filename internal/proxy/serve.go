@@ -126,6 +126,7 @@ func forward(client, server peer, r request, via *upstream) error {
 	if err := r.outgoing(via).write(server); err != nil {
 		return err
 	}
+	answered := make(chan struct{})
 	go func() {
 		if err := r.copyBody(server, client.in); err != nil {
 			server.closeWrite()
@@ -133,20 +134,31 @@ func forward(client, server peer, r request, via *upstream) error {
 		// Further requests go nowhere. A client that has left frees the server,
 		// though one that only stopped sending still gets time for its answer.
 		_, _ = io.Copy(io.Discard, client.in)
-		_ = server.SetReadDeadline(time.Now().Add(requestTimeout))
+		select {
+		case <-answered:
+		case <-time.After(requestTimeout):
+			_ = server.Close()
+		}
 	}()
+	response, err := finalResponse(client, server)
+	close(answered)
+	if err != nil {
+		return err
+	}
+	_ = head{response.line, response.passedOn()}.write(client)
+	_, _ = io.Copy(client.Conn, server.in)
+	return nil
+}
+
+// finalResponse relays responses such as "100 Continue", and returns the next.
+func finalResponse(client, server peer) (head, error) {
 	for {
 		response, err := readHead(server.in)
-		if err != nil {
-			return err
-		}
-		if !strings.HasPrefix(response.status(), "1") {
-			_ = head{response.line, response.passedOn()}.write(client)
-			_, _ = io.Copy(client.Conn, server.in)
-			return nil
+		if err != nil || !strings.HasPrefix(response.status(), "1") {
+			return response, err
 		}
 		if err := response.write(client); err != nil {
-			return err
+			return head{}, err
 		}
 	}
 }
