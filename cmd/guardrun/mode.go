@@ -1,7 +1,112 @@
 package main
 
-import "github.com/urfave/cli/v2"
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/internal/audit"
+	"github.com/guardrun/guardrun/internal/display"
+	"github.com/guardrun/guardrun/internal/hint"
+	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/internal/session"
+	"github.com/guardrun/guardrun/internal/setting"
+)
 
 func modeCommand() *cli.Command {
-	return &cli.Command{Name: "mode"}
+	return &cli.Command{
+		Name:      "mode",
+		Usage:     "print the mode, or change it for one session",
+		ArgsUsage: "[MODE]",
+		Description: `MODE is plan, default, acceptEdits, auto or bypass. It holds from the session's
+next command on, and overrides GUARDRUN_MODE and the settings files.
+
+Without --session it is for this terminal's commands in the project and for the
+agent that works there. If several do, it lists their sessions and changes none.`,
+		Flags: someOptionFlags("project", "session"),
+		Action: func(c *cli.Context) error {
+			if err := countArguments(c, 0, 1); err != nil {
+				return err
+			}
+			if c.Args().Present() {
+				return setMode(c)
+			}
+			return printMode(c)
+		},
+	}
+}
+
+func printMode(c *cli.Context) error {
+	o := readOptions(c)
+	values, place, err := explainWith(o)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(values, func(v config.Value) bool { return v.Key == "mode" && !v.Waiting })
+	fmt.Fprintln(c.App.Writer, values[i].Text)
+	if others := otherSessions(o, place); len(others) > 0 {
+		say("that is for this terminal; also at work here: "+strings.Join(others, ", "), "guardrun mode --session "+others[0])
+	}
+	return nil
+}
+
+func setMode(c *cli.Context) error {
+	o := readOptions(c)
+	place, err := placeOf(o)
+	if err != nil {
+		return err
+	}
+	mode, err := setting.Lookup("mode").Normalize(c.Args().First())
+	if err != nil {
+		return fmt.Errorf("mode: %w", err)
+	}
+	others := otherSessions(o, place)
+	if len(others) > 1 {
+		return hint.Wrap(
+			fmt.Errorf("several sessions work in this project, the latest first: %s; this terminal's is %s", strings.Join(others, ", "), place.Session),
+			fmt.Sprintf("name one: guardrun mode --session %s %s", others[0], mode))
+	}
+	for _, id := range append(others, place.Session) {
+		if err := setting.SetMode(id, mode); err != nil {
+			return err
+		}
+		fmt.Fprintln(c.App.Writer, "session", id, "is now in", mode, "mode")
+	}
+	if len(others) == 0 && !namesSession(o) {
+		say("no agent's session was found in "+cmp.Or(display.Visible(place.Project), "this folder"),
+			"for an agent, change into its project or add --session ID; guardrun audit shows the ids")
+	}
+	return nil
+}
+
+// namesSession reports whether an option or a variable has chosen the session.
+func namesSession(o options) bool {
+	return o.Session != "" || os.Getenv("GUARDRUN_SESSION") != "" || session.AgentCalling()
+}
+
+// recentWork is how long after its last command a session counts as at work.
+const recentWork = 2 * time.Hour
+
+// otherSessions returns the sessions that a person who names none may mean
+// besides their own, the latest first.
+func otherSessions(o options, place setting.Place) []string {
+	if namesSession(o) {
+		return nil
+	}
+	var ids []string
+	since := time.Now().Add(-recentWork).UnixMilli()
+	for record, err := range audit.NewReader("").Next() {
+		if err == nil && record.At > since && record.Session != place.Session && !slices.Contains(ids, record.Session) &&
+			record.Cwd != "" && paths.Within(paths.Real(record.Cwd), place.Project) {
+			ids = append(ids, record.Session)
+		}
+	}
+	slices.Reverse(ids)
+	return ids
 }

@@ -71,7 +71,7 @@ func (p Place) AddRules(scope Scope, rules Rules) error {
 // was there.
 func (p Place) RemoveRule(scope Scope, text string) (bool, error) {
 	unwanted, err := rule.Parse(text)
-	if err != nil || p.File(scope) == "" {
+	if err != nil || p.Project == "" && (scope == Project || scope == Local) {
 		return false, err
 	}
 	return p.change(scope, func(content string, _ []Value) (string, error) {
@@ -97,22 +97,22 @@ func (p Place) Create(scope Scope, content string) error {
 	return err
 }
 
-// SetMode sets the mode of the session, and returns its usual spelling.
-func (p Place) SetMode(mode string) (string, error) {
+// SetMode sets the mode of a session.
+func SetMode(id, mode string) error {
 	mode, err := Lookup("mode").Normalize(mode)
 	if err != nil {
-		return "", fmt.Errorf("mode: %w", err)
+		return err
 	}
 	unlock, err := trust.Lock()
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer unlock()
-	if p.modeFile() == "" {
-		return "", errNoSession
+	if id == "" {
+		return errNoSession
 	}
 	expire.Files(sessionDir(), session.Retention)
-	return mode, atomicfile.Write(p.modeFile(), []byte(sessionHeader+"mode = "+tomlfile.Quote(mode)+"\n"), 0o600)
+	return atomicfile.Write(Place{Session: id}.modeFile(), []byte(sessionHeader+"mode = "+tomlfile.Quote(mode)+"\n"), 0o600)
 }
 
 var errNoSession = errors.New("there is no session")

@@ -1,0 +1,46 @@
+package setting
+
+// Template is a first settings file. It sets nothing, and each example in it
+// works once its # is gone.
+const Template = `# Settings for guardrun. Remove the # before a line to use it.
+# "guardrun config show" prints what is in force, and where it comes from.
+# After editing a project's file, run "guardrun trust".
+
+# What runs without a question: plan, default, acceptEdits, auto or bypass.
+#mode = "auto"
+# What is writable: read-only, workspace-write or full-access.
+#workspace_mode = "workspace-write"
+# The classes that skip the question in default and acceptEdits mode.
+#auto_allow = ["git", "reads"]
+# Who is asked: auto, terminal, console or never.
+#ask = "auto"
+#shell = "bash"
+#audit = true
+#audit_log = "~/guardrun.jsonl"
+
+# Deny beats ask, and ask beats allow.
+[rules]
+#allow = ["Bash(make test *)"]
+#ask = ["Bash(git commit *)"]
+#deny = ["Bash(git push --force *)", "Write(*.pem)"]
+
+# A relative path starts from the project.
+[sandbox]
+#write = ["~/scratch"]
+#protect = ["migrations"]
+#hide = ["~/notes"]
+#allow_git_hooks = false
+# On Linux: auto, supervised or landlock.
+#level = "auto"
+# What can be reached: open, local or off. Allowed hosts make open local.
+#network = "open"
+#allow_hosts = ["*.example.com:443"]
+#keep_env = ["GH_TOKEN"]
+#drop_env = ["DATABASE_URL"]
+
+# A grant gives one command what is otherwise withheld.
+#[[grant]]
+#match = "Bash(deploy *)"
+#read = ["~/notes/deploy"]
+#env = ["DATABASE_URL"]
+`
