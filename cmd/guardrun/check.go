@@ -1,7 +1,140 @@
 package main
 
-import "github.com/urfave/cli/v2"
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/gate"
+	"github.com/guardrun/guardrun/internal/display"
+)
 
 func checkCommand() *cli.Command {
-	return &cli.Command{Name: "check"}
+	return &cli.Command{
+		Name:  "check",
+		Usage: "give the verdict on a command, and run nothing",
+		UsageText: `guardrun check [OPTIONS] [--json] -c LINE [NAME [ARG...]]
+guardrun check [OPTIONS] [--json] -- PROGRAM [ARG...]
+guardrun check [OPTIONS] [--json] --tool NAME [ARG]
+guardrun check [OPTIONS] --batch`,
+		Description: "Exits 0 for allow, 1 for deny and 2 for ask. It stores nothing: --trust only\nassumes trust.",
+		Flags: append([]cli.Flag{
+			&cli.StringFlag{Name: "c", Usage: "judge a shell `LINE`"},
+			&cli.StringFlag{Name: "tool", Usage: "judge a call of the agent's tool `NAME`, such as Write"},
+			&cli.BoolFlag{Name: "batch", Usage: `judge the "command" of each JSON line on stdin, and exit 0`, DisableDefaultText: true},
+			&cli.BoolFlag{Name: "json", Usage: "print the verdict as a JSON object", DisableDefaultText: true},
+		}, optionFlags()...),
+		Action: check,
+	}
+}
+
+func check(c *cli.Context) error {
+	if err := checkUsage(c); err != nil {
+		return usageError(c, err, true)
+	}
+	s, err := load(readOptions(c))
+	if err != nil {
+		return err
+	}
+	var verdict gate.Verdict
+	switch {
+	case c.Bool("batch"):
+		return checkBatch(s, os.Stdin, os.Stdout)
+	case c.IsSet("c"):
+		verdict = s.Gate.Line(s.context(), c.String("c"), c.Args().Slice())
+	case c.IsSet("tool"):
+		verdict = s.Gate.Tool(s.context(), c.String("tool"), c.Args().First())
+	default:
+		verdict = s.Gate.Program(s.context(), c.Args().Slice())
+	}
+	write := writeVerdict
+	if c.Bool("json") {
+		write = writeVerdictJSON
+	}
+	if err := write(os.Stdout, verdict); err != nil {
+		return err
+	}
+	return exitStatus(slices.Index([]config.Behavior{config.Allow, config.Deny, config.Ask}, verdict.Behavior))
+}
+
+func checkUsage(c *cli.Context) error {
+	forms := slices.DeleteFunc([]bool{c.IsSet("c"), c.IsSet("tool"), c.Bool("batch")}, func(given bool) bool { return !given })
+	// The parent's arguments still hold the "--" that the flag parser drops.
+	typed := c.Lineage()[1].Args().Slice()
+	isProgram := c.NArg() > 0 && typed[len(typed)-c.NArg()-1] == "--"
+	switch {
+	case len(forms) > 1, len(forms) == 0 && !isProgram:
+		return errors.New("check takes one of -c LINE, -- PROGRAM, --tool NAME and --batch")
+	case c.Bool("batch") && c.NArg() > 0:
+		return errors.New("--batch reads stdin, and takes no argument")
+	case c.IsSet("tool") && (c.String("tool") == "" || c.NArg() > 1):
+		return errors.New("--tool takes a name and at most one argument, after all options")
+	}
+	return nil
+}
+
+func writeVerdict(out io.Writer, v gate.Verdict) error {
+	text := string(v.Behavior) + ": " + display.Visible(v.Reason) + "\n"
+	if v.Hint != "" {
+		text += "hint: " + display.Visible(v.Hint) + "\n"
+	}
+	_, err := io.WriteString(out, text)
+	return err
+}
+
+func writeVerdictJSON(out io.Writer, v gate.Verdict) error {
+	if v.Commands == nil {
+		v.Commands = []gate.Command{}
+	}
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}
+
+// checkBatch answers each line as it arrives. A line that cannot be read is
+// denied, so that the answers stay in step with the questions.
+func checkBatch(s *setup, in io.Reader, out io.Writer) error {
+	reader, ctx := bufio.NewReader(in), s.context()
+	for number := 1; ; number++ {
+		line, readErr := reader.ReadBytes('\n')
+		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) > 0 {
+			verdict := gate.Verdict{Behavior: config.Deny, Source: gate.SourceParse}
+			if command, err := batchCommand(line); err != nil {
+				verdict.Reason = fmt.Sprintf("input line %d: %v", number, err)
+			} else {
+				verdict = s.Gate.Line(ctx, command, nil)
+			}
+			if err := writeVerdictJSON(out, verdict); err != nil {
+				return err
+			}
+		}
+		if readErr == io.EOF {
+			return nil
+		}
+		if readErr != nil {
+			return readErr
+		}
+	}
+}
+
+func batchCommand(line []byte) (string, error) {
+	var row struct {
+		Command *string `json:"command"`
+	}
+	err := json.Unmarshal(line, &row)
+	if _, malformed := errors.AsType[*json.SyntaxError](err); malformed {
+		return "", fmt.Errorf("it is not JSON: %w", err)
+	}
+	if err != nil || row.Command == nil {
+		return "", errors.New(`it is not an object with a string "command"`)
+	}
+	return *row.Command, nil
 }

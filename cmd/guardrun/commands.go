@@ -37,9 +37,9 @@ func subcommands() []subcommand {
 
 func newApp() *cli.App {
 	app := &cli.App{
-		Name:    "guardrun",
-		Usage:   "a guard and a sandbox in front of an agent's shell commands",
-		Version: versionText(),
+		Name:     "guardrun",
+		HelpName: "guardrun",
+		Usage:    "a guard and a sandbox in front of an agent's shell commands",
 		UsageText: `guardrun [OPTIONS] [SHELL FLAGS] -c LINE [NAME [ARG...]]
 guardrun [OPTIONS] [SHELL FLAGS] [SCRIPT [ARG...]]
 guardrun [OPTIONS] -- PROGRAM [ARG...]
@@ -47,7 +47,20 @@ guardrun [OPTIONS] COMMAND [ARG...]`,
 		Description: `Every short flag belongs to the shell. Every option has a variable: GUARDRUN_MODE
 for --mode, and so on. The exit status is the command's own, or 125 if guardrun
 could not do its job, 126 if it refused, and 127 if the program was not found.`,
-		Flags:                     optionFlags(),
+		// The library's own flags would also claim -h and -v, which are the shell's.
+		HideHelp:    true,
+		HideVersion: true,
+		Flags: append(optionFlags(),
+			&cli.BoolFlag{Name: "help", Usage: "show this help", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "version", Usage: "print the version", DisableDefaultText: true},
+		),
+		Action: func(c *cli.Context) error {
+			if !c.Bool("version") {
+				return cli.ShowAppHelp(c)
+			}
+			_, err := fmt.Println("guardrun version", versionText())
+			return err
+		},
 		HideHelpCommand:           true,
 		DisableSliceFlagSeparator: true,
 		OnUsageError:              usageError,

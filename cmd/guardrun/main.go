@@ -8,6 +8,7 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/guardrun/guardrun/internal/display"
 	"github.com/guardrun/guardrun/internal/hint"
 )
 
@@ -23,6 +24,14 @@ const (
 
 func (s exitStatus) Error() string { return "exit status " + strconv.Itoa(int(s)) }
 
+// A failure is an error that is printed, and has another status than statusFailed.
+type failure struct {
+	error
+	status exitStatus
+}
+
+func (f failure) Unwrap() error { return f.error }
+
 func main() {
 	os.Exit(int(report(newApp().Run(os.Args))))
 }
@@ -36,6 +45,9 @@ func report(err error) exitStatus {
 		return status
 	}
 	warn(err)
+	if failed, ok := errors.AsType[failure](err); ok {
+		return failed.status
+	}
 	return statusFailed
 }
 
@@ -44,11 +56,15 @@ func warn(err error) {
 	say(err.Error(), hint.Of(err))
 }
 
-// say prints a message, and the next thing to do if there is one.
+// say prints a message, and the next thing to do. Either may be empty, and
+// each stays on one line whatever it quotes.
 func say(message, next string) {
-	text := "guardrun: " + message + "\n"
+	var text string
+	if message != "" {
+		text = "guardrun: " + display.Visible(message) + "\n"
+	}
 	if next != "" {
-		text += "guardrun: hint: " + next + "\n"
+		text += "guardrun: hint: " + display.Visible(next) + "\n"
 	}
 	fmt.Fprint(os.Stderr, text)
 }

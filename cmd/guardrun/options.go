@@ -1,18 +1,21 @@
 package main
 
 import (
+	"errors"
+	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/guardrun/guardrun/config"
 )
 
 // options are guardrun's own options, as they were given on the command line.
 // Their variables are read by load.
 type options struct {
-	Mode, Workspace, Ask, Shell, Level, Network string
-	Write, AllowHosts                           []string
-	Automagic                                   *bool
-
+	config.Options
 	Project string
 	Session string
 	Trust   *bool
@@ -43,6 +46,50 @@ func (o *options) table() []option {
 		{name: "network", text: &o.Network, usage: "what can be reached: `MODE` is open, local or off"},
 		{name: "allow-host", list: &o.AllowHosts, usage: "allow `HOST` and loopback, and no other host"},
 	}
+}
+
+// cutOptions reads the options at the start of args, and returns the rest. It
+// takes what optionFlags takes, without the cost of building those.
+func cutOptions(args []string) (options, []string, error) {
+	var o options
+	for len(args) > 0 && strings.HasPrefix(args[0], "--") {
+		table := o.table()
+		name, value, attached := strings.Cut(args[0][2:], "=")
+		i := slices.IndexFunc(table, func(opt option) bool { return opt.name == name })
+		if i < 0 {
+			break
+		}
+		args = args[1:]
+		switch {
+		case attached:
+		case table[i].toggle != nil:
+			value = "true"
+		case len(args) > 0:
+			value, args = args[0], args[1:]
+		}
+		if err := table[i].set(value); err != nil {
+			return options{}, nil, fmt.Errorf("--%s %w", name, err)
+		}
+	}
+	return o, args, nil
+}
+
+func (opt option) set(value string) error {
+	switch {
+	case value == "":
+		return errors.New("needs a value")
+	case opt.text != nil:
+		*opt.text = value
+	case opt.list != nil:
+		*opt.list = append(*opt.list, value)
+	default:
+		on, err := strconv.ParseBool(value)
+		if err != nil {
+			return fmt.Errorf("takes true or false, not %q", value)
+		}
+		*opt.toggle = &on
+	}
+	return nil
 }
 
 // optionFlags returns the options as flags for a subcommand.

@@ -54,7 +54,7 @@ func Find(link, setting string, r roots.Roots) (Shell, error) {
 	}
 	names := []string{"bash", "sh"}
 	switch {
-	case setting != "" && (link == "" || link == kind(setting)):
+	case setting != "" && (link == "" || link == Kind(setting)):
 		return f.chosen(setting)
 	case link != "":
 		names = []string{link}
@@ -130,7 +130,7 @@ func (f *finder) vet(path string) (Shell, error) {
 	case f.writable(found.Path) || slices.ContainsFunc(found.Links, f.writable):
 		return Shell{}, errors.New("a command could have written it")
 	}
-	return Shell{Path: found.Path, Name: baseName(path), Kind: kind(path)}, nil
+	return Shell{Path: found.Path, Name: baseName(path), Kind: Kind(path)}, nil
 }
 
 // writable goes by zone and not by workspace mode, since an earlier command may
@@ -141,8 +141,9 @@ func (f *finder) writable(path string) bool {
 	return zone != roots.Outside && zone != f.roots.Zone(string(filepath.Separator))
 }
 
-// kind also knows names with a version, such as bash-5.2.
-func kind(path string) string {
+// Kind returns the Kind of the shell at path. It knows names with a version,
+// such as bash-5.2.
+func Kind(path string) string {
 	for _, name := range []string{"bash", "zsh"} {
 		if strings.HasPrefix(baseName(path), name) {
 			return name

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strconv"
+	"syscall"
+
+	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/gate"
+	"github.com/guardrun/guardrun/internal/hint"
+	"github.com/guardrun/guardrun/internal/realshell"
+	"github.com/guardrun/guardrun/internal/session"
+	"github.com/guardrun/guardrun/protected"
+	"github.com/guardrun/guardrun/roots"
+)
+
+// The variables of the options that config.Load does not read.
+const (
+	projectVariable = "GUARDRUN_PROJECT"
+	sessionVariable = "GUARDRUN_SESSION"
+	trustVariable   = "GUARDRUN_TRUST"
+)
+
+// A setup is everything that follows from the options and the current folder.
+// Making one stores nothing.
+type setup struct {
+	Dir       string // "" if it is gone
+	Project   roots.Project
+	Session   string
+	Sources   config.Sources
+	Settings  config.Settings
+	Roots     roots.Roots
+	Protected protected.Paths
+	Gate      *gate.Gate
+}
+
+// load returns the setup for the current folder.
+func load(o options) (*setup, error) {
+	return loadIn(currentDir(), o)
+}
+
+// loadIn returns the setup for a request that is made in dir.
+func loadIn(dir string, o options) (*setup, error) {
+	s, err := locate(dir, o)
+	if err != nil {
+		return nil, err
+	}
+	if s.Settings, err = config.Load(s.Sources); err != nil {
+		return nil, err
+	}
+	s.Roots = roots.New(s.Project, s.Settings.Workspace, s.Settings.Write)
+	s.Protected = protected.New(s.Roots, s.Settings.Protect, s.Settings.Hide)
+	if s.Gate, err = gate.New(gate.Policy{Settings: s.Settings, Roots: s.Roots, Protected: s.Protected}); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// locate returns a setup that has only Dir, Project, Session and Sources. It
+// reads no settings, so it also serves a command that is to repair them.
+func locate(dir string, o options) (*setup, error) {
+	s := &setup{Dir: dir}
+	var err error
+	if named := cmp.Or(o.Project, os.Getenv(projectVariable)); named != "" {
+		if s.Project, err = roots.At(named); err != nil {
+			return nil, hint.Wrap(err, "correct --project or "+projectVariable)
+		}
+	} else if dir != "" {
+		s.Project = roots.Find(dir)
+	}
+	s.Session = session.ID(cmp.Or(o.Session, os.Getenv(sessionVariable)), s.Project.Dir)
+	s.Sources = config.Sources{Options: o.Options, Project: s.Project.Dir, Repository: s.Project.Repository, Session: s.Session}
+	if o.Trust != nil {
+		s.Sources.AssumeTrust = *o.Trust
+	} else if text := os.Getenv(trustVariable); text != "" {
+		if s.Sources.AssumeTrust, err = strconv.ParseBool(text); err != nil {
+			return nil, fmt.Errorf("%s takes true or false, not %q", trustVariable, text)
+		}
+	}
+	return s, nil
+}
+
+// currentDir asks the kernel, where os.Getwd would go by $PWD. It returns "" if
+// the folder is gone.
+func currentDir() string {
+	dir, err := syscall.Getwd()
+	if err != nil {
+		return ""
+	}
+	return dir
+}
+
+// context returns where this process makes its request, for the shell of the
+// settings.
+func (s *setup) context() gate.Context {
+	return gate.Context{Dir: s.Dir, Env: os.Environ(), Shell: realshell.Kind(cmp.Or(s.Settings.Shell, "bash"))}
+}
