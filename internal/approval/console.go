@@ -83,7 +83,7 @@ func (c *console) refresh() {
 	}
 	if len(arrived) > 0 {
 		c.write(bell)
-		if c.current == nil {
+		if len(c.waiting) == 0 {
 			c.mute()
 		}
 	}

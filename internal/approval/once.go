@@ -1,7 +1,6 @@
 package approval
 
 import (
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -9,8 +8,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -21,9 +23,10 @@ import (
 )
 
 const (
-	onceLife    = time.Hour
-	refusedLife = 24 * time.Hour
-	maxRefused  = 1000
+	onceLife        = time.Hour
+	refusedLife     = 24 * time.Hour
+	maxRefused      = 1000
+	maxRefusedBytes = 64 << 20
 )
 
 // An area is a folder of one kind of record.
@@ -52,6 +55,10 @@ func (a area) create() error {
 	return os.MkdirAll(a.path(""), 0o700)
 }
 
+func randomName() string {
+	return strconv.FormatUint(rand.Uint64(), 16) //nolint:gosec // it is unique, not secret
+}
+
 func onceKey(project, text string) string {
 	sum := sha256.Sum256([]byte(project + "\x00" + text))
 	return "v1-" + hex.EncodeToString(sum[:])
@@ -73,7 +80,7 @@ func allowKey(key string) error {
 
 // useOnce claims an approval by renaming it, which only one process can do.
 func useOnce(project, text string) bool {
-	claimed := onceArea.path("used-" + rand.Text())
+	claimed := onceArea.path("used-" + randomName())
 	if os.Rename(onceArea.path(onceKey(project, text)), claimed) != nil {
 		return false
 	}
@@ -90,9 +97,11 @@ func keepRefused(q *question) error {
 	if err := refusedArea.create(); err != nil {
 		return err
 	}
-	kept := expire.Files(refusedArea.path(""), refusedLife)
-	for _, info := range kept[:max(0, len(kept)+1-maxRefused)] {
-		_ = os.Remove(refusedArea.path(info.Name()))
+	files, size := 1, int64(0)
+	for _, info := range slices.Backward(expire.Files(refusedArea.path(""), refusedLife)) {
+		if files, size = files+1, size+info.Size(); files > maxRefused || size > maxRefusedBytes {
+			_ = os.Remove(refusedArea.path(info.Name()))
+		}
 	}
 	data, err := json.Marshal(q)
 	if err != nil {

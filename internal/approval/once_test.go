@@ -111,6 +111,16 @@ func TestRecordsExpire(t *testing.T) {
 	}
 }
 
+func TestLargeRefusalsDoNotPileUp(t *testing.T) {
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	passes("/p", "large")
+	must(t, os.Truncate(refusedPath("dec_1"), maxRefusedBytes+1))
+	Ask(Request{ID: "dec_2", Asker: config.AskNever})
+	if entries, _ := os.ReadDir(refusedArea.path("")); len(entries) != 1 || entries[0].Name() != "dec_2.json" {
+		t.Errorf("left: %v", entries)
+	}
+}
+
 func TestUnwritableState(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "file")
 	must(t, os.WriteFile(file, nil, 0o600))

@@ -3,7 +3,6 @@
 package approval
 
 import (
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -43,7 +42,7 @@ func (a area) hold(data []byte) (*os.File, string, error) {
 	if err := a.create(); err != nil {
 		return nil, "", err
 	}
-	stem := a.path(rand.Text())
+	stem := a.path(randomName())
 	file, err := os.OpenFile(stem+newEnding, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return nil, "", err

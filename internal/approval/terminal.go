@@ -110,7 +110,8 @@ func (t *terminal) mute() { t.quietAt = time.Now().Add(quietTime) }
 
 func (t *terminal) muted() bool { return !t.quietAt.IsZero() }
 
-// keys waits a moment for input. Ctrl+C gets through even when muted.
+// keys waits a moment for input. Ctrl+C and q, which allow nothing, get through
+// even when muted.
 func (t *terminal) keys() ([]key, error) {
 	input, err := t.read()
 	continued := t.takeSignals()
@@ -137,7 +138,9 @@ func (t *terminal) keys() ([]key, error) {
 	keys, ok := parseKeys(input)
 	if !ok || t.muted() {
 		t.mute()
-		return nil, nil
+		if input != "q" {
+			return nil, nil
+		}
 	}
 	return keys, nil
 }
