@@ -3,6 +3,7 @@ package setting
 import (
 	"slices"
 
+	"github.com/guardrun/guardrun/internal/hint"
 	"github.com/guardrun/guardrun/internal/trust"
 )
 
@@ -24,7 +25,7 @@ func Collect(p Place, assumeTrust bool) (Stored, error) {
 	for _, path := range []string{p.modeFile(), p.File(Session)} {
 		values, err := p.read(Session, path)
 		if err != nil {
-			return Stored{}, err
+			return Stored{}, hint.Wrap(err, "remove that file; it holds only this session's mode or approvals")
 		}
 		s.Session = append(s.Session, values...)
 	}

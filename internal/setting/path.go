@@ -37,16 +37,16 @@ func Absolute(key *Key, path, dir string) (_ string, ok bool) {
 	return filepath.Join(dir, path), dir != ""
 }
 
-// anchor makes paths absolute. One that leaves the project starts from trusted,
-// the folder in which the user saw it, so that it names the same place from
-// every work tree. An item below a home or project that is lacking names
-// nothing, and is dropped.
+// anchor makes paths absolute. One that loosens, or leaves the project, starts
+// from trusted, the folder in which the user saw it: in another work tree the
+// same name may be anything. An item below a home or project that is lacking
+// names nothing, and is dropped.
 func anchor(values []Value, project, trusted string) ([]Value, error) {
 	kept := values[:0]
 	for _, v := range values {
 		if v.Key.IsPath {
 			dir := project
-			if !filepath.IsLocal(v.Text) {
+			if v.Key.need == Explicit || !filepath.IsLocal(v.Text) {
 				dir = trusted
 			}
 			path, ok := Absolute(v.Key, v.Text, dir)

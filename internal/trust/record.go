@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -71,11 +72,11 @@ func decode(text string) (r Record, ok bool) {
 func load(project, repository string) (*Record, error) {
 	path := recordPath(project, repository)
 	file, err := os.OpenFile(path, readFlags, 0)
-	if Missing(err) {
+	if errors.Is(err, fs.ErrNotExist) || Missing(err) && !isFolder(home.StateDir()) {
 		return nil, nil
 	}
 	text, err := readOpened(path, file, err, maxRecordSize)
-	if err != nil {
+	if errors.Is(err, fs.ErrPermission) {
 		return nil, err
 	}
 	record, ok := decode(text)
@@ -84,6 +85,11 @@ func load(project, repository string) (*Record, error) {
 			"in that folder, guardrun trust pins the settings again and guardrun untrust forgets the project")
 	}
 	return &record, nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // Save stores the record of one work tree. The caller holds Lock.
