@@ -55,7 +55,7 @@ func collect(sources Sources) (values []setting.Value, trusted bool, err error) 
 
 func defaults(files []setting.Value) []setting.Value {
 	keys := setting.Keys()
-	values := make([]setting.Value, 0, len(keys))
+	values := make([]setting.Value, 0, len(keys)/2)
 	for i, key := range keys {
 		if key.Default != "" {
 			values = append(values, setting.Value{Key: &keys[i], Text: key.Default, Origin: "default"})

@@ -110,10 +110,14 @@ func (p Place) admit(below []Value, file trust.File, content string, record *tru
 			pinned[i].Pinned = true
 		}
 	}
-	return appendJudged(appendJudged(below, pinned, given), without(current, pinned), Nothing), nil
+	added := without(current, pinned)
+	return appendJudged(appendJudged(below, pinned, given), added, Nothing), nil
 }
 
 func appendJudged(below, values []Value, given Need) []Value {
+	if len(below) == 0 {
+		below = values[:0] // saves a copy
+	}
 	below = slices.Grow(below, len(values))
 	for _, v := range values {
 		if need := v.need(below); need > given {

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 
 	"github.com/guardrun/guardrun/internal/hint"
@@ -122,12 +121,11 @@ func readOpened(path string, file *os.File, err error, limit int64) (string, err
 	case info.Size() > limit:
 		return "", hint.Wrap(fmt.Errorf("%s is larger than %d MiB", path, limit>>20), "shorten or remove it")
 	}
-	var text strings.Builder
-	text.Grow(int(info.Size()))
-	if _, err := io.Copy(&text, io.LimitReader(file, info.Size())); err != nil {
+	data := make([]byte, info.Size())
+	if _, err := io.ReadFull(file, data); err != nil {
 		return "", unreadable(path, err)
 	}
-	return text.String(), nil
+	return string(data), nil
 }
 
 // Missing reports whether err says that there is no such file.

@@ -16,13 +16,13 @@ import (
 	"github.com/guardrun/guardrun/internal/home"
 )
 
-// A stored record is five lines: the header with a checksum of the rest, the
-// kind of trust, and the quoted Dir and Texts.
+// A stored record is the header with a checksum of the rest, the kind of trust,
+// and then Dir and each of Texts, after a line with its size in bytes.
 const (
 	header        = "guardrun-trust 1 "
 	kindExplicit  = "explicit"
 	kindImplicit  = "implicit"
-	maxRecordSize = 16 * MaxSize
+	maxRecordSize = 3 * MaxSize
 )
 
 // ErrDamaged is the cause of an error about a record that cannot be understood.
@@ -48,24 +48,33 @@ func (r Record) encode() string {
 	if r.Explicit {
 		kind = kindExplicit
 	}
-	body := fmt.Sprintf("%s\n%q\n%q\n%q\n", kind, r.Dir, r.Texts[Shared], r.Texts[Local])
+	body := kind + "\n"
+	for _, field := range r.fields() {
+		body += strconv.Itoa(len(*field)) + "\n" + *field + "\n"
+	}
 	return header + Key(body) + "\n" + body
+}
+
+func (r *Record) fields() [3]*string {
+	return [3]*string{&r.Dir, &r.Texts[Shared], &r.Texts[Local]}
 }
 
 func decode(text string) (r Record, ok bool) {
 	first, body, _ := strings.Cut(text, "\n")
-	lines := strings.Split(body, "\n")
-	if first != header+Key(body) || len(lines) != 5 {
+	if first != header+Key(body) {
 		return r, false
 	}
-	r.Explicit = lines[0] == kindExplicit
-	for i, field := range []*string{&r.Dir, &r.Texts[Shared], &r.Texts[Local]} {
-		var err error
-		if *field, err = strconv.Unquote(lines[i+1]); err != nil {
+	kind, body, _ := strings.Cut(body, "\n")
+	r.Explicit = kind == kindExplicit
+	for _, field := range r.fields() {
+		line, rest, _ := strings.Cut(body, "\n")
+		size, err := strconv.Atoi(line)
+		if err != nil || size < 0 || size >= len(rest) {
 			return r, false
 		}
+		*field, body = rest[:size], rest[size+1:]
 	}
-	return r, true
+	return r, body == ""
 }
 
 // load returns the record of exactly this work tree, or nil.
