@@ -69,18 +69,12 @@ func explainSettings(c *cli.Context) ([]config.Value, setting.Place, error) {
 }
 
 func explainWith(o options) ([]config.Value, setting.Place, error) {
-	place, err := placeOf(o)
+	s, err := locate(currentDir(), o)
 	if err != nil {
-		return nil, place, err
+		return nil, setting.Place{}, err
 	}
-	values, err := config.Explain(config.Sources{
-		Options: config.Options{
-			Mode: o.Mode, Workspace: o.Workspace, Ask: o.Ask, Shell: o.Shell, Level: o.Level, Network: o.Network,
-			Write: o.Write, AllowHosts: o.AllowHosts, Automagic: o.Automagic,
-		},
-		Project: place.Project, Repository: place.Repository, Session: place.Session, AssumeTrust: o.Trust != nil && *o.Trust,
-	})
-	return values, place, err
+	values, err := config.Explain(s.Sources)
+	return values, s.place(), err
 }
 
 // printValues prints a table. One long value does not widen the other rows.

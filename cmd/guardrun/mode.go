@@ -87,7 +87,7 @@ func setMode(c *cli.Context) error {
 
 // namesSession reports whether an option or a variable has chosen the session.
 func namesSession(o options) bool {
-	return o.Session != "" || os.Getenv("GUARDRUN_SESSION") != "" || session.AgentCalling()
+	return o.Session != "" || os.Getenv(sessionVariable) != "" || session.AgentCalling()
 }
 
 // recentWork is how long after its last command a session counts as at work.

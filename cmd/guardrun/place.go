@@ -1,30 +1,26 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
-	"os"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/guardrun/guardrun/internal/session"
 	"github.com/guardrun/guardrun/internal/setting"
-	"github.com/guardrun/guardrun/roots"
 )
 
-// placeOf finds the project and the session without reading any settings, for
-// the commands that must work while those are broken.
+// placeOf says whose settings a command is about, without reading them.
 func placeOf(o options) (setting.Place, error) {
-	var project roots.Project
-	var err error
-	if named := cmp.Or(o.Project, os.Getenv("GUARDRUN_PROJECT")); named != "" {
-		project, err = roots.At(named)
-	} else if dir, gone := os.Getwd(); gone == nil {
-		project = roots.Find(dir)
+	s, err := locate(currentDir(), o)
+	if err != nil {
+		return setting.Place{}, err
 	}
-	id := session.ID(cmp.Or(o.Session, os.Getenv("GUARDRUN_SESSION")), project.Dir)
-	return setting.Place{Project: project.Dir, Repository: project.Repository, Session: id}, err
+	return s.place(), nil
+}
+
+func (s *setup) place() setting.Place {
+	return setting.Place{Project: s.Project.Dir, Repository: s.Project.Repository, Session: s.Session}
 }
 
 // someOptionFlags returns the flags of the named options.
@@ -54,5 +50,5 @@ func needSubcommand(c *cli.Context) error {
 	for _, sub := range c.Command.Subcommands {
 		names = append(names, sub.Name)
 	}
-	return usageError(c, fmt.Errorf("%s needs one of %v", c.Command.HelpName, names), false)
+	return usageError(c, fmt.Errorf("%s needs one of %s", c.Command.HelpName, strings.Join(names, ", ")), false)
 }
