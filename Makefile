@@ -10,7 +10,7 @@ SHARE   := $(DESTDIR)$(PREFIX)/share
 # Only the generator of the seccomp filters uses C.
 export CGO_ENABLED := 0
 
-.PHONY: build test lint vet generate bench test-windows test-kernels test-agents install dist clean
+.PHONY: build test lint vet generate bench test-windows test-kernels test-agents test-install install dist clean
 
 build:
 	$(BUILD) -o bin/guardrun ./cmd/guardrun
@@ -40,8 +40,11 @@ test-windows:
 test-kernels: build
 	.ci/kernels/run $(KERNELS)
 
-test-agents:
-	go test -tags $(TAGS),agents -count=1 -timeout 30m -v -run '^TestAgent' ./integration/...
+test-agents: build
+	integration/agents/run bin/guardrun
+
+test-install: dist
+	packaging/test-install
 
 install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin' '$(SHARE)/man/man1' '$(SHARE)/bash-completion/completions' \

@@ -1,0 +1,89 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/guardrun/guardrun/config"
+)
+
+// A job is a line that does real work in the usual world.
+type job struct {
+	name, line string
+	level      config.Level
+	target     float64
+	reset      func() error // runs before each run, untimed; may be nil
+}
+
+func (j job) measure(ctx context.Context, w *world, runs int) ([]figure, error) {
+	subjects := []subject{w.bare(j.line), w.wrapped(j.line), w.guarded(j.line)}
+	if j.reset != nil {
+		for i, work := range subjects {
+			subjects[i] = func(ctx context.Context) (time.Duration, error) {
+				if err := j.reset(); err != nil {
+					return 0, err
+				}
+				return work(ctx)
+			}
+		}
+	}
+	t, err := interleave(ctx, runs, subjects...)
+	if err != nil {
+		return nil, err
+	}
+	return []figure{
+		ratio(j.name, t[2], t[0], "bare", j.target),
+		ratio("  the same in bubblewrap", t[1], t[0], "bare", 0),
+	}, w.confirm(j.line, j.level)
+}
+
+func measureTree(ctx context.Context, s *site, runs int) ([]figure, error) {
+	// A toolchain that the go command downloaded is read-only.
+	const pack = `tar -C "$1" --mode u+w --transform 's/^src/unpacked/' -cf ../others/src.tar src`
+	if _, err := s.usual.shell(ctx, pack, s.goroot); err != nil {
+		return nil, err
+	}
+	return job{
+		name:   "unpack and delete Go's source tree",
+		line:   "tar -xf ../others/src.tar && rm -rf unpacked",
+		level:  config.LevelSupervised,
+		target: 2,
+	}.measure(ctx, s.usual, runs)
+}
+
+// measureBuild builds gofmt, and so some seventy packages of the standard library.
+func measureBuild(ctx context.Context, s *site, runs int) ([]figure, error) {
+	w := s.usual
+	return job{
+		name:   "cold go build",
+		line:   "go build -o gofmt cmd/gofmt",
+		level:  config.LevelSupervised,
+		target: 1.05,
+		reset: func() error {
+			if err := os.RemoveAll(filepath.Join(w.project, "gofmt")); err != nil {
+				return err
+			}
+			return os.RemoveAll(filepath.Join(w.cache, "go-build"))
+		},
+	}.measure(ctx, w, runs)
+}
+
+func measureGrep(ctx context.Context, s *site, runs int) ([]figure, error) {
+	line := "grep -r 'func ReadFile' '" + filepath.Join(s.goroot, "src") + "'"
+	var figures []figure
+	for _, j := range []job{
+		{name: "grep -r in a read-only line", line: line, level: config.LevelLandlock, target: 1.05},
+		{name: "grep -r in a supervised line", line: line + " || touch never", level: config.LevelSupervised, target: 1.05},
+	} {
+		more, err := j.measure(ctx, s.usual, runs)
+		if err != nil {
+			return nil, err
+		}
+		figures = append(figures, more...)
+	}
+	return figures, nil
+}
