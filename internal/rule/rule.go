@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/guardrun/guardrun/internal/spelling"
 )
@@ -47,6 +49,10 @@ func Parse(text string) (Rule, error) {
 }
 
 func parse(text string) (r Rule, err error) {
+	if i := strings.IndexFunc(text, passesForBlank); i >= 0 {
+		c, _ := utf8.DecodeRuneInString(text[i:])
+		return r, fmt.Errorf("it holds the invisible character %U; write a plain space, or %s if it is meant", c, escape(string(c), ""))
+	}
 	tool, pattern, hasPattern := strings.Cut(text, "(")
 	r.tool = strings.TrimRight(tool, " ")
 	if r.tool == "" || strings.ContainsFunc(r.tool, notInToolName) {
@@ -73,6 +79,12 @@ func parse(text string) (r Rule, err error) {
 		r.path, err = parsePath(pattern)
 	}
 	return r, err
+}
+
+// passesForBlank finds what comes along when a rule is pasted from a web page,
+// and would keep a denial from matching.
+func passesForBlank(c rune) bool {
+	return c >= utf8.RuneSelf && (unicode.IsSpace(c) || c == '\u200b' || c == '\ufeff')
 }
 
 func notInToolName(c rune) bool {

@@ -32,6 +32,7 @@ func TestBadRules(t *testing.T) {
 		"(ls)":                "Tool or Tool(pattern)",
 		"Bash(ls":             "does not end with )",
 		"Bash(ls) x":          "does not end with )",
+		"Bash(git\u00a0push)": `U+00A0; write a plain space, or \x{c2}\x{a0}`,
 		"Bash( )":             "empty",
 		"Bahs(rm *)":          "did you mean Bash?",
 		"Writes(.env)":        "did you mean Write?",
