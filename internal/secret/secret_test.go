@@ -1,0 +1,41 @@
+//go:build unix
+
+package secret
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+)
+
+func TestSSHKeysAreHiddenUnderAnyName(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), ".ssh")
+	t.Setenv("HOME", filepath.Dir(dir))
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	hidden := map[string]bool{"id_ed25519": true, "work.pem": true, "id_ed25519.pub": false, "config": false, "known_hosts": false}
+	for name := range hidden {
+		if err := os.WriteFile(filepath.Join(dir, name), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	files, granted := Files(), Grants("ssh")[0].Read
+	for name, want := range hidden {
+		path := filepath.Join(dir, name)
+		if slices.Contains(files, path) != want || slices.Contains(granted, path) != want {
+			t.Errorf("%s: want hidden and granted to ssh: %v", name, want)
+		}
+	}
+	if grants := Grants("python"); grants != nil {
+		t.Errorf("python has grants: %v", grants)
+	}
+}
+
+func TestScrub(t *testing.T) {
+	got := Scrub([]string{"PATH=/bin", "GH_TOKEN=a", "OPENAI_API_KEY=b", "MY_SECRET=c", "MY_NAME=d"}, []string{"GH_TOKEN", "MY_NAME"}, []string{"MY_*"})
+	if want := []string{"PATH=/bin", "GH_TOKEN=a", "MY_NAME=d"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

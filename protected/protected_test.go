@@ -1,0 +1,50 @@
+//go:build unix
+
+package protected_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/protected"
+	"github.com/guardrun/guardrun/roots"
+)
+
+func Example() {
+	project := roots.Project{Dir: "/srv/app", GitDirs: []string{"/srv/app/.git"}}
+	p := protected.New(roots.New(project, config.WorkspaceWrite, nil), nil, nil)
+	entry, _ := p.Holds("/srv/app")
+	fmt.Println(entry.Kind)
+	entry, _ = p.Seals("/srv/app/.git/HEAD")
+	fmt.Println(entry.Kind)
+	// Output:
+	// the project folder
+	// the project's git history
+}
+
+func TestLinksAndGrants(t *testing.T) {
+	home := paths.Real(t.TempDir())
+	t.Setenv("HOME", home)
+	t.Setenv("XDG_CONFIG_HOME", "")
+	app := home + "/app"
+	if err := errors.Join(
+		os.MkdirAll(app+"/dotfiles", 0o755), os.MkdirAll(home+"/.config", 0o755), os.MkdirAll(home+"/private", 0o755),
+		os.Symlink(app+"/dotfiles", home+"/.config/guardrun"), os.Symlink("dotfiles", app+"/current"),
+	); err != nil {
+		t.Fatal(err)
+	}
+	p := protected.New(roots.New(roots.Project{Dir: app}, config.WorkspaceWrite, nil), []string{app + "/current/golden"}, []string{home + "/private"})
+	for path, want := range map[string]bool{"/dotfiles/config.toml": true, "/current": true, "/.GuardRun/x": true, "/.git/x": false, "/src": false} {
+		if _, sealed := p.Seals(app + path); sealed != want {
+			t.Errorf("%s: sealed is %v", path, sealed)
+		}
+	}
+	granted := p.Granting([]config.Grant{{Read: []string{home + "/private"}}})
+	if file := home + "/private/file"; !p.Hides(file) || granted.Hides(file) {
+		t.Errorf("hidden: %v, and with the grant: %v", p.Hides(file), granted.Hides(file))
+	}
+}

@@ -1,0 +1,88 @@
+//go:build unix
+
+package judge
+
+import (
+	"io/fs"
+	"testing"
+	"testing/fstest"
+
+	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/protected"
+	"github.com/guardrun/guardrun/roots"
+	"github.com/guardrun/guardrun/sandbox/policy"
+)
+
+func newJudge(t *testing.T) *Judge {
+	t.Helper()
+	r := roots.New(roots.Project{Dir: "/p", GitDirs: []string{"/p/.git"}}, config.WorkspaceWrite, nil)
+	j, err := New(policy.Policy{Roots: r, Protected: protected.New(r, nil, nil)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return j
+}
+
+func by(program string) func() string { return func() string { return program } }
+
+func TestGitDirectory(t *testing.T) {
+	const nobody, onlyGit, anyone = 0, 1, 2
+	for _, c := range []struct {
+		op     Op
+		inside string
+		who    int
+	}{
+		{Delete, "", nobody}, {LockOut, "", nobody}, {Stamp, "", anyone},
+		{Create, "/objects/ab/cd", anyone}, {Delete, "/objects/ab/cd", onlyGit}, {Overwrite, "/HEAD", onlyGit},
+		{Append, "/logs/HEAD", anyone}, {Overwrite, "/logs/HEAD", onlyGit}, {Append, "/refs/heads/logs/x", onlyGit},
+		{Delete, "/index.lock", anyone}, {Replace, "/worktrees/w/COMMIT_EDITMSG", anyone}, {Delete, "/refs/heads/merge_msg", onlyGit},
+		{Create, "/hooks/pre-commit", nobody}, {Create, "/HOOKS/anything", nobody}, {Touch, "/hooks/pre-commit", nobody},
+		{MakeSpecial, "/hooks", nobody}, {MakeSpecial, "/modules/m/hooks", nobody}, {Create, "/modules/a/b/hooks/post-merge", nobody},
+		{Create, "/modules/m/hooks/update.sample", anyone}, {Overwrite, "/refs/heads/hooks/pre-commit", onlyGit},
+		{Overwrite, "/config", nobody}, {Delete, "/config", nobody}, {Create, "/config.worktree", nobody}, {Create, "/modules/m/config", nobody},
+		{Create, "/commondir", nobody}, {Create, "/worktrees/w/commondir", onlyGit}, {MakeSpecial, "/objects/ab", onlyGit},
+	} {
+		for program, needs := range map[string]int{"/usr/bin/git": onlyGit, "/usr/bin/python3": anyone, "/p/git": anyone, "/memfd:/git-core/git-x (deleted)": anyone} {
+			refusal := newJudge(t).Check(Change{Op: c.op, Path: "/p/.git" + c.inside, Program: by(program)})
+			if want := c.who >= needs; (refusal == nil) != want {
+				t.Errorf("%s: %v (%d) .git%s: %+v, want allowed: %v", program, c.op, c.op, c.inside, refusal, want)
+			}
+		}
+	}
+}
+
+func TestAFileIsItsMakersUntilRenamed(t *testing.T) {
+	j, python := newJudge(t), by("/usr/bin/python3")
+	move := Move{From: "/p/.git/objects/tmp", To: "/p/.git/objects/ab/cd", Program: python}
+	if j.Rename(move) == nil {
+		t.Error("moved a file that another made")
+	}
+	j.Done(Change{Op: Create, Path: move.From, Program: python})
+	if refusal := j.Rename(move); refusal != nil {
+		t.Errorf("could not move its own file: %+v", refusal)
+	}
+	j.Moved(move)
+	if j.Check(Change{Op: Delete, Path: move.To, Program: python}) == nil {
+		t.Error("deleted an object")
+	}
+	if j.Rename(Move{From: move.To + ".lock", To: move.To, Replaces: true, Program: python}) == nil {
+		t.Error("replaced an object")
+	}
+}
+
+func TestAbsorbedRepositoryBringsNothingThatRuns(t *testing.T) {
+	for file, allowed := range map[[2]string]bool{
+		{"config", "[core]\nfilemode = true"}: true,
+		{"config", "[core]\nfsmonitor = x"}:   false,
+		{"hooks/pre-push.sample", ""}:         true,
+		{"hooks/pre-push", ""}:                false,
+	} {
+		tree := fstest.MapFS{file[0]: {Data: []byte(file[1])}}
+		refusal := newJudge(t).Rename(Move{
+			From: "/p/m/.git", To: "/p/.git/modules/m", Type: fs.ModeDir, Program: by("/usr/bin/git"), Tree: func() fs.FS { return tree },
+		})
+		if (refusal == nil) != allowed {
+			t.Errorf("%q: %+v, want allowed: %v", file, refusal, allowed)
+		}
+	}
+}
