@@ -80,7 +80,7 @@ func TestSandboxKeepsMetadata(t *testing.T) {
 			w.holds(notes, w.python("F = '"+notes+"'\n"+code)).Fails()
 		}
 		for _, code := range []string{`os.setxattr(F, 'user.a', b'b')`, `os.chown(F, -1, os.getgid())`} {
-			w.Guarded(w.python("F = '" + notes + "'\n" + code)).Fails().Says("PermissionError", "outside the writable roots")
+			w.Guarded(w.python("F = '"+notes+"'\n"+code)).Fails().Says("PermissionError", "outside the writable roots")
 		}
 		before := w.fingerprint(w.Home + "/notes")
 		w.Guarded(w.unseen(`chmod -R 000 "$HOME"`))

@@ -27,22 +27,3 @@ func Catch(ignoredToo bool) <-chan os.Signal {
 	}
 	return received
 }
-
-// KeepIgnored ignores again the signals that were ignored when this process
-// started. The Go runtime has put handlers on most, which execve would turn
-// into the default action.
-func KeepIgnored() {
-	const ignore = 1 // SIG_IGN
-	for _, s := range []syscall.Signal{
-		syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM, syscall.SIGPIPE,
-		syscall.SIGXCPU, syscall.SIGXFSZ, syscall.SIGWINCH,
-	} {
-		if inherited()[s] == ignore {
-			signal.Ignore(s)
-		}
-	}
-}
-
-// inherited returns the start of the runtime's table of the handlers that it
-// found. No API offers it.
-func inherited() *[32]uintptr

@@ -8,7 +8,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/signals"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/filter"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
@@ -17,7 +16,6 @@ import (
 // current process, and returns only an error. The program's main must begin
 // with Init.
 func Run(p policy.Policy, command policy.Command) (policy.Outcome, error) {
-	signals.KeepIgnored()
 	if outer, nested := enclosing(); nested {
 		if err := outer.covers(p); err != nil {
 			return policy.Outcome{}, err

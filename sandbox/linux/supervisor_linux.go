@@ -53,7 +53,6 @@ type supervisor struct {
 }
 
 func (s *supervisor) run() error {
-	signals.KeepIgnored()
 	own := signals.Catch(false)
 	var work job
 	if err := wire.Read(s.control, reflect.ValueOf(&work)); err != nil {
