@@ -3,10 +3,12 @@ package main
 import (
 	"fmt"
 	"runtime/debug"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/guardrun/guardrun/internal/hint"
+	"github.com/guardrun/guardrun/internal/spelling"
 )
 
 // version is set by the linker in a release build.
@@ -32,6 +34,33 @@ func subcommands() []subcommand {
 		{"config", configCommand},
 		{"doctor", doctorCommand},
 		{"hook", hookCommand},
+	}
+}
+
+func subcommandNames() []string {
+	var names []string
+	for _, sub := range subcommands() {
+		names = append(names, sub.name)
+	}
+	return names
+}
+
+const seeHelp = "see guardrun --help"
+
+// helpFor returns the hint for a word that guardrun does not know.
+func helpFor(word string) string {
+	known := subcommandNames()
+	for _, opt := range new(options).table() {
+		known = append(known, "--"+opt.name)
+	}
+	word, _, _ = strings.Cut(word, "=")
+	switch nearest, edits := spelling.Nearest(word, known...); {
+	case nearest == word:
+		return "guardrun's options and commands go before the shell's flags"
+	case edits <= 2 && edits*2 < len(word):
+		return "did you mean " + nearest + "? " + seeHelp
+	default:
+		return seeHelp
 	}
 }
 

@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 
 	"github.com/guardrun/guardrun/internal/display"
 	"github.com/guardrun/guardrun/internal/hint"
+	"github.com/guardrun/guardrun/internal/realshell"
+	"github.com/guardrun/guardrun/sandbox"
 )
 
 // exitStatus is an error that ends guardrun with that status and no message.
@@ -33,7 +36,30 @@ type failure struct {
 func (f failure) Unwrap() error { return f.error }
 
 func main() {
-	os.Exit(int(report(newApp().Run(os.Args))))
+	if status, handled := sandbox.Init(); handled {
+		os.Exit(status)
+	}
+	os.Exit(int(report(dispatch(os.Args))))
+}
+
+// dispatch picks the way in. Only a subcommand or help builds the cli.App.
+func dispatch(argv []string) error {
+	if realshell.Named(argv[0]) != "" {
+		return runShell(options{}, argv[0], argv[1:])
+	}
+	o, rest, err := cutOptions(argv[1:])
+	switch {
+	case err != nil:
+		return hint.Wrap(err, seeHelp)
+	case len(rest) == 0:
+	case rest[0] == "--":
+		return runProgram(o, rest[1:])
+	case rest[0] == "--help" || rest[0] == "--version":
+		return newApp().Run([]string{argv[0], rest[0]})
+	case slices.Contains(subcommandNames(), rest[0]):
+		return newApp().Run(argv)
+	}
+	return runShell(o, argv[0], rest)
 }
 
 // report prints an error with its hint, and returns the status to exit with.

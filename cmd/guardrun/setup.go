@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/gate"
 	"github.com/guardrun/guardrun/internal/hint"
 	"github.com/guardrun/guardrun/internal/realshell"
+	"github.com/guardrun/guardrun/internal/secret"
 	"github.com/guardrun/guardrun/internal/session"
 	"github.com/guardrun/guardrun/protected"
 	"github.com/guardrun/guardrun/roots"
@@ -34,6 +37,8 @@ type setup struct {
 	Roots     roots.Roots
 	Protected protected.Paths
 	Gate      *gate.Gate
+
+	nested bool // see loadToRun
 }
 
 // load returns the setup for the current folder.
@@ -92,8 +97,31 @@ func currentDir() string {
 	return dir
 }
 
-// context returns where this process makes its request, for the shell of the
-// settings.
+// context returns where this process makes its request, with the variables that
+// the command will see and the shell of the settings.
 func (s *setup) context() gate.Context {
-	return gate.Context{Dir: s.Dir, Env: os.Environ(), Shell: realshell.Kind(cmp.Or(s.Settings.Shell, "bash"))}
+	return gate.Context{Dir: s.Dir, Env: s.environ(nil), Shell: realshell.Kind(cmp.Or(s.Settings.Shell, "bash"))}
+}
+
+// environ returns the command's variables. Of those that are withheld, it keeps
+// the granted ones.
+func (s *setup) environ(granted []string) []string {
+	env := os.Environ()
+	if !s.nested {
+		env = secret.Scrub(env, slices.Concat(s.Settings.KeepEnv, granted), s.Settings.DropEnv)
+	}
+	if s.Project.Dir != "" {
+		// A nested guardrun keeps the project, wherever it is started.
+		env = withVariables(env, projectVariable+"="+s.Project.Dir)
+	}
+	return env
+}
+
+// withVariables returns env with the NAME=value entries in place of its own.
+func withVariables(env []string, entries ...string) []string {
+	for _, entry := range entries {
+		prefix := entry[:strings.IndexByte(entry, '=')+1]
+		env = append(slices.DeleteFunc(env, func(old string) bool { return strings.HasPrefix(old, prefix) }), entry)
+	}
+	return env
 }

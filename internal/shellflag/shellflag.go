@@ -35,6 +35,11 @@ type Call struct {
 	flags []string // one flag to a word, and its value in the next
 }
 
+// UnknownOption is the error for a long option that the shell does not have.
+type UnknownOption string
+
+func (o UnknownOption) Error() string { return "unknown option " + string(o) }
+
 // bashLong are bash's long options, which it also takes after a single dash.
 var bashLong = []string{
 	"debug", "debugger", "dump-po-strings", "dump-strings", "help", "init-file", "login", "noediting", "noprofile",
@@ -104,7 +109,7 @@ func (p *parser) word(word string) error {
 func (p *parser) longOption(name string) (err error) {
 	word := "--" + name
 	if !slices.Contains(bashLong, name) {
-		return fmt.Errorf("unknown option %q", word)
+		return UnknownOption(word)
 	}
 	p.long = append(p.long, word)
 	switch name {
