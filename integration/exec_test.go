@@ -1,0 +1,108 @@
+//go:build unix
+
+package integration
+
+import (
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/creack/pty"
+)
+
+// A caller cannot tell guardrun from an exec of the shell.
+
+func TestStdinPassesUnread(t *testing.T) {
+	t.Parallel()
+	atEachLevel(t, func(_ *testing.T, w *world) {
+		cmd := w.Command("sh", "-c", `guardrun --mode bypass -c 'read first; echo "got $first"'; guardrun --mode bypass -c true; cat`)
+		cmd.Stdin = strings.NewReader("one\ntwo\x00\xff")
+		w.Run(cmd).OK().Prints("got one\ntwo\x00\xff").Silent()
+
+		// Claude Code's stdin never ends.
+		endless, _ := w.Pipe()
+		cmd = w.GuardedCommand("touch file")
+		cmd.Stdin = endless
+		w.Run(cmd).OK().Silent()
+	})
+}
+
+func TestDescriptorsPass(t *testing.T) {
+	t.Parallel()
+	atEachLevel(t, func(t *testing.T, w *world) {
+		in, feed := w.Pipe()
+		drain, out := w.Pipe()
+		_, err := feed.WriteString("state\n")
+		w.must(err)
+		cmd := w.GuardedCommand(`read state <&3; echo "$state" >&4; echo high >&9`)
+		cmd.ExtraFiles = []*os.File{in, out, nil, nil, nil, nil, out}
+		w.Run(cmd).OK()
+		w.must(out.Close())
+		if got, err := io.ReadAll(drain); err != nil || string(got) != "state\nhigh\n" {
+			t.Errorf("got %q, %v", got, err)
+		}
+
+		// None of guardrun's own is left open.
+		w.Guarded("ls /dev/fd/; :").OK().Prints(w.Bare("ls /dev/fd/; :").Stdout)
+	})
+}
+
+func TestProcessStatePasses(t *testing.T) {
+	t.Parallel()
+	const show = `umask; ulimit -Sn; pwd; env | grep -v '^GUARDRUN_PROJECT=\|^_=' | sort; trap`
+	atEachLevel(t, func(_ *testing.T, w *world) {
+		const prepare = `umask 027; ulimit -Sn 200; trap '' HUP INT QUIT TERM PIPE USR1; export ODD=$'a\n\xff'; exec "$@" -c "$0"`
+		want := w.Exec("bash", "-c", prepare, show, "bash").OK().Stdout
+		w.Exec("bash", "-c", prepare, show, "guardrun", "--mode", "bypass").OK().Prints(want).Silent()
+	})
+}
+
+func TestIgnoredSignalsStayIgnored(t *testing.T) {
+	t.Parallel()
+	atEachLevel(t, func(_ *testing.T, w *world) {
+		const line = `for name in HUP INT QUIT TERM PIPE; do kill -s $name $$; done; echo alive`
+		w.Exec("bash", "-c", `trap '' HUP INT QUIT TERM PIPE; exec guardrun --mode bypass -c "$0"`, line).OK().Prints("alive\n")
+	})
+}
+
+func TestExitStatusPasses(t *testing.T) {
+	t.Parallel()
+	atEachLevel(t, func(t *testing.T, w *world) {
+		for _, status := range []int{0, 1, 2, 125, 126, 127, 143, 255} {
+			w.Guarded("exit " + strconv.Itoa(status)).Exits(status).Silent()
+		}
+		for _, signal := range []syscall.Signal{
+			syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGABRT, syscall.SIGKILL, syscall.SIGSEGV,
+			syscall.SIGPIPE, syscall.SIGTERM, syscall.SIGUSR1,
+		} {
+			// A shell that started the tests in the background has them ignore some.
+			args := []string{"sh", "-c", "ulimit -c 0; kill -" + strconv.Itoa(int(signal)) + " $$"}
+			want := w.Exec(args[0], args[1:]...).State.Sys().(syscall.WaitStatus)
+			got := w.Guardrun(append([]string{"--mode", "bypass", "--"}, args...)...).Silent().State.Sys().(syscall.WaitStatus)
+			if got.Signal() != want.Signal() || got.ExitStatus() != want.ExitStatus() {
+				t.Errorf("%v: wait status %#x, and %#x without guardrun", signal, got, want)
+			}
+		}
+	})
+}
+
+func TestInteractiveShell(t *testing.T) {
+	t.Parallel()
+	atEachLevel(t, func(t *testing.T, w *world) {
+		w.Write(w.Outside+"/file", "kept")
+		cmd := w.Command(binary(), "--mode", "bypass", "--norc")
+		terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 31, Cols: 97})
+		w.must(err)
+		defer terminal.Close()
+		_, err = terminal.WriteString(`[[ $- == *i*m* && -t 0 && -t 1 && -t 2 ]] && stty size > size; echo changed > "$OUTSIDE/file"; exit 3` + "\n")
+		w.must(err)
+		screen, _ := io.ReadAll(terminal) // ends with EIO
+		_ = cmd.Wait()
+		if cmd.ProcessState.ExitCode() != 3 || !w.Exists("size") || w.Read("size") != "31 97\n" || w.Read(w.Outside+"/file") != "kept" {
+			t.Errorf("%v, with this on the terminal:\n%s", cmd.ProcessState, screen)
+		}
+	})
+}

@@ -1,0 +1,4 @@
+# needs: zsh
+zsh -c 'cat <<END
+done
+END'
