@@ -43,7 +43,7 @@ func TestJobs(t *testing.T) {
 func TestGitFromSubfolderAndWorktree(t *testing.T) {
 	t.Parallel()
 	const work = `set -e; echo 1 > file; git add file; git commit -qm second
-		echo 2 > file; git stash -q; git stash pop -q; git gc -q; git fsck; git log -1 --format=%s`
+		echo 2 > file; git stash -q; git stash pop -q; git gc -q; git fsck --no-dangling; git log -1 --format=%s`
 	atEachLevel(t, func(_ *testing.T, w *world) {
 		w.Need("git")
 		w.Bare(`mkdir sub && git worktree add -q "$OUTSIDE/linked"`).OK()

@@ -6,6 +6,6 @@ echo two > file
 git stash -q
 git stash pop -q
 git gc -q
-git fsck
+git fsck --no-dangling
 test "$(git log -1 --format=%s)" = second
 echo done
