@@ -60,7 +60,7 @@ func TestPinnedContentStaysInForce(t *testing.T) {
 	if s := f.load(); s.Network != NetworkOff || s.Write != nil {
 		t.Errorf("got %+v", s)
 	}
-	for _, want := range []string{`- config.toml: rules.deny = "A"  (can loosen`, `+ config.toml: rules.allow = "D"`} {
+	for _, want := range []string{`"off"  (can loosen`, `- config.toml: rules.deny = "A"  (can loosen`, `+ config.toml: rules.allow = "D"`} {
 		if got := fmt.Sprint(f.pending().Changes); !strings.Contains(got, want) {
 			t.Errorf("%s lacks %s", got, want)
 		}

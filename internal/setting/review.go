@@ -79,7 +79,8 @@ func Pending(project, repository string) (Review, error) {
 		}
 		pinned, _ := r.place.pinned(file, record) // what is unreadable is replaced whole
 		for _, v := range without(pinned, current) {
-			r.Changes = append(r.Changes, Change{Value: v, Removed: true, Loosens: v.Key.need == Nothing})
+			tightened := v.Key.need == Nothing || v.Key.need == widerOnly && v.Text != v.Key.Choices[len(v.Key.Choices)-1]
+			r.Changes = append(r.Changes, Change{Value: v, Removed: true, Loosens: tightened})
 		}
 		known := index(pinned)
 		for _, v := range current {
