@@ -1,40 +1,160 @@
 package gate
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/internal/program"
+	"github.com/guardrun/guardrun/internal/rule"
+	"github.com/guardrun/guardrun/internal/secret"
+	"github.com/guardrun/guardrun/internal/shell"
 )
 
 // A Gate judges requests by one policy. It is safe for concurrent use.
-type Gate struct{ policy Policy }
+type Gate struct {
+	policy           Policy
+	base             rule.Base
+	deny, ask, allow []parsedRule
+	grants           []parsedGrant
 
-// New returns the gate for a policy.
-func New(policy Policy) (*Gate, error) { return &Gate{policy}, nil }
-
-// Line judges shell text. args are $0, $1 and so on.
-func (g *Gate) Line(_ Context, line string, _ []string) Verdict { return g.unknown("Bash", line) }
-
-// Program judges an argument list that no shell will read.
-func (g *Gate) Program(_ Context, argv []string) Verdict {
-	return g.unknown("Bash", strings.Join(argv, " "))
+	// These look at the disk, so they wait until a request needs them.
+	landmarks  func() []landmark
+	secrets    func() []string
+	searchPath atomic.Pointer[searchPath]
 }
 
-// Tool judges a call of an agent's tool.
-func (g *Gate) Tool(_ Context, name, arg string) Verdict { return g.unknown(name, arg) }
+type parsedRule struct {
+	rule.Rule
+	origin *config.Rule
+}
 
-// Exec reports whether a program that is about to start is denied.
-func (g *Gate) Exec(string, []string) (Verdict, bool) { return Verdict{}, false }
+type parsedGrant struct {
+	rule.Rule
+	grant config.Grant
+}
 
-func (g *Gate) unknown(tool, text string) Verdict {
-	v := Verdict{Behavior: config.Ask, Source: SourceMode, Reason: text + ": guardrun does not know what it does", Principal: tool + "(" + text + ")"}
-	switch g.policy.Settings.Mode {
-	case config.ModeBypass:
-		v.Behavior = config.Allow
-	case config.ModePlan:
-		v.Behavior = config.Deny
-	default:
+// New returns the gate for a policy. It fails if a rule does not parse.
+func New(policy Policy) (*Gate, error) {
+	g := &Gate{policy: policy, base: rule.Base{Project: policy.Roots.Project.Dir}}
+	if homes := policy.Roots.Homes; len(homes) > 0 {
+		g.base.Home = homes[0]
 	}
-	v.Commands = []Command{{text, ClassUnknown, v.Behavior}}
+	lists := map[config.Behavior]*[]parsedRule{config.Deny: &g.deny, config.Ask: &g.ask, config.Allow: &g.allow}
+	for i, origin := range policy.Settings.Rules {
+		parsed, err := rule.Parse(origin.Text)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", cmp.Or(origin.File, "rules"), err)
+		}
+		list, ok := lists[origin.Behavior]
+		if !ok {
+			return nil, fmt.Errorf("rule %s: %q is not allow, ask or deny", origin.Text, origin.Behavior)
+		}
+		*list = append(*list, parsedRule{parsed, &policy.Settings.Rules[i]})
+	}
+	for _, grant := range policy.Settings.Grants {
+		parsed, err := rule.Parse(grant.Match)
+		if err != nil {
+			return nil, fmt.Errorf("grant: %w", err)
+		}
+		g.grants = append(g.grants, parsedGrant{parsed, grant})
+	}
+	g.landmarks = sync.OnceValue(g.findLandmarks)
+	g.secrets = sync.OnceValue(func() []string { return slices.Concat(secret.Files(), policy.Settings.Hide) })
+	return g, nil
+}
+
+// Line judges shell text: a command line or a script. args are $0, $1 and so on.
+func (g *Gate) Line(ctx Context, line string, args []string) Verdict {
+	j := g.newJudge(ctx)
+	scope := shell.Start(ctx.Dir, j)
+	scope.Read(cmp.Or(ctx.Shell, "bash"), shell.Word{Value: line}, shell.Words(args...))
+	return j.verdict(line, scope.Err())
+}
+
+// Program judges an argument list that no shell will read.
+func (g *Gate) Program(ctx Context, argv []string) Verdict {
+	j, text := g.newJudge(ctx), spell(argv)
+	scope := shell.Start(ctx.Dir, j)
+	if len(argv) > 0 {
+		j.Command(shell.Command{Text: text, Words: shell.Words(argv...), Scope: scope})
+	}
+	return j.verdict(text, scope.Err())
+}
+
+// Tool judges a call of an agent's tool. For Bash, arg is a line, and for the
+// tools that read or write a file it is the path. Other tools are of the
+// unknown class.
+func (g *Gate) Tool(ctx Context, name, arg string) Verdict {
+	access := program.None
+	switch lower := strings.ToLower(name); {
+	case lower == "bash":
+		return g.Line(ctx, arg, nil)
+	case shell.Listed("read grep glob ls notebookread", lower):
+		access = program.Read
+	case lower == "write":
+		access = program.Write
+	case shell.Listed("edit multiedit notebookedit", lower):
+		access = program.Modify
+	}
+	j, text := g.newJudge(ctx), name
+	if arg != "" {
+		text += "(" + arg + ")"
+	}
+	s := j.begin(text)
+	s.matchRules(func(r rule.Rule, _ bool) bool { return r.MatchTool(name, arg) }, true)
+	if access == program.None || access != program.Read && arg == "" {
+		s.note(unknown, "guardrun does not know what this tool does")
+		s.part.remember(subject{tool: name})
+	} else {
+		if rest, ok := strings.CutPrefix(arg+"/", "~/"); ok && g.base.Home != "" {
+			arg = g.base.Home + "/" + strings.TrimSuffix(rest, "/")
+		}
+		s.standalone = true
+		s.path(program.Path{Word: shell.Word{Value: cmp.Or(arg, ".")}, Access: access, Tree: access == program.Read}, ctx.Dir)
+	}
+	v := j.verdict(text, nil)
+	v.Principal = text
 	return v
+}
+
+// Exec applies the built-in denials, the protected paths and the deny rules to
+// a program that is about to start in dir, and reports whether one of them
+// denies it. It does not look into wrappers or shell text, since what they
+// start comes here too. The verdict is set only for a denial.
+func (g *Gate) Exec(dir string, argv []string) (Verdict, bool) {
+	if len(argv) == 0 {
+		return Verdict{}, false
+	}
+	words := shell.Words(argv...)
+	use := program.Describe(words, nil)
+	if len(g.deny) == 0 && use.Denial == "" && !slices.ContainsFunc(use.Paths, changes) {
+		return Verdict{}, false
+	}
+	j := g.newJudge(Context{Dir: dir})
+	j.atExec = true
+	s, scope := j.begin(""), shell.Start(dir, j)
+	use, _ = s.describe(shell.Command{Words: words, Scope: scope})
+	s.matchForms(forms(use, words, nil, nil), nil)
+	s.apply(use, scope)
+	if s.part.denial == nil && s.part.denyRule == nil {
+		return Verdict{}, false
+	}
+	s.part.text = spell(argv)
+	return j.verdict(s.part.text, nil), true
+}
+
+// spell writes an argument list as one would type it.
+func spell(argv []string) string {
+	words := slices.Clone(argv)
+	for i, word := range words {
+		if word == "" || strings.ContainsAny(word, " \t\n'\"\\$`*?[]{}()<>|&;#") {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
 }

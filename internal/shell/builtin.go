@@ -19,9 +19,9 @@ func (r *reader) builtin(name string, args []Word, s *state) outcome {
 	case "false":
 		return no.outcome(s)
 	case "test":
-		return testWords(args).outcome(s)
+		return r.test(args, s).outcome(s)
 	case "[":
-		return testWords(args[:max(len(args)-1, 0)]).outcome(s)
+		return r.test(args[:max(len(args)-1, 0)], s).outcome(s)
 	case "cd", "pushd", "popd":
 		return r.cd(name, args, s)
 	case "exit":

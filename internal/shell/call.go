@@ -31,6 +31,12 @@ func (r *reader) call(expr *syntax.CallExpr, s *state) outcome {
 		return outcome{ok: []*state{e.s}}
 	}
 	cmd := Command{Text: r.src.of(expr), Words: words, Written: written, Input: r.input, Substituted: e.substituted, Scope: Scope{r, e.s}}
+	for _, assign := range expr.Assigns {
+		if assign.Name != nil {
+			value := Join(r.lookup(e.s, assign.Name.Value))
+			cmd.Assignments = append(cmd.Assignments, value.With(assign.Name.Value+"="+value.Value))
+		}
+	}
 	result := r.run(cmd)
 	if len(expr.Assigns) == 0 {
 		return result

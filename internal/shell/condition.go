@@ -6,8 +6,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// A truth is the result of a test, as far as it is known. Only tests of text
-// are decided: files may change before the test runs.
+// A truth is the result of a test, as far as it is known.
 type truth int
 
 const (
@@ -37,8 +36,9 @@ func (t truth) outcome(s *state) outcome {
 	return result
 }
 
-// testWords decides the arguments of test.
-func testWords(args []Word) truth {
+// test decides the arguments of the test command: those about text, and those
+// about a file that cannot be there.
+func (r *reader) test(args []Word, s *state) truth {
 	if len(args) > 4 || slices.ContainsFunc(args, func(w Word) bool { return w.Unknown }) {
 		return maybe
 	}
@@ -48,9 +48,13 @@ func testWords(args []Word) truth {
 	case len(words) == 3 && Listed("= == !=", words[1]):
 		return truthOf(words[0] == words[2] != (words[1] == "!="))
 	case words[0] == "!":
-		return testWords(args[1:]).not()
+		return r.test(args[1:], s).not()
 	case len(words) == 2 && Listed("-n -z", words[0]):
 		return truthOf(words[1] == "" == (words[0] == "-z"))
+	case len(words) == 2 && Listed("-e -f -d -x -r -s", words[0]):
+		if path := Abs(s.dir, words[1]); path != "" && !r.observer.Finds(path) {
+			return no
+		}
 	}
 	return maybe
 }
@@ -59,7 +63,7 @@ func testWords(args []Word) truth {
 func (e *expander) test(expr syntax.TestExpr) truth {
 	switch expr := expr.(type) {
 	case *syntax.Word:
-		return testWords([]Word{e.single(expr)})
+		return e.r.test([]Word{e.single(expr)}, e.s)
 	case *syntax.ParenTest:
 		return e.test(expr.X)
 	case *syntax.UnaryTest:

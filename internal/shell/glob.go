@@ -3,7 +3,6 @@ package shell
 import (
 	"io/fs"
 	"os"
-	"path"
 	"slices"
 	"strings"
 )
@@ -12,27 +11,7 @@ import (
 const (
 	maxListed  = 150_000 // folder entries for all the patterns of a line
 	folderCost = 10      // what opening a folder counts for
-	maxPattern = 1024
 )
-
-// Match reports whether a shell pattern may match all of text.
-func Match(pattern, text string) bool { return match(pattern, text) != no }
-
-// match takes a slash for an ordinary character.
-func match(pattern, text string) truth {
-	if len(pattern) > maxPattern || len(text) > maxPath || strings.Contains(pattern, "[:") {
-		return maybe
-	}
-	if !strings.Contains(pattern, "]") {
-		pattern = strings.ReplaceAll(unescape(pattern, "["), "[", `\[`)
-	}
-	pattern = strings.ReplaceAll(strings.ReplaceAll(pattern, "[!", "[^"), "/", "\x00")
-	matched, err := path.Match(pattern, strings.ReplaceAll(text, "/", "\x00"))
-	if err != nil {
-		return maybe
-	}
-	return truthOf(matched)
-}
 
 func hasMeta(pattern string) bool {
 	for i := 0; i < len(pattern); i++ {

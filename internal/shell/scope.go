@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,7 +13,7 @@ const steeringVariables = `PATH LD_* DYLD_* BASH_ENV ENV ZDOTDIR SHELLOPTS BASHO
 	GIT_SSH GIT_SSH_COMMAND GIT_PAGER GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_ASKPASS GIT_EXEC_PATH GIT_EXTERNAL_DIFF
 	GIT_PROXY_COMMAND GIT_TEMPLATE_DIR GIT_CONFIG* GIT_DIR GIT_COMMON_DIR GIT_WORK_TREE GIT_ALLOW_PROTOCOL
 	SSH_ASKPASS SUDO_ASKPASS RSYNC_RSH TAR_OPTIONS RIPGREP_CONFIG_PATH NODE_OPTIONS PYTHONSTARTUP PYTHONHOME PERL5OPT
-	RUBYOPT JAVA_TOOL_OPTIONS RUSTC_WRAPPER`
+	RUBYOPT JAVA_TOOL_OPTIONS RUSTC_WRAPPER GH_PAGER GH_EDITOR GH_BROWSER AWS_PAGER KUBE_EDITOR`
 
 // shellVariables are set by the shell itself.
 const (
@@ -62,35 +63,42 @@ func (c Scope) Exported() []string {
 }
 
 // Steered returns the name of a variable that the text has set so that other
-// code runs, or "". Taking entries out of a search path does not count, nor
-// does switching off a pager or an editor.
-func (c Scope) Steered() string {
+// code runs, or "". Switching off a pager or an editor does not count, nor does
+// a search path that gains no folder, nor a PATH that gains only fixed ones.
+func (c Scope) Steered(fixed func(dir string) bool) string {
 	for _, name := range c.s.steering {
 		v, _ := c.s.own(name)
 		inherited, isInherited := c.r.observer.Getenv(name)
 		if len(v.values) == 0 || !v.exported && !isInherited && name != "PATH" && !strings.HasPrefix(name, "BASH_") {
 			continue
 		}
-		value := v.values[0]
-		idle := (strings.HasSuffix(name, "PAGER") || strings.HasSuffix(name, "EDITOR")) && Listed("cat true :", value.Value) ||
-			value.Value == "" && name != "PATH" || strings.HasPrefix(name, "GIT_CONFIG") && Listed("/dev/null", value.Value) ||
-			name == "GIT_CONFIG_NOSYSTEM" ||
-			name == "NODE_OPTIONS" && Listed("--max-old-space-size=* --experimental-vm-modules", value.Value) && !strings.Contains(value.Value, " ")
-		if value.Unknown || !idle && !subset(value.Value, inherited) {
+		known := filepath.SplitList(inherited)
+		gains := slices.ContainsFunc(strings.Split(v.values[0].Value, string(filepath.ListSeparator)), func(entry string) bool {
+			return !slices.Contains(known, entry) && (name != "PATH" || !fixed(entry))
+		})
+		if v.values[0].Unknown || gains && !idle(name, v.values[0].Value) {
 			return name
 		}
 	}
 	return ""
 }
 
-func subset(list, whole string) bool {
-	entries := filepath.SplitList(whole)
-	return list != "" && !slices.ContainsFunc(filepath.SplitList(list), func(entry string) bool { return !slices.Contains(entries, entry) })
+// idle reports whether a value of a steering variable runs nothing.
+func idle(name, value string) bool {
+	switch {
+	case strings.HasSuffix(name, "PAGER") || strings.HasSuffix(name, "EDITOR"):
+		return value == "" || Listed("cat true :", value)
+	case name == "NODE_OPTIONS":
+		return !slices.ContainsFunc(strings.Fields(value), func(option string) bool {
+			return !Listed("--max-old-space-size=* --experimental-vm-modules --no-warnings --openssl-legacy-provider", option)
+		})
+	}
+	return name != "PATH" && (value == "" || value == "/dev/null" || name == "GIT_CONFIG_NOSYSTEM")
 }
 
 // Read reads text as a new shell of that name would, started from this scope
-// with args as $0, $1 and so on. The error also covers all that was read before.
-func (c Scope) Read(shell string, text Word, args []Word) error {
+// with args as $0, $1 and so on.
+func (c Scope) Read(shell string, text Word, args []Word) {
 	r := c.r
 	if len(args) == 0 {
 		args = Words(shell)
@@ -106,10 +114,21 @@ func (c Scope) Read(shell string, text Word, args []Word) error {
 		}
 	}
 	r.shell, r.functions = outer, r.functions[:pending]
-	return r.err
 }
 
-// Err returns the first error of all that was read from this scope's shell.
+// Nested calls read for a command that another one starts, within the limits on
+// nesting and work.
+func (c Scope) Nested(words []Word, read func()) {
+	if c.r.steps++; c.r.err == nil && !c.r.afford(len(words)*wordCost/8) {
+		c.r.err = fmt.Errorf("%w: it starts too many commands", ErrLimit)
+	}
+	if c.r.enter() {
+		read()
+		c.r.leave()
+	}
+}
+
+// Err returns the first error of all that was read since Start.
 func (c Scope) Err() error { return c.r.err }
 
 // lookup returns a variable's values, or nil if it is unset.
@@ -125,6 +144,11 @@ func (r *reader) lookup(s *state, name string) []Word {
 	case name == "IFS":
 		return Words(" \t\n")
 	case Listed(shellNumbers, name):
+		return number()
+	case r.shell != "sh" && Listed("BASH_VERSION BASH_VERSINFO ZSH_VERSION", name):
+		if r.shell == "zsh" != (name == "ZSH_VERSION") {
+			return nil
+		}
 		return number()
 	}
 	if value, ok := r.observer.Getenv(name); ok && name != "_" {

@@ -68,6 +68,8 @@ func Join(words []Word) Word {
 type Command struct {
 	Text  string // as in the source
 	Words []Word // at least one
+	// Assignments are the NAME=value words before it.
+	Assignments []Word
 	// Written is Words before patterns were replaced by file names, or nil if
 	// none was.
 	Written     []Word
@@ -104,8 +106,8 @@ type Observer interface {
 	Redirect(Redirect)
 	// ForkBomb is told of a function that starts copies of itself without end.
 	ForkBomb(text string)
-	// Finds reports whether a folder may exist by the time cd asks for it.
-	Finds(dir string) bool
+	// Finds reports whether a file may exist by the time a command asks for it.
+	Finds(path string) bool
 	// Getenv returns a variable of the environment that the shell starts with.
 	Getenv(name string) (value string, set bool)
 }

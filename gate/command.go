@@ -1,0 +1,166 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/guardrun/guardrun/internal/program"
+	"github.com/guardrun/guardrun/internal/rule"
+	"github.com/guardrun/guardrun/internal/shell"
+)
+
+// command judges a command, and those that it starts.
+func (s step) command(cmd shell.Command) {
+	use, from := s.describe(cmd)
+	steering := cmd.Scope.Steered(s.fixed)
+	if len(s.deny)+len(s.ask)+len(s.allow) > 0 {
+		var allowing [][]string
+		if !s.changed {
+			allowing = allowForms(use, cmd, from, steering)
+		}
+		s.matchForms(forms(use, cmd.Words, cmd.Written, cmd.Assignments), allowing)
+	}
+	if steering != "" && !use.Builtin {
+		s.note(unknown, "it runs with "+steering+" changed, which changes what runs")
+		s.changed = true
+		if !slices.ContainsFunc(cmd.Assignments, func(w shell.Word) bool { return strings.HasPrefix(w.Value, steering+"=") }) {
+			s.part.unrepeatable = true
+		}
+	}
+	s.classify(use, cmd, from)
+	s.claim(use, cmd, from)
+	s.apply(use, cmd.Scope)
+
+	for _, inner := range use.Inner {
+		next, scope := s, chdir(cmd.Scope, slices.Concat(use.Dir, inner.Dir))
+		next.changed = s.changed || !inner.Same || from != system
+		for _, assignment := range inner.Env {
+			scope = scope.Setenv(assignment)
+		}
+		scope.Nested(inner.Words, func() {
+			wrapped := shell.Command{Words: inner.Words, Input: cmd.Input, Substituted: cmd.Substituted, Scope: scope}
+			if skipped := len(cmd.Words) - len(inner.Words); inner.Same && skipped > 0 && skipped < len(cmd.Written) &&
+				slices.Equal(cmd.Words[:skipped], cmd.Written[:skipped]) {
+				wrapped.Written = cmd.Written[skipped:]
+			}
+			next.command(wrapped)
+		})
+	}
+	for _, script := range use.Scripts {
+		chdir(cmd.Scope, use.Dir).Read(script.Shell, script.Text, script.Args)
+	}
+}
+
+func chdir(scope shell.Scope, dirs []shell.Word) shell.Scope {
+	for _, dir := range dirs {
+		scope = scope.Chdir(dir)
+	}
+	return scope
+}
+
+func (s step) classify(use program.Use, cmd shell.Command, from origin) {
+	switch class := use.Class; {
+	case class == program.Reader && slices.ContainsFunc(use.Paths, changes):
+	case (class == program.Git || class == program.GitReader) && (cmd.Substituted || slices.ContainsFunc(cmd.Words, shell.Word.Vague)):
+		s.note(routine, "it is git with words that are known only at run time")
+	default:
+		s.note([...]kind{
+			program.ByPaths: neutral, program.Neutral: neutral, program.Reader: read, program.GitReader: gitRead,
+			program.Git: git, program.Routine: routine, program.Risky: risky, program.Unknown: unknown,
+		}[class], use.Why)
+	}
+	switch {
+	case from == project:
+		s.note(routine, "it runs a program of the project")
+	case from == stray:
+		s.note(unknown, "its program lies in a writable place outside the project")
+	}
+	if use.Busy || from != system {
+		s.reach = ReachRoots
+	}
+	if use.Spills {
+		s.reach = min(s.reach, ReachTemporary)
+	}
+	s.active = s.active || from != system || use.Busy && use.Class == program.Reader
+	s.judge.revealed = s.revealed || use.Reveals
+}
+
+// apply judges a program's denial and its paths.
+func (s step) apply(use program.Use, scope shell.Scope) {
+	if use.Denial != "" {
+		s.refuse(SourceBuiltin, use.Denial, use.Hint)
+	}
+	dir := chdir(scope, use.Dir).Dir()
+	s.writer = slices.ContainsFunc(use.Paths, changes)
+	for _, p := range use.Paths {
+		s.path(p, dir)
+	}
+}
+
+// changes reports whether a use of a path changes a file.
+func changes(p program.Path) bool {
+	return p.Access >= program.Make && (p.Access >= program.Delete || !isStream(p.Value))
+}
+
+// forms returns the spellings of a command that deny and ask rules look at.
+func forms(use program.Use, words, written, assignments []shell.Word) [][]string {
+	var list [][]string
+	for _, form := range [][]shell.Word{words, written, use.Plain} {
+		if len(form) == 0 {
+			continue
+		}
+		values := shell.Values(form)
+		if list = append(list, values); values[0] != use.Name {
+			list = append(list, slices.Concat([]string{use.Name}, values[1:]))
+		}
+		if len(assignments) > 0 {
+			list = append(list, slices.Concat(shell.Values(assignments), values))
+		}
+	}
+	return list
+}
+
+// allowForms returns the spellings that an allow rule may match. Only a
+// wildcard matches a word that is unknown, or a steering variable that is set
+// elsewhere on the line.
+func allowForms(use program.Use, cmd shell.Command, from origin, steering string) [][]string {
+	marked := func(words []shell.Word) []string {
+		values := shell.Values(words)
+		for i := range words {
+			if words[i].Unknown {
+				values[i] += "\x00"
+			}
+		}
+		return values
+	}
+	prefix := marked(cmd.Assignments)
+	if steering != "" && !slices.ContainsFunc(prefix, func(word string) bool { return strings.HasPrefix(word, steering+"=") }) {
+		prefix = append([]string{steering + "=\x00"}, prefix...)
+	}
+	var list [][]string
+	for _, form := range [][]shell.Word{cmd.Words, cmd.Written} {
+		if len(form) == 0 {
+			continue
+		}
+		values := marked(form)
+		if len(prefix) > 0 {
+			list = append(list, slices.Concat(prefix, values))
+		}
+		if steering != "" {
+			continue
+		}
+		if list = append(list, values); from == system && strings.Contains(values[0], "/") && !form[0].Unknown {
+			list = append(list, slices.Concat([]string{use.Name}, values[1:]))
+		}
+	}
+	return list
+}
+
+func (s *step) matchForms(denying, allowing [][]string) {
+	s.matchRules(func(r rule.Rule, loosely bool) bool {
+		if loosely {
+			return slices.ContainsFunc(denying, r.MatchJoined)
+		}
+		return slices.ContainsFunc(allowing, r.MatchCommand)
+	}, len(allowing) > 0)
+}

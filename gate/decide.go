@@ -1,0 +1,126 @@
+package gate
+
+import (
+	"github.com/guardrun/guardrun/config"
+)
+
+// A decision is the verdict on one part, and the step that gave it.
+type decision struct {
+	step     int
+	behavior config.Behavior
+	finding
+}
+
+// A finding is a cause, put for the reader of a refusal.
+type finding struct {
+	source      Source
+	cause, hint string
+}
+
+// decide is the order of decision.
+func (g *Gate) decide(p *part) decision {
+	settings := &g.policy.Settings
+	anyway, worst := g.strictest(p.kinds) // what the mode says, whatever the rules
+	byMode, open := g.strictest(p.open)   // the same for what no allow rule covers
+	switch {
+	case p.denial != nil:
+		return decision{1, config.Deny, *p.denial}
+	case p.denyRule != nil:
+		return decision{2, config.Deny, byRule(p.denyRule)}
+	case len(p.barred) > 0:
+		return decision{3, config.Deny, p.barred[0].finding}
+	case settings.Mode == config.ModeBypass:
+		return decision{4, config.Allow, g.byMode(p, worst, config.Allow)}
+	case settings.Mode == config.ModePlan && anyway == config.Deny:
+		return decision{5, config.Deny, g.byMode(p, worst, config.Deny)}
+	case !settings.Trusted:
+		return decision{6, config.Ask, finding{SourceTrust, "the project is not trusted", "a person can trust it with: guardrun trust"}}
+	case p.askRule != nil:
+		return decision{7, config.Ask, byRule(p.askRule)}
+	case p.allowRule != nil && byMode == config.Allow:
+		return decision{8, config.Allow, byRule(p.allowRule)}
+	}
+	return decision{9, byMode, g.byMode(p, open, byMode)}
+}
+
+// A kind is a class, divided further where the modes tell its members apart.
+type kind int
+
+const (
+	neutral kind = iota
+	read
+	gitRead
+	git
+	readOutside
+	edit
+	routine
+	removal // of known paths in the project
+	risky
+	unknown
+)
+
+type kinds uint16
+
+func (k kind) bit() kinds { return 1 << k }
+
+const (
+	allow = config.Allow
+	ask   = config.Ask
+	deny  = config.Deny
+)
+
+// columns says what each mode does with each kind.
+var columns = [...]struct {
+	class                             Class
+	what                              string
+	plan, standard, acceptEdits, auto config.Behavior
+}{
+	neutral:     {ClassNeutral, "it changes nothing", allow, allow, allow, allow},
+	read:        {ClassRead, "it reads", allow, allow, allow, allow},
+	gitRead:     {ClassGit, "it reads the repository", allow, allow, allow, allow},
+	git:         {ClassGit, "it changes the repository", deny, allow, allow, allow},
+	readOutside: {ClassReadOutside, "it reads outside the project", allow, ask, ask, allow},
+	edit:        {ClassEdit, "it changes files", deny, ask, allow, allow},
+	routine:     {ClassRoutine, "it runs the project's code or tools", deny, ask, ask, allow},
+	removal:     {ClassRisky, "it deletes files", deny, ask, allow, ask},
+	risky:       {ClassRisky, "it is risky", deny, ask, ask, ask},
+	unknown:     {ClassUnknown, "guardrun cannot tell what it does", deny, ask, ask, ask},
+}
+
+func (g *Gate) column(k kind) config.Behavior {
+	settings := &g.policy.Settings
+	switch {
+	case settings.Mode == config.ModePlan:
+		return columns[k].plan
+	case settings.Mode == config.ModeAuto:
+		return columns[k].auto
+	case k == read && !settings.AutoReads, (k == git || k == gitRead) && !settings.AutoGit:
+		return ask
+	case settings.Mode == config.ModeAcceptEdits:
+		return columns[k].acceptEdits
+	}
+	return columns[k].standard
+}
+
+// strictest returns the mode's strictest answer to a set of kinds, and the
+// gravest kind that gets it.
+func (g *Gate) strictest(set kinds) (config.Behavior, kind) {
+	behavior, worst := allow, neutral
+	for k := range unknown + 1 {
+		if set&k.bit() != 0 && rank(g.column(k)) >= rank(behavior) {
+			behavior, worst = g.column(k), k
+		}
+	}
+	return behavior, worst
+}
+
+func rank(behavior config.Behavior) int {
+	switch behavior {
+	case allow:
+		return 0
+	case ask:
+		return 1
+	default:
+		return 2
+	}
+}

@@ -1,0 +1,207 @@
+package gate
+
+import (
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/internal/program"
+	"github.com/guardrun/guardrun/internal/rule"
+	"github.com/guardrun/guardrun/internal/shell"
+)
+
+// A judge gathers the facts about one request, as package shell reads it.
+type judge struct {
+	*Gate
+	ctx      Context
+	atExec   bool
+	resolver paths.Resolver
+	stats    map[string]os.FileInfo
+	visible  map[string][]string // entries of the project and home folders
+	searched int                 // folder entries looked at for nested repositories
+
+	parts   []*part
+	byText  map[string]*part
+	changes []Change
+	reach   Reach
+	// anything is set once a command may have created files that changes lacks.
+	anything bool
+	grantees
+}
+
+// A part is a simple command or a redirection. If it is read several times, as
+// in a loop, the facts add up.
+type part struct {
+	text        string
+	kinds, open kinds // open are those that no allow rule covers
+	why         string
+	whyKind     kind
+
+	denial                       *finding
+	denyRule, askRule, allowRule *config.Rule
+	barred                       []barred
+	removed                      map[string]bool // trees deleted at the top of the project or home
+
+	subjects     []subject
+	unrepeatable bool // no rule can name it
+	holdsGrant   bool
+}
+
+// A step is one reading of a part, at one depth of its wrappers.
+type step struct {
+	*judge
+	part    *part
+	covered bool // by an allow rule
+	changed bool // a wrapper or variable changes what the command does
+	// standalone is set for a path that is no operand, redirected if the shell opens it.
+	standalone, redirected bool
+	writer                 bool // what it reads is only the source of a write
+	*conduct
+}
+
+// conduct is what one reading of a part means for grants.
+type conduct struct {
+	active   bool // it is neither neutral nor a filter
+	grants   []config.Grant
+	onlySign bool
+	obscures bool
+}
+
+func (g *Gate) newJudge(ctx Context) *judge {
+	j := &judge{Gate: g, ctx: ctx, reach: ReachNothing, byText: map[string]*part{}}
+	if file, _ := j.getenv("BASH_ENV"); file != "" {
+		j.reach = ReachRoots
+	}
+	return j
+}
+
+func (j *judge) begin(text string) step {
+	p := j.byText[text]
+	if p == nil {
+		p = &part{text: text}
+		j.byText[text], j.parts = p, append(j.parts, p)
+	}
+	return step{judge: j, part: p, conduct: &conduct{}}
+}
+
+// note records that the part is of a kind.
+func (s step) note(k kind, why string) {
+	p := s.part
+	if p.kinds |= k.bit(); !s.covered {
+		p.open |= k.bit()
+	}
+	if why != "" && (k > p.whyKind || p.why == "") {
+		p.why, p.whyKind = why, k
+	}
+	if k != neutral && k != read && k != readOutside {
+		s.reach = ReachRoots
+	}
+	s.active = s.active || k > read
+	s.judge.anything = s.anything || k == git || k == routine || k >= risky
+}
+
+func (s step) refuse(source Source, cause, hint string) {
+	if s.part.denial == nil {
+		s.part.denial = &finding{source, cause, hint}
+	}
+}
+
+// matchRules records the first rule of each behavior that matches. Deny and ask
+// rules match loosely.
+func (s *step) matchRules(matches func(r rule.Rule, loosely bool) bool, mayAllow bool) {
+	first := func(rules []parsedRule, loosely bool) *config.Rule {
+		for i := range rules {
+			if matches(rules[i].Rule, loosely) {
+				return rules[i].origin
+			}
+		}
+		return nil
+	}
+	p := s.part
+	if p.denyRule == nil {
+		p.denyRule = first(s.deny, true)
+	}
+	if p.askRule == nil && !s.atExec {
+		p.askRule = first(s.ask, true)
+	}
+	if mayAllow && !s.covered && !s.atExec {
+		if found := first(s.allow, false); found != nil {
+			p.allowRule, s.covered = found, true
+		}
+	}
+}
+
+// Command implements shell.Observer.
+func (j *judge) Command(cmd shell.Command) (obscures bool) {
+	s := j.begin(cmd.Text)
+	words := cmd.Written
+	if words == nil {
+		words = cmd.Words
+	}
+	if len(cmd.Assignments) > 0 {
+		words = slices.Concat(cmd.Assignments, words)
+	}
+	s.part.remember(subject{words: words})
+	s.command(cmd)
+	j.weigh(s)
+	return s.obscures
+}
+
+// Redirect implements shell.Observer.
+func (j *judge) Redirect(redirect shell.Redirect) {
+	if redirect.Direction == shell.Document {
+		j.reach = min(j.reach, ReachTemporary)
+		return
+	}
+	s := j.begin(redirect.Text)
+	s.standalone, s.redirected = true, true
+	s.note(neutral, "")
+	access := [...]program.Access{
+		shell.Input: program.Read, shell.Output: program.Write, shell.Append: program.Append, shell.Update: program.Modify,
+	}[redirect.Direction]
+	switch target := redirect.Target; {
+	case shell.Listed("/dev/tcp/* /dev/udp/*", target.Value):
+		s.note(unknown, "it opens a network connection")
+	case target.Value != "":
+		if s.path(program.Path{Word: target, Access: access}, redirect.Dir); target.Vague() {
+			j.reach = ReachRoots
+		}
+	}
+	j.weigh(s)
+}
+
+// ForkBomb implements shell.Observer.
+func (j *judge) ForkBomb(text string) {
+	s := j.begin(text)
+	s.note(risky, "")
+	s.refuse(SourceBuiltin, "it is a fork bomb: the function starts copies of itself without end", "give the recursion a condition that ends it")
+}
+
+// Finds implements shell.Observer.
+func (j *judge) Finds(path string) bool {
+	if _, err := os.Stat(path); err == nil || j.anything {
+		return true
+	}
+	path = j.resolver.Resolve(path).Path
+	return slices.ContainsFunc(j.changes, func(c Change) bool {
+		return c.Act != ActDelete && (paths.Within(path, c.Path) || paths.Within(c.Path, path))
+	})
+}
+
+// Getenv implements shell.Observer.
+func (j *judge) Getenv(name string) (string, bool) {
+	j.mention(name)
+	return j.getenv(name)
+}
+
+func (j *judge) getenv(name string) (string, bool) {
+	for _, entry := range slices.Backward(j.ctx.Env) {
+		if n := len(name); len(entry) > n && entry[n] == '=' && (entry[:n] == name || runtime.GOOS == "windows" && strings.EqualFold(entry[:n], name)) {
+			return entry[n+1:], true
+		}
+	}
+	return "", false
+}

@@ -1,0 +1,330 @@
+package gate
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/internal/program"
+	"github.com/guardrun/guardrun/internal/rule"
+	"github.com/guardrun/guardrun/internal/shell"
+	"github.com/guardrun/guardrun/roots"
+)
+
+// barred is a write outside the roots or a hidden read, which a grant may lift.
+type barred struct {
+	finding
+	path  string
+	write bool
+}
+
+const (
+	maxChanges = 1000
+	maxBarred  = 100
+)
+
+// path judges one use of a file.
+func (s step) path(p program.Path, dir string) {
+	if s.atExec && !changes(p) && (p.Access != program.Read || len(s.deny) == 0) {
+		return
+	}
+	if isStream(p.Value) && p.Access < program.Delete && !p.Vague() && !p.Entry {
+		switch {
+		case p.Access == program.Run || p.Access == program.Source:
+			s.note(unknown, "it runs text that is known only at run time")
+		case !strings.HasPrefix(p.Value, "/proc/") || strings.HasPrefix(p.Value, "/proc/self/fd/"):
+		case p.Access >= program.Work:
+			s.reach = min(s.reach, ReachTemporary)
+		default:
+			s.active = true
+			s.note(readOutside, "")
+		}
+		return
+	}
+	if p.Access == program.Mention && (p.Unknown || len(p.Value) > 255 || p.Value == "" || p.Value[0] == '-') {
+		return
+	}
+	if p.Access == program.Module {
+		p = s.module(p, dir)
+	}
+	at, located := place{}, false
+	if !p.Vague() {
+		at, located = s.locate(p, dir)
+	}
+	switch {
+	case !located:
+		s.unlocated(p)
+	case p.Sources != nil:
+		s.into(p, dir)
+	case p.Access == program.Discard:
+		if s.lstat(at.path) != nil {
+			s.note(risky, "it discards work")
+		}
+	case p.Access < program.Work:
+		s.read(p, at)
+	default:
+		s.write(p, at)
+	}
+}
+
+// module turns a Python module into the project's file or folder of that name.
+func (s step) module(p program.Path, dir string) program.Path {
+	for _, name := range []string{p.Value + ".py", p.Value, "src/" + p.Value} {
+		if path := shell.Abs(dir, name); path != "" && (s.lstat(path) != nil || slices.ContainsFunc(s.changes, func(c Change) bool { return paths.Within(c.Path, path) })) {
+			return program.Path{Word: p.With(name), Access: program.Run}
+		}
+	}
+	return program.Path{Word: shell.Word{Value: p.Value, Unknown: true}, Access: program.Run}
+}
+
+func (s step) unlocated(p program.Path) {
+	s.part.unrepeatable = s.part.unrepeatable || s.standalone || !p.Unknown
+	switch {
+	case p.Access == program.Mention:
+	case p.Access <= program.Read:
+		s.note(readOutside, "it reads a path that is known only at run time")
+	case p.Access <= program.Source:
+		s.note(unknown, "it runs code that guardrun cannot find in the project")
+		s.obscures = s.obscures || p.Access == program.Source
+	case p.Access == program.Work && p.Value == ".":
+		s.note(routine, "it works in a folder that is known only at run time")
+	default:
+		s.note(risky, "it "+verb(p)+"s a path that is known only at run time")
+		s.record(p, Change{Path: p.Value, Unknown: true})
+	}
+}
+
+// into judges a target that may be a folder to put the sources in.
+func (s step) into(p program.Path, dir string) {
+	sources := p.Sources
+	p.Sources = nil
+	folder, _ := s.locate(program.Path{Word: p.Word}, dir)
+	made := slices.Contains(s.changes, Change{Act: ActWrite, Path: folder.path}) && s.lstat(folder.path) == nil
+	if len(sources) == 1 && !s.isDir(folder.path) && !strings.HasSuffix(p.Value, "/") && !made {
+		s.path(p, dir)
+		return
+	}
+	for _, source := range sources {
+		name := path.Base(filepath.ToSlash(source.Value))
+		if name == ".." {
+			name = "."
+		}
+		inside := p
+		inside.Word = shell.Word{Value: p.Value + "/" + name, Unknown: p.Unknown || source.Unknown}
+		inside.Sample = inside.Unknown
+		s.path(inside, dir)
+	}
+}
+
+func (s *step) matchPath(access rule.Access, at place) {
+	if len(s.deny)+len(s.ask)+len(s.allow) == 0 {
+		return
+	}
+	isDir := s.isDir(at.path)
+	s.matchRules(func(r rule.Rule, loosely bool) bool {
+		return r.MatchPath(access, at.path, isDir, s.base) || loosely && at.written != at.path && r.MatchPath(access, at.written, isDir, s.base)
+	}, true)
+}
+
+func (s step) read(p program.Path, at place) {
+	if p.Access == program.Mention && !s.policy.Protected.Hides(at.path) && (len(s.deny)+len(s.ask) == 0 || s.lstat(at.path) == nil || s.isDir(at.path)) {
+		return
+	}
+	// A rule for reading a file says nothing about running it.
+	if covered := s.covered; p.Access != program.List || s.isDir(at.path) {
+		if s.matchPath(rule.Read, at); p.Access > program.Read {
+			s.covered = covered
+		}
+	}
+	if hidden := s.hidden(p, at); hidden != "" {
+		s.bar(barred{path: hidden, finding: finding{
+			SourceRoots, "it would read " + hidden + ", which is hidden from commands",
+			"run the tool that needs it on a line of its own; a person can give a tool access with a [[grant]] in the settings",
+		}})
+	}
+	if s.standalone {
+		s.part.remember(subject{access: rule.Read, path: at.path})
+	}
+	switch {
+	case p.Access == program.Mention:
+	case p.Access > program.Read:
+		s.run(p, at)
+	case at.zone == roots.Device, at.zone == roots.Temporary && (s.redirected || s.writer), at.inProject() && s.writer:
+	case !at.inProject():
+		s.note(readOutside, "it reads "+at.path+", which is outside the project")
+	case s.part.kinds&(gitRead.bit()|git.bit()) == 0:
+		s.active = true
+		s.note(read, "")
+	}
+}
+
+func (s step) run(p program.Path, at place) {
+	switch {
+	case at.inProject() && !p.Unknown:
+		s.note(routine, "it runs a script of the project")
+	case p.Access != program.Source || !s.isStartup(at.written) || !s.unwritable(at.written):
+		s.note(unknown, "it runs "+at.path+", which is not the project's")
+	case s.policy.Roots.Allows(at.path):
+		s.note(routine, "it reads a start-up file that a command could have written")
+		return
+	default:
+		s.reach = min(s.reach, ReachTemporary)
+		return
+	}
+	s.obscures = s.obscures || p.Access == program.Source
+}
+
+// hidden returns the hidden path that a read would reach, or "". A search from
+// the project, home or above is left to the sandbox, as it is not after secrets.
+func (s step) hidden(p program.Path, at place) string {
+	protected := &s.policy.Protected
+	switch {
+	case p.Access == program.List && !s.isDir(at.path):
+		return ""
+	case protected.Hides(at.path):
+		return at.path
+	case p.Access == program.Read && !at.inProject() && s.lstat(at.path) == nil:
+		// The answer must not tell whether a credential exists.
+		if slices.ContainsFunc(s.secrets(), func(secret string) bool { return paths.Within(at.written, secret) }) ||
+			filepath.Base(filepath.Dir(at.path)) == ".ssh" && shell.Match("id_*", filepath.Base(at.path)) && filepath.Ext(at.path) == "" {
+			return at.path
+		}
+	case p.Access == program.Read && p.Tree && !s.isTop(at.path):
+		if i := slices.IndexFunc(protected.Hidden, func(hidden string) bool { return paths.Within(hidden, at.path) }); i >= 0 {
+			return protected.Hidden[i]
+		}
+	}
+	return ""
+}
+
+// isTop reports whether a folder is the project or home, or lies above one.
+func (g *Gate) isTop(dir string) bool { return paths.Within(g.base.Project, dir) || g.holdsHome(dir) }
+
+func (g *Gate) holdsHome(dir string) bool {
+	return slices.ContainsFunc(g.policy.Roots.Homes, func(home string) bool { return paths.WithinFold(home, dir) })
+}
+
+func (s step) bar(b barred) {
+	p := s.part
+	if len(p.barred) == maxBarred {
+		p.barred[0].path = "" // no grant lifts it
+	} else if !s.atExec {
+		p.barred = append(p.barred, b)
+	}
+}
+
+func (s step) write(p program.Path, at place) {
+	ownFolder := p.Access == program.Work && p.Value == "."
+	if p.Access == program.Make && s.isDir(at.path) {
+		s.note(edit, "")
+		return
+	}
+	if !ownFolder {
+		s.protect(p, at)
+		s.matchWrite(p, at)
+	}
+	harmless := at.zone == roots.Device && p.Access < program.Delete && !p.Entry
+	if !harmless && (!s.policy.Roots.Allows(at.path) || at.zone == roots.Device && s.policy.Roots.Workspace != config.WorkspaceFull) {
+		s.bar(barred{s.outside(p, at), at.path, true})
+	}
+	if s.standalone {
+		s.part.remember(subject{access: rule.Write, path: at.path})
+		s.part.unrepeatable = s.part.unrepeatable || p.Unknown
+	} else if strings.ContainsAny(p.Value, "*?[") && s.lstat(at.path) != nil {
+		s.part.unrepeatable = true // the same words without their quotes would be a pattern
+	}
+	if harmless {
+		s.reach = min(s.reach, ReachTemporary)
+		return
+	}
+	if !ownFolder {
+		s.record(p, Change{Path: at.path, Unknown: p.Unknown})
+	}
+	temporary := at.zone == roots.Temporary && (p.Access < program.Delete || s.policy.Roots.Zone(filepath.Dir(at.path)) == roots.Temporary)
+	switch {
+	case temporary && s.redirected:
+		s.reach = min(s.reach, ReachTemporary)
+	case p.Access == program.Work && (temporary || at.inProject() || at.zone == roots.Cache):
+		s.reach = ReachRoots
+	case temporary:
+		s.note(edit, "it changes temporary files")
+	case !at.inProject():
+		s.note(risky, "it "+verb(p)+"s "+at.path+", which is outside the project")
+	case p.Unknown:
+		s.note(risky, "it "+verb(p)+"s paths that are known only at run time")
+	case p.Access != program.Delete || at.zone == roots.Git:
+		s.note(edit, "")
+	case s.policy.Settings.Mode == config.ModeAcceptEdits && !s.atExec && s.holdsRepository(at.path):
+		s.note(risky, "it deletes a nested repository")
+	default:
+		s.note(removal, "")
+	}
+}
+
+// matchWrite applies the rules for a path, and for a tree those that name
+// something in it.
+func (s *step) matchWrite(p program.Path, at place) {
+	covered := s.covered
+	if s.matchPath(rule.Write, at); p.Unknown {
+		s.covered = covered
+	}
+	if p.Tree && p.Access >= program.Delete {
+		s.matchRules(func(r rule.Rule, _ bool) bool {
+			root, ok := r.PathRoot(rule.Write, s.base)
+			return ok && paths.Within(root, at.path) && s.lstat(root) != nil && r.MatchPath(rule.Write, root, s.isDir(root), s.base)
+		}, false)
+	}
+}
+
+func (s step) record(p program.Path, change Change) {
+	switch p.Access {
+	case program.Delete, program.Move:
+		change.Act = ActDelete
+	case program.Append, program.Modify:
+		change.Act = ActModify
+	default:
+		change.Act = ActWrite
+	}
+	if change.Unknown {
+		change.Path = p.Value
+	}
+	switch {
+	case len(s.changes) == maxChanges:
+		s.judge.changes, s.judge.anything = append(s.changes, Change{Act: change.Act, Path: "more files", Unknown: true}), true
+	case len(s.changes) < maxChanges && !slices.Contains(s.changes, change):
+		s.judge.changes = append(s.changes, change)
+	}
+}
+
+func verb(p program.Path) string {
+	switch p.Access {
+	case program.Delete:
+		return "delete"
+	case program.Move:
+		return "move"
+	case program.Modify:
+		return "change"
+	default:
+		return "write"
+	}
+}
+
+func (g *Gate) outside(p program.Path, at place) finding {
+	f := finding{source: SourceRoots, cause: "it would " + verb(p) + " " + at.path}
+	switch {
+	case g.policy.Settings.Mode == config.ModePlan:
+		f.cause, f.hint = f.cause+", and plan mode only reads", leavePlan
+	case g.policy.Roots.Workspace == config.WorkspaceReadOnly:
+		f.cause, f.hint = f.cause+", and the workspace is read-only", "use a temporary folder, or ask a person to change workspace_mode"
+	case g.base.Project == "":
+		f.cause += ", and there is no project here to write in"
+		f.hint = "use a temporary folder, or ask a person to start in a project's folder or pass --project"
+	default:
+		f.cause += ", which is outside the writable folders"
+		f.hint = "stay in " + g.base.Project + " or a temporary folder, or ask a person to add the folder to the write setting"
+	}
+	return f
+}

@@ -1,0 +1,235 @@
+package program
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/guardrun/guardrun/internal/shell"
+)
+
+const (
+	discards = "it discards work"
+	// gitMessage are the options of the commands that record a message.
+	gitMessage = "-m --message --author --date -C -c --fixup --squash --trailer --cleanup -X -s --strategy --strategy-option"
+	// gitPlainKeys are settings that run no program and redirect nothing.
+	gitPlainKeys = `user.* author.* committer.* color.* advice.* init.defaultbranch core.quotepath core.autocrlf core.eol
+		core.filemode core.ignorecase core.abbrev core.safecrlf core.whitespace core.longpaths core.symlinks commit.gpgsign
+		tag.gpgsign tag.sort log.date log.decorate log.showsignature pull.rebase pull.ff push.default push.autosetupremote
+		fetch.prune merge.ff merge.conflictstyle rebase.autostash rebase.autosquash diff.renames diff.algorithm diff.noprefix
+		diff.mnemonicprefix diff.context status.* branch.* gc.auto maintenance.auto i18n.* format.pretty grep.* column.*
+		protocol.version protocol.file.allow http.postbuffer rerere.enabled safe.directory`
+)
+
+var git = []entry{{
+	names: "git", class: Unknown, why: "guardrun does not know this git command", busy: true, chdir: "-C",
+	values: "-c --git-dir --work-tree --namespace --config-env --attr-source", read: readGit,
+	subs: []entry{
+		{
+			names: `status rev-parse rev-list ls-files ls-tree cat-file describe merge-base name-rev show-ref for-each-ref
+				shortlog count-objects check-ignore check-attr check-ref-format check-mailmap cherry show-branch var version
+				verify-commit verify-tag verify-pack stripspace patch-id merge-tree`,
+			class: GitReader, read: gitReads,
+		},
+		{
+			names: "log show diff blame annotate whatchanged diff-tree diff-index diff-files range-diff", class: GitReader,
+			values: "-n -S -G -L --grep --author --since --until", writes: "--output", operands: Mention, read: gitReads,
+		},
+		{names: "grep", class: GitReader, values: "-e -A -B -C -m", reads: "-f", operands: Mention, skip: 1, read: func(c *call) { gitRuns(c, "-O --open-files-in-pager") }},
+		{names: "ls-remote", class: GitReader, read: func(c *call) { gitRuns(c, "-u --upload-pack --exec") }},
+		{names: "help", class: GitReader, read: func(c *call) { gitRuns(c, "-w --web") }},
+		{names: "fsck", class: GitReader, read: gitReads},
+		{names: "archive", class: GitReader, writes: "-o --output", read: func(c *call) { gitRuns(c, "--exec") }},
+		{names: "add stage mv write-tree commit-tree mktree update-index pack-refs repack rerere commit-graph", class: Git, read: gitWrites},
+		{names: "commit", class: Git, values: "-m --message --author --date -C -c --fixup --squash --trailer", reads: "-F --file -t --template", read: gitWrites},
+		{names: "merge cherry-pick revert am", class: Git, values: gitMessage, reads: "-F --file", read: gitWrites},
+		{names: "apply", class: Git, risky: "--unsafe-paths", operands: Read, read: gitWrites},
+		{names: "hash-object", class: Git, operands: Read},
+		{names: "format-patch", class: Git, writes: "-o --output-directory --output", read: gitWrites},
+		{names: "fetch pull", class: Git, read: func(c *call) { gitRuns(c, "--upload-pack") }},
+		{names: "rebase", class: Git, values: "-x --exec -s -X --onto", read: func(c *call) { gitRuns(c, "-x --exec") }},
+		{
+			names: "clone", class: Git, read: readGitCreate,
+			values: "-b -o -c -u -j --branch --origin --depth --config --upload-pack --template --reference --filter --jobs --separate-git-dir",
+		},
+		{names: "init", class: Git, values: "-b --initial-branch --template --separate-git-dir", read: readGitCreate},
+		{names: "push send-pack send-email", class: Risky, why: "it publishes commits", read: func(c *call) { gitRuns(c, "--receive-pack --exec") }},
+		{names: "reset", class: Git, risky: "--hard --merge", why: discards, read: gitWrites},
+		{names: "rm", class: Git, risky: "-f --force", why: discards, read: gitWrites},
+		{names: "read-tree checkout-index", class: Git, risky: "-u -f --reset --force", why: discards, read: gitWrites},
+		{names: "switch", class: Git, values: "-c --create", risky: "-f -C --force --discard-changes --force-create", why: discards, read: gitWrites},
+		{
+			names: "checkout", class: Git, values: "-b -B --orphan", why: discards, read: readGitCheckout,
+			risky: "-f -p -B --force --patch --ours --theirs --pathspec-from-file",
+		},
+		{names: "restore", values: "-s --source", read: func(c *call) {
+			gitVariant(c, false, !c.has("-S --staged") || c.has("-W --worktree"))
+		}},
+		{names: "clean", values: "-e --exclude", read: func(c *call) { gitVariant(c, c.has("-n --dry-run"), true) }},
+		{names: "stash", values: "-m --message", writes: "--output", read: func(c *call) {
+			gitVariant(c, shell.Listed("list show", c.operand(0)), shell.Listed("drop clear", c.operand(0)))
+		}},
+		{names: "branch", values: "--sort --format -u --set-upstream-to", read: func(c *call) {
+			lists := len(c.operands) == 0 && !c.has("-u --set-upstream-to --unset-upstream --edit-description") ||
+				c.has("-l --list --contains --no-contains --merged --no-merged --points-at") && !c.has("-d -D --delete")
+			gitVariant(c, lists, c.has("-D -M -C -f --force"))
+		}},
+		{names: "tag", values: "-m -u --message --sort --format", reads: "-F --file", read: func(c *call) {
+			lists := len(c.operands) == 0 || c.has("-l -n -v --list --verify --contains --merged --no-merged --points-at")
+			gitVariant(c, lists, c.has("-d -f --delete --force"))
+		}},
+		{names: "remote", read: func(c *call) { gitVariant(c, c.operand(0) == "" || shell.Listed("show get-url", c.operand(0)), false) }},
+		{names: "reflog", read: func(c *call) { gitVariant(c, !c.anyOperand("expire delete drop"), true) }},
+		{names: "notes sparse-checkout", values: "-m", read: func(c *call) {
+			gitVariant(c, c.operand(0) == "" || shell.Listed("list show", c.operand(0)), shell.Listed("remove prune", c.operand(0)))
+		}},
+		{names: "symbolic-ref", read: func(c *call) { gitVariant(c, len(c.operands) < 2 && !c.has("-d --delete"), false) }},
+		{names: "gc", class: Git, risky: "--prune", why: discards, read: gitWrites},
+		{names: "lfs", read: func(c *call) {
+			gitVariant(c, shell.Listed("ls-files status env version", c.operand(0)), shell.Listed("push prune migrate uninstall", c.operand(0)))
+		}},
+		{names: "filter-branch filter-repo update-ref replace prune", class: Risky, why: "it rewrites history", read: gitWrites},
+		{names: "difftool mergetool credential daemon instaweb", class: Risky, why: "it runs another program"},
+		{names: "bisect submodule", values: "-b --branch --name --depth -j --jobs", read: readGitRunner},
+		{names: "worktree", values: "-b -B --reason", read: readGitWorktree},
+		{names: "config", values: "-f --file --type --default --blob", read: readGitConfig},
+	},
+}}
+
+// readGit reads the options before the subcommand.
+func readGit(c *call) {
+	if len(c.options) > 0 {
+		c.Plain = slices.Concat(c.words[:1], c.operands)
+	}
+	for _, setting := range c.valuesOf("-c") {
+		if key, _, _ := strings.Cut(setting.Value, "="); !shell.Listed(gitPlainKeys, strings.ToLower(key)) {
+			gitSteered(c)
+		}
+	}
+	if c.has("--exec-path --config-env") {
+		gitSteered(c)
+	}
+	if others := c.valuesOf("--git-dir --work-tree"); len(others) > 0 {
+		c.Steered = true // that repository's settings may name programs
+		c.add(List, others...)
+	}
+}
+
+func gitSteered(c *call) {
+	c.Steered = true
+	c.raise(Risky, "git is told to run a program")
+}
+
+func gitReads(c *call) {
+	if c.add(List, shell.Word{Value: "."}); c.has("--no-index") {
+		c.add(Read, c.operands...)
+	}
+}
+
+func gitWrites(c *call) { c.add(Work, shell.Word{Value: "."}) }
+
+// gitRuns is for a command with options that name a program.
+func gitRuns(c *call, options string) {
+	if c.Class == GitReader {
+		gitReads(c)
+	} else if c.sub != "push" {
+		gitWrites(c)
+	}
+	if c.has(options) || c.anyOperand("ext::*") {
+		gitSteered(c)
+	}
+	if c.sub == "rebase" {
+		for _, text := range c.valuesOf(options) {
+			c.script("sh", text, nil)
+		}
+	}
+}
+
+// gitVariant is for a command that only reads in one form, and discards in another.
+func gitVariant(c *call, reads, discarding bool) {
+	if reads {
+		c.raise(GitReader, "")
+		gitReads(c)
+		return
+	}
+	if c.raise(Git, ""); discarding {
+		c.raise(Risky, discards)
+	}
+	gitWrites(c)
+}
+
+func readGitCheckout(c *call) {
+	gitWrites(c)
+	if c.dashes >= 0 && c.dashes < len(c.operands) || len(c.operands) > 1 {
+		c.raise(Risky, discards)
+	}
+	if len(c.operands) != 1 || c.has("-b -B -t --orphan --detach --track") {
+		return
+	}
+	// One operand is a branch or a file. Branches have no extension of letters.
+	name := c.operands[0]
+	extension := strings.TrimPrefix(path.Ext(name.Value), ".")
+	if name.Vague() || strings.ContainsAny(name.Value, "*?[:") || strings.HasSuffix(name.Value, "/") || strings.HasPrefix(name.Value, ".") ||
+		extension != "" && extension != "x" && extension[0] >= 'A' && !strings.Contains(extension, "-") {
+		c.raise(Risky, discards)
+	}
+	c.add(Discard, name)
+}
+
+func readGitCreate(c *call) {
+	target, dirs := shell.Word{Value: "."}, c.operands
+	if c.sub == "clone" && len(dirs) > 0 {
+		target, dirs = dirs[0].With(strings.TrimSuffix(path.Base(dirs[0].Value), ".git")), dirs[1:]
+	}
+	c.add(Work, append(slices.Clone(dirs), target)[0])
+	c.add(Work, c.valuesOf("--separate-git-dir")...)
+	if c.has("-u -c --upload-pack --config --template") || c.anyOperand("ext::*") {
+		gitSteered(c)
+	}
+}
+
+// readGitRunner reads bisect and submodule, which can run a command.
+func readGitRunner(c *call) {
+	verb := c.operand(0)
+	gitVariant(c, verb == "" || shell.Listed("status summary log", verb), verb == "deinit" || c.has("-f --force"))
+	if shell.Listed("run foreach", verb) {
+		gitSteered(c)
+	}
+	if i := slices.IndexFunc(c.args, func(w shell.Word) bool { return w.Value == "run" }); verb == "run" {
+		c.start(Inner{Words: c.args[i+1:]})
+	}
+}
+
+func readGitWorktree(c *call) {
+	verb := c.operand(0)
+	gitVariant(c, verb == "list", verb == "remove" && c.has("-f --force") || c.has("-B"))
+	if len(c.operands) > 1 && shell.Listed("add remove move", verb) {
+		c.add(Work, c.operands[1])
+	}
+}
+
+func readGitConfig(c *call) {
+	operands := c.operands
+	reads := c.has("-l --list --get*") || shell.Listed("get list", c.operand(0))
+	changes := c.has("-e --edit --unset* --remove-section --rename-section")
+	if shell.Listed("set unset edit remove-section rename-section", c.operand(0)) {
+		operands, changes = operands[1:], true
+	}
+	if reads || len(operands) < 2 && !changes {
+		gitVariant(c, true, false)
+		c.add(Read, c.valuesOf("-f --file")...)
+		return
+	}
+	c.raise(Git, "")
+	switch files := c.valuesOf("-f --file"); {
+	case c.has("--global --system"):
+		c.raise(Risky, "it changes git's settings outside the project")
+	case len(files) > 0:
+		c.add(Work, files...)
+	default:
+		gitWrites(c)
+	}
+	if len(operands) == 0 || !shell.Listed(gitPlainKeys+" remote.origin.url remote.origin.fetch", strings.ToLower(operands[0].Value)) {
+		c.raise(Risky, "the setting may make git run a program")
+	}
+}
