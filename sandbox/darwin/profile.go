@@ -151,9 +151,8 @@ func (p *profile) protectGit(dir string, allowHooks bool, git []filter) {
 
 func (p *profile) hide(secrets protected.Paths) {
 	p.rule(seal+" file-read* file-clone", p.trees(secrets.Hidden...)...)
-	for _, socket := range p.each("subpath", secrets.Sockets...) {
-		p.rule("deny network-outbound", group("remote unix-socket", []filter{socket}))
-	}
+	p.rule("deny network-outbound", p.sockets(secrets.Sockets)...)
+	p.rule("allow network-outbound", p.sockets(secrets.Opened)...)
 	// Under another name they would be open.
 	p.rule("deny file-write-unlink file-link", p.each("subpath", secrets.Sockets...)...)
 	p.rule("deny file-write-unlink", p.each("literal", withAncestors(slices.Concat(secrets.Hidden, secrets.Sockets))...)...)

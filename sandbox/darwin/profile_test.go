@@ -44,6 +44,7 @@ func sample(home string, workspace config.Workspace) policy.Policy {
 			},
 			Hidden:  []string{home + "/.ssh/id_ed25519", project + "/private/keys"},
 			Sockets: []string{"/private/tmp/tmux-501"},
+			Opened:  []string{"/private/tmp/tmux-501/granted"},
 		},
 		Deny: []config.Rule{{Text: "Write(.env*)"}, {Text: "Edit(*.lock)"}, {Text: "Write(deploy/*.yml)"}, {Text: "Bash(git push *)"}},
 	}
@@ -158,6 +159,7 @@ func TestProtectedPaths(t *testing.T) {
 				deny network-outbound /private/tmp/tmux-501/default
 				deny file-write-unlink /private/tmp/tmux-501/default
 				allow network-outbound /private/tmp/own.sock
+				allow network-outbound /private/tmp/tmux-501/granted
 
 				deny file-write-create @/.env
 				deny git file-write-data @/a/b/.ENV.local

@@ -5,7 +5,6 @@ package darwin
 import (
 	"fmt"
 	"os"
-	"os/signal"
 	"slices"
 	"syscall"
 
@@ -13,6 +12,7 @@ import (
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/internal/proxy"
+	"github.com/guardrun/guardrun/internal/signals"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 
@@ -25,6 +25,7 @@ func Run(p policy.Policy, command policy.Command) (policy.Outcome, error) {
 	if err := checkLevel(p.Level); err != nil {
 		return policy.Outcome{}, err
 	}
+	signals.KeepIgnored()
 	if Confined() {
 		if err := checkNested(p); err != nil {
 			return policy.Outcome{}, err
@@ -64,13 +65,7 @@ func runWithProxy(allow []string, command policy.Command) (policy.Outcome, error
 
 // runChild runs a command in this process's group, and passes signals on to it.
 func runChild(command policy.Command) (policy.Outcome, error) {
-	passed := []os.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2}
-	signals := make(chan os.Signal, len(passed))
-	// What the caller ignores, as nohup does, stays ignored.
-	signal.Notify(signals, slices.DeleteFunc(passed, signal.Ignored)...)
-	defer close(signals)
-	defer signal.Stop(signals)
-
+	received := signals.Catch(false)
 	process, err := os.StartProcess(command.Path, command.Args, &os.ProcAttr{
 		Env: command.Env, Files: []*os.File{os.Stdin, os.Stdout, os.Stderr},
 	})
@@ -78,7 +73,7 @@ func runChild(command policy.Command) (policy.Outcome, error) {
 		return policy.Outcome{}, err
 	}
 	go func() {
-		for sig := range signals {
+		for sig := range received {
 			// The terminal sends these two to the whole group.
 			if sig != unix.SIGINT && sig != unix.SIGQUIT || !inForeground() {
 				_ = process.Signal(sig)

@@ -57,6 +57,15 @@ func (p *profile) trees(paths ...string) []filter {
 	return append(p.each("literal", paths...), p.each("subpath", paths...)...)
 }
 
+// sockets matches connections to the Unix sockets at or below the paths.
+func (p *profile) sockets(paths []string) []filter {
+	filters := p.each("subpath", paths...)
+	for i := range filters {
+		filters[i] = group("remote unix-socket", filters[i:i+1])
+	}
+	return filters
+}
+
 // add writes rules that need no parameter.
 func (p *profile) add(rules ...string) {
 	for _, rule := range rules {
