@@ -25,7 +25,6 @@ func Run(p policy.Policy, command policy.Command) (policy.Outcome, error) {
 	if err := checkLevel(p.Level); err != nil {
 		return policy.Outcome{}, err
 	}
-	signals.KeepIgnored()
 	if Confined() {
 		if err := checkNested(p); err != nil {
 			return policy.Outcome{}, err
