@@ -15,6 +15,7 @@ import (
 	"github.com/guardrun/guardrun/internal/display"
 	"github.com/guardrun/guardrun/internal/hint"
 	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/internal/running"
 	"github.com/guardrun/guardrun/internal/session"
 	"github.com/guardrun/guardrun/internal/setting"
 )
@@ -94,12 +95,15 @@ func namesSession(o options) bool {
 const recentWork = 2 * time.Hour
 
 // otherSessions returns the sessions that a person who names none may mean
-// besides their own, the latest first.
+// besides their own, the latest first: running launches, else recent trails.
 func otherSessions(o options, place setting.Place) []string {
 	if namesSession(o) {
 		return nil
 	}
-	var ids []string
+	ids := running.Sessions(place.Project)
+	if len(ids) > 0 {
+		return ids
+	}
 	since := time.Now().Add(-recentWork).UnixMilli()
 	for record, err := range audit.NewReader("").Next() {
 		if err == nil && record.At > since && record.Session != place.Session && !slices.Contains(ids, record.Session) &&

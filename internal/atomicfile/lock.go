@@ -33,3 +33,14 @@ func Lock(path string) (unlock func(), err error) {
 		}
 	}
 }
+
+// Locked reports whether someone holds the lock on the file at path.
+func Locked(path string) bool {
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	busy, _ := tryLock(file)
+	return busy
+}

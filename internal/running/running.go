@@ -1,0 +1,53 @@
+// Package running knows which launched sessions are at work in a project. A
+// launch holds the lock on an empty file, so even one that is killed drops out.
+package running
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/guardrun/guardrun/internal/atomicfile"
+	"github.com/guardrun/guardrun/internal/expire"
+	"github.com/guardrun/guardrun/internal/home"
+	"github.com/guardrun/guardrun/internal/session"
+	"github.com/guardrun/guardrun/internal/trust"
+)
+
+func dir() string { return filepath.Join(home.StateDir(), "running") }
+
+// Announce lists a session until end is called or the process ends. If it
+// cannot be listed, it can still be named with --session.
+func Announce(project, id string) (end func()) {
+	if home.StateDir() == "" {
+		return func() {}
+	}
+	expire.Files(dir(), session.Retention)
+	path := filepath.Join(dir(), trust.Key(project)+"+"+session.Name(id)+"+"+strconv.Itoa(os.Getpid()))
+	unlock, err := atomicfile.Lock(path)
+	if err != nil {
+		return func() {}
+	}
+	return func() {
+		unlock()
+		_ = os.Remove(path)
+	}
+}
+
+// Sessions returns those at work in a project, the latest first.
+func Sessions(project string) []string {
+	if home.StateDir() == "" {
+		return nil
+	}
+	var ids []string
+	for _, file := range slices.Backward(expire.Files(dir(), session.Retention)) {
+		rest, here := strings.CutPrefix(file.Name(), trust.Key(project)+"+")
+		id, _, _ := strings.Cut(rest, "+")
+		if here && !slices.Contains(ids, id) && atomicfile.Locked(filepath.Join(dir(), file.Name())) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
