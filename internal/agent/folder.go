@@ -1,0 +1,135 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/guardrun/guardrun/internal/hint"
+	"github.com/guardrun/guardrun/internal/home"
+	"github.com/guardrun/guardrun/internal/session"
+)
+
+const (
+	// pinsFile holds pinsHeader and the pinned variables, separated by NULs.
+	pinsFile   = "guardrun-pins"
+	pinsHeader = "version=1"
+	endedFile  = "ended"
+)
+
+// A Folder holds the links to guardrun that one launch gives its agent, and the
+// settings that they stand for. It lies in the state folder, where no command
+// can write.
+type Folder string
+
+// Shell returns the link through which guardrun is a shell.
+func (f Folder) Shell() string { return filepath.Join(string(f), "bash") }
+
+// Program returns the link through which guardrun is itself.
+func (f Folder) Program() string { return filepath.Join(string(f), "guardrun") }
+
+// NewFolder makes a folder of links to binary, which pin what env says about
+// guardrun. It also removes those of launches that ended long ago.
+func NewFolder(binary string, env []string) (Folder, error) {
+	parent, err := stateDir("launch")
+	if err != nil {
+		return "", err
+	}
+	pruneFolders(parent)
+	dir, err := os.MkdirTemp(parent, "")
+	if err != nil {
+		return "", err
+	}
+	pins := slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return !isPinned(entry) })
+	f := Folder(dir)
+	return f, errors.Join(
+		f.write(pinsFile, []byte(strings.Join(append([]string{pinsHeader}, pins...), "\x00"))),
+		os.Symlink(binary, f.Shell()),
+		os.Symlink(binary, f.Program()),
+	)
+}
+
+// End marks the launch as over. The links stay: a program that has left
+// something running would otherwise find the real bash further along PATH.
+func (f Folder) End() {
+	_ = f.write(endedFile, nil)
+}
+
+func (f Folder) write(name string, data []byte) error {
+	return os.WriteFile(filepath.Join(string(f), name), data, 0o600)
+}
+
+func pruneFolders(parent string) {
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		dir := filepath.Join(parent, entry.Name())
+		if info, err := os.Stat(filepath.Join(dir, endedFile)); err == nil && time.Since(info.ModTime()) > session.Retention {
+			_ = os.RemoveAll(dir)
+		}
+	}
+}
+
+// FolderOf returns the folder of the link through which this process was
+// started as argv0, or "" if that is no link of a launch.
+func FolderOf(argv0 string) Folder {
+	path := strings.TrimPrefix(argv0, "-")
+	if filepath.Base(path) == path {
+		path, _ = exec.LookPath(path)
+	}
+	dir := filepath.Dir(path)
+	if !filepath.IsAbs(dir) || filepath.Base(filepath.Dir(dir)) != "launch" {
+		return ""
+	}
+	if _, err := os.Lstat(filepath.Join(dir, pinsFile)); errors.Is(err, fs.ErrNotExist) {
+		return ""
+	}
+	return Folder(dir)
+}
+
+// Restore makes the pinned variables of this process what they were at launch.
+// Agents drop variables that they do not know, and add those of a project's
+// .env file.
+func (f Folder) Restore() error {
+	data, err := os.ReadFile(filepath.Join(string(f), pinsFile))
+	if err != nil {
+		return err
+	}
+	pins := strings.Split(string(data), "\x00")
+	if pins[0] != pinsHeader {
+		return hint.Wrap(fmt.Errorf("%s was made by another version of guardrun", f), "launch the agent again")
+	}
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); isPinned(entry) {
+			err = errors.Join(err, os.Unsetenv(name))
+		}
+	}
+	for _, entry := range pins[1:] {
+		name, value, _ := strings.Cut(entry, "=")
+		err = errors.Join(err, os.Setenv(name, value))
+	}
+	return err
+}
+
+// isPinned reports whether an entry of the environment is an option of
+// guardrun's, or says where its settings are.
+func isPinned(entry string) bool {
+	return slices.ContainsFunc([]string{"GUARDRUN_", "HOME=", "XDG_CONFIG_HOME=", "XDG_STATE_HOME="}, func(prefix string) bool {
+		return strings.HasPrefix(entry, prefix)
+	})
+}
+
+// stateDir creates a folder in the state folder.
+func stateDir(name string) (string, error) {
+	state := home.StateDir()
+	if state == "" {
+		return "", hint.Wrap(errors.New("there is no home folder for guardrun's state"), "set HOME or XDG_STATE_HOME")
+	}
+	dir := filepath.Join(state, name)
+	return dir, os.MkdirAll(dir, 0o700)
+}

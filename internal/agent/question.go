@@ -1,0 +1,94 @@
+package agent
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/guardrun/guardrun/internal/atomicfile"
+	"github.com/guardrun/guardrun/internal/expire"
+	"github.com/guardrun/guardrun/internal/home"
+)
+
+const (
+	questionDir    = "dialog"
+	questionHeader = "version=1\n"
+	// questionLife is how long a dialog may stay open for its answer to count.
+	questionLife = time.Hour
+)
+
+// Questions are those that the hook has handed to Claude Code's dialog, in one
+// of its sessions. Claude Code does not report the answer: it calls the shell
+// after a yes, and does not after a no. So the hook posts the question, the
+// shell takes it, and the hook's next event withdraws what was not taken.
+type Questions struct {
+	Project string
+	Session string // Claude Code's own
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:])
+}
+
+func (q Questions) prefix() string { return digest(q.Project+"\x00"+q.Session) + "-" }
+
+func (q Questions) path(command string) string {
+	return filepath.Join(home.StateDir(), questionDir, q.prefix()+digest(command))
+}
+
+// Post notes that the person is being asked about command, as decision id.
+func (q Questions) Post(command, id string) error {
+	dir, err := stateDir(questionDir)
+	if err != nil {
+		return err
+	}
+	expire.Files(dir, questionLife)
+	return atomicfile.Write(q.path(command), []byte(questionHeader+id), 0o600)
+}
+
+// Open reports whether there is a question about command.
+func (q Questions) Open(command string) bool {
+	_, err := os.Lstat(q.path(command))
+	return err == nil
+}
+
+// Take removes the question about command and returns its decision id. Of
+// several callers one at most succeeds.
+func (q Questions) Take(command string) (id string, ok bool) {
+	return q.take(q.path(command))
+}
+
+// TakeAll removes every question and returns their decision ids.
+func (q Questions) TakeAll() []string {
+	dir := filepath.Join(home.StateDir(), questionDir)
+	entries, _ := os.ReadDir(dir)
+	var ids []string
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), q.prefix()) {
+			continue
+		}
+		if id, ok := q.take(filepath.Join(dir, entry.Name())); ok {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+func (q Questions) take(path string) (id string, ok bool) {
+	taken := filepath.Join(filepath.Dir(path), "taken-"+strconv.Itoa(os.Getpid())+filepath.Base(path))
+	if q.Session == "" || !filepath.IsAbs(path) || os.Rename(path, taken) != nil {
+		return "", false
+	}
+	defer func() { _ = os.Remove(taken) }()
+	info, err := os.Stat(taken)
+	if err != nil || time.Since(info.ModTime()) > questionLife {
+		return "", false
+	}
+	text, _ := os.ReadFile(taken)
+	return strings.CutPrefix(string(text), questionHeader)
+}

@@ -1,0 +1,172 @@
+package agent
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/guardrun/guardrun/internal/home"
+)
+
+// Wrapped is a line that has the shape of an agent's wrapper. Anybody can write
+// such a line, so the shape says nothing of what the rest of it does.
+type Wrapped struct {
+	Command string // as the model gave it
+	Frame   string // the line with : in its place
+}
+
+// Unwrap finds the model's command in a line of Claude Code or Gemini CLI. The
+// gate must have accepted the line, for its limits on size and depth.
+func Unwrap(line string) (Wrapped, bool) {
+	if !strings.Contains(line, "pwd -P") && !strings.Contains(line, "' EXIT\n") {
+		return Wrapped{}, false
+	}
+	statements := parse(line)
+	for i, statement := range statements {
+		if subshell, ok := statement.Cmd.(*syntax.Subshell); ok {
+			return unwrapGemini(line, subshell)
+		}
+		if i == len(statements)-1 {
+			return unwrapClaude(line, statement)
+		}
+	}
+	return Wrapped{}, false
+}
+
+// unwrapClaude takes a list that ends in: && eval 'COMMAND' && pwd -P.
+func unwrapClaude(line string, statement *syntax.Stmt) (Wrapped, bool) {
+	list, ok := statement.Cmd.(*syntax.BinaryCmd)
+	if !ok || list.Op != syntax.AndStmt || strings.Join(words(list.Y), " ") != "pwd -P" {
+		return Wrapped{}, false
+	}
+	eval := list.X
+	if before, ok := eval.Cmd.(*syntax.BinaryCmd); ok && before.Op == syntax.AndStmt {
+		eval = before.Y
+	}
+	args := words(eval)
+	if len(args) != 2 || args[0] != "eval" {
+		return Wrapped{}, false
+	}
+	word := eval.Cmd.(*syntax.CallExpr).Args[1]
+	return Wrapped{args[1], line[:word.Pos().Offset()] + ":" + line[word.End().Offset():]}, true
+}
+
+// unwrapGemini takes a subshell whose first line sets a trap.
+func unwrapGemini(line string, subshell *syntax.Subshell) (Wrapped, bool) {
+	if len(subshell.Stmts) < 2 {
+		return Wrapped{}, false
+	}
+	if trap := words(subshell.Stmts[0]); len(trap) != 3 || trap[0] != "trap" {
+		return Wrapped{}, false
+	}
+	start, end := subshell.Stmts[0].End().Offset(), subshell.Rparen.Offset()
+	if start > end || int(end) > len(line) {
+		return Wrapped{}, false
+	}
+	return Wrapped{strings.TrimSpace(line[start:end]), line[:start] + "\n:\n" + line[end:]}, true
+}
+
+// IsGeminiHook reports whether a line is Gemini CLI's call of guardrun's hook,
+// which goes through the bash on PATH like any command.
+func IsGeminiHook(line string) bool {
+	program, ok := strings.CutSuffix(strings.TrimSuffix(strings.TrimSpace(line), " || exit 2"), " hook gemini")
+	program = strings.Trim(program, `'"`)
+	// Gemini CLI gives this variable to hooks alone.
+	return ok && os.Getenv("GEMINI_PROJECT_DIR") != "" && (program == "guardrun" || IsGuardrun(expandHome(program)))
+}
+
+// ClaudeSnapshot returns the file into which a line of Claude Code's would dump
+// the aliases and functions of the user's shell, or "" for any other line.
+func ClaudeSnapshot(line string) string {
+	const variable = "SNAPSHOT_FILE="
+	// The assignment stands on one of the first lines, which bounds the parsing.
+	head := line[:min(len(line), 4096)]
+	before, after, ok := strings.Cut(head, variable)
+	if !ok {
+		return ""
+	}
+	value, _, _ := strings.Cut(after, "\n")
+	statements := parse(before + variable + value)
+	if len(statements) == 0 {
+		return ""
+	}
+	call, ok := statements[len(statements)-1].Cmd.(*syntax.CallExpr)
+	if !ok || len(call.Args) > 0 || len(call.Assigns) != 1 || call.Assigns[0].Value == nil || int(call.Pos().Offset()) != len(before) {
+		return ""
+	}
+	path, _ := literal(call.Assigns[0].Value)
+	dir := filepath.Join(home.Path("CLAUDE_CONFIG_DIR", ".claude", ""), "shell-snapshots")
+	if named, _ := filepath.Match("snapshot-*.sh", filepath.Base(path)); !named || !filepath.IsAbs(path) || path != filepath.Join(dir, filepath.Base(path)) {
+		return ""
+	}
+	return path
+}
+
+// StartSnapshot stands in for that line, none of which runs: it makes the file,
+// empty, and Claude Code adds its own functions and PATH. Every later command
+// sources the file, so no command may have a hand in it. Nor should an alias
+// give a word another meaning than the gate saw.
+func StartSnapshot(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	if _, err := file.WriteString("# guardrun leaves out the aliases and functions of the user's shell.\n"); err != nil {
+		_ = file.Close()
+		return err
+	}
+	return file.Close()
+}
+
+func parse(line string) []*syntax.Stmt {
+	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
+	if err != nil {
+		return nil
+	}
+	return file.Stmts
+}
+
+// words returns those of a simple command that has only constant ones, else nil.
+func words(statement *syntax.Stmt) []string {
+	call, ok := statement.Cmd.(*syntax.CallExpr)
+	if !ok || len(call.Assigns) > 0 {
+		return nil
+	}
+	var list []string
+	for _, word := range call.Args {
+		text, ok := literal(word)
+		if !ok {
+			return nil
+		}
+		list = append(list, text)
+	}
+	return list
+}
+
+// literal returns the value of a word that is only quoted text and plain
+// characters.
+func literal(word *syntax.Word) (string, bool) {
+	var text strings.Builder
+	for _, part := range word.Parts {
+		if double, ok := part.(*syntax.DblQuoted); ok && !double.Dollar && len(double.Parts) == 1 {
+			part = double.Parts[0]
+		}
+		switch part := part.(type) {
+		case *syntax.SglQuoted:
+			if part.Dollar {
+				return "", false
+			}
+			text.WriteString(part.Value)
+		case *syntax.Lit:
+			if strings.ContainsAny(part.Value, `\*?[{~`) {
+				return "", false
+			}
+			text.WriteString(part.Value)
+		default:
+			return "", false
+		}
+	}
+	return text.String(), true
+}
