@@ -1,0 +1,135 @@
+package agent
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/guardrun/guardrun/config"
+)
+
+var calls = []struct {
+	input string
+	want  Call
+}{
+	{`{"tool_name":"Bash","tool_input":{"command":"ls"}}`, Call{Kind: KindShell, Command: "ls"}},
+	{"\ufeff{\"tool_name\":\"Bash\",\r\n\"tool_input\":{\"command\":\"ls\"}}\r\n", Call{Kind: KindShell, Command: "ls"}},
+	{`{"tool_name":"Bash","tool_input":{"command":"rm x","COMMAND":"ls","dir_path":"/tmp"}}`, Call{Kind: KindShell, Command: "rm x"}},
+	{`{"tool_name":"Bash","tool_input":{"command":"make","run_in_background":true}}`, Call{Kind: KindShell, Command: "make", Background: true}},
+	{`{"tool_name":"Monitor","tool_input":{"command":"tail -f log"}}`, Call{Kind: KindShell, Command: "tail -f log", Background: true}},
+	{
+		`{"hook_event_name":"BeforeTool","tool_name":"run_shell_command","tool_input":{"command":"ls","dir_path":"sub"}}`,
+		Call{Kind: KindShell, Command: "ls", Dir: "sub"},
+	},
+	{`{"tool_name":"NotebookEdit","tool_input":{"notebook_path":"a.ipynb"}}`, Call{Kind: KindFile, Uses: []Use{{"Edit", "a.ipynb"}}}},
+	{`{"tool_name":"Grep","tool_input":{"pattern":"x"}}`, Call{Kind: KindFile, Uses: []Use{{"Read", ""}}}},
+	{`{"tool_name":"replace","tool_input":{"file_path":"a"}}`, Call{Kind: KindFile, Uses: []Use{{"Edit", "a"}}}},
+	{
+		`{"tool_name":"apply_patch","tool_input":{"command":"*** Begin Patch\r\n*** Add File: a b\r\n+*** Add File: text\n  *** Update File: c\n*** Move to: ../d\n*** Delete File: e \n*** End Patch"}}`,
+		Call{Kind: KindFile, Uses: []Use{{"Write", "a b"}, {"Edit", "c"}, {"Write", "../d"}, {"Write", "e"}}},
+	},
+	{`{"tool_name":"mcp__db__run_query","tool_input":"text"}`, Call{Kind: KindMCP, Uses: []Use{{Tool: "mcp__db__run_query"}}}},
+	{`{"tool_name":"mcp_db_run_query"}`, Call{Kind: KindMCP, Uses: []Use{{Tool: "mcp__db__run_query"}}}},
+	{
+		`{"tool_name":"mcp_my_db_query","mcp_context":{"server_name":"my_db","tool_name":"query"}}`,
+		Call{Kind: KindMCP, Uses: []Use{{Tool: "mcp__my_db__query"}}},
+	},
+	{`{"tool_name":"WebFetch","tool_input":{"url":"https://a@example.com:8443/x"}}`, Call{Uses: []Use{{"WebFetch", "domain:example.com"}}}},
+	{`{"tool_name":"TodoWrite","tool_input":{"todos":[]}}`, Call{Uses: []Use{{Tool: "TodoWrite"}}}},
+}
+
+var badEvents = map[string]string{
+	``:     "not a hook's JSON",
+	`[]`:   "not a hook's JSON",
+	`null`: "no tool_name",
+	`{"tool_name":"Bash","tool_input":{"command":"ls"}} {}`:                     "not a hook's JSON",
+	`{"tool_name":"Bash"}`:                                                      "no usable command",
+	`{"tool_name":"Bash","tool_input":"ls"}`:                                    "tool_input of Bash",
+	`{"tool_name":"Bash","tool_input":{"command":["rm","x"]}}`:                  "no usable command",
+	`{"tool_name":"Write","tool_input":{"file_path":"a\u0000b"}}`:               "no usable file_path",
+	`{"tool_name":"Grep","tool_input":{"path":["/"]}}`:                          "no usable path",
+	`{"tool_name":"apply_patch","tool_input":{"command":"x"}}`:                  "names no file",
+	`{"tool_name":"PowerShell","tool_input":{"command":"x"}}`:                   "does not go through guardrun",
+	`{"tool_name":"Bash","cwd":"sub","tool_input":{"command":"ls"}}`:            "not absolute",
+	`{"hook_event_name":"PostToolUse","tool_name":"Read","tool_input":{"a":1}}`: "not an event that comes before",
+}
+
+func TestReadEvent(t *testing.T) {
+	for _, c := range calls {
+		event, err := ReadEvent(Claude, strings.NewReader(c.input))
+		if diff := cmp.Diff(Event{Calls: []Call{c.want}}, event); err != nil || diff != "" {
+			t.Errorf("%s: %v\n%s", c.input, err, diff)
+		}
+	}
+	for input, want := range badEvents {
+		if _, err := ReadEvent(Claude, strings.NewReader(input)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", input, err, want)
+		}
+	}
+}
+
+func TestAnswerForms(t *testing.T) {
+	const specific = `{"hookSpecificOutput":{"hookEventName":"PreToolUse",`
+	for _, c := range []struct {
+		name   Name
+		answer Answer
+		want   string
+	}{
+		{Claude, Answer{}, `{}`},
+		{Claude, Answer{Behavior: config.Ask, Reason: `a "b"`}, specific + `"permissionDecision":"ask","permissionDecisionReason":"a \"b\""}}`},
+		{Gemini, Answer{Behavior: config.Deny, Reason: "no"}, `{"decision":"deny","reason":"no"}`},
+		{Codex, Answer{Behavior: config.Allow}, `{}`},
+		{
+			Codex, Answer{Behavior: config.Allow, Command: "x"},
+			specific + `"permissionDecision":"allow","permissionDecisionReason":"guardrun","updatedInput":{"command":"x"}}}`,
+		},
+		// Codex would run the command, and Gemini CLI might hang.
+		{Codex, Answer{Behavior: config.Ask}, ""},
+		{Gemini, Answer{Behavior: config.Ask}, ""},
+	} {
+		var out bytes.Buffer
+		err := c.answer.Write(c.name, &out)
+		if got := strings.TrimSpace(out.String()); got != c.want || (err != nil) != (c.want == "") {
+			t.Errorf("%s %+v: got %s, %v; want %s", c.name, c.answer, got, err, c.want)
+		}
+	}
+}
+
+// FuzzHookInput checks that whatever is accepted leaves something to judge, and
+// that the command survives both the trip to Codex and Claude Code's wrapper.
+func FuzzHookInput(f *testing.F) {
+	for _, c := range calls {
+		f.Add(c.input)
+	}
+	for input := range badEvents {
+		f.Add(input)
+	}
+	f.Add(`{"hook_event_name":"PostToolBatch","tool_calls":[{"tool_name":"Bash","tool_input":{"command":"echo 'a'"}},{}]}`)
+	f.Fuzz(func(t *testing.T, input string) {
+		event, err := ReadEvent(Claude, strings.NewReader(input))
+		if err != nil {
+			return
+		}
+		if event.Phase == BeforeCall && len(event.Calls) != 1 {
+			t.Fatalf("%d calls", len(event.Calls))
+		}
+		for _, call := range event.Calls {
+			if isShell := call.Kind == KindShell; isShell == (call.Command == "") || isShell != (len(call.Uses) == 0) {
+				t.Fatalf("nothing to judge in %+v", call)
+			}
+			if call.Kind != KindShell {
+				continue
+			}
+			var out bytes.Buffer
+			if err := (Answer{Behavior: config.Deny, Reason: call.Command}).Write(Codex, &out); err != nil || !json.Valid(out.Bytes()) {
+				t.Fatalf("answer %q: %v", out.String(), err)
+			}
+			if wrapped, ok := Unwrap(claudeLine("true", call.Command)); ok && wrapped.Command != call.Command {
+				t.Fatalf("unwrapped %q, want %q", wrapped.Command, call.Command)
+			}
+		}
+	})
+}
