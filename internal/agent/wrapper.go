@@ -38,14 +38,14 @@ func Unwrap(line string) (Wrapped, bool) {
 // unwrapClaude takes a list that ends in: && eval 'COMMAND' && pwd -P.
 func unwrapClaude(line string, statement *syntax.Stmt) (Wrapped, bool) {
 	list, ok := statement.Cmd.(*syntax.BinaryCmd)
-	if !ok || list.Op != syntax.AndStmt || strings.Join(words(list.Y), " ") != "pwd -P" {
+	if !ok || list.Op != syntax.AndStmt || strings.Join(words(line, list.Y), " ") != "pwd -P" {
 		return Wrapped{}, false
 	}
 	eval := list.X
 	if before, ok := eval.Cmd.(*syntax.BinaryCmd); ok && before.Op == syntax.AndStmt {
 		eval = before.Y
 	}
-	args := words(eval)
+	args := words(line, eval)
 	if len(args) != 2 || args[0] != "eval" {
 		return Wrapped{}, false
 	}
@@ -58,7 +58,7 @@ func unwrapGemini(line string, subshell *syntax.Subshell) (Wrapped, bool) {
 	if len(subshell.Stmts) < 2 {
 		return Wrapped{}, false
 	}
-	if trap := words(subshell.Stmts[0]); len(trap) != 3 || trap[0] != "trap" {
+	if trap := words(line, subshell.Stmts[0]); len(trap) != 3 || trap[0] != "trap" {
 		return Wrapped{}, false
 	}
 	start, end := subshell.Stmts[0].End().Offset(), subshell.Rparen.Offset()
@@ -96,7 +96,7 @@ func ClaudeSnapshot(line string) string {
 	if !ok || len(call.Args) > 0 || len(call.Assigns) != 1 || call.Assigns[0].Value == nil || int(call.Pos().Offset()) != len(before) {
 		return ""
 	}
-	path, _ := literal(call.Assigns[0].Value)
+	path, _ := literal(head, call.Assigns[0].Value)
 	dir := filepath.Join(home.Path("CLAUDE_CONFIG_DIR", ".claude", ""), "shell-snapshots")
 	if named, _ := filepath.Match("snapshot-*.sh", filepath.Base(path)); !named || !filepath.IsAbs(path) || path != filepath.Join(dir, filepath.Base(path)) {
 		return ""
@@ -129,14 +129,14 @@ func parse(line string) []*syntax.Stmt {
 }
 
 // words returns those of a simple command that has only constant ones, else nil.
-func words(statement *syntax.Stmt) []string {
+func words(line string, statement *syntax.Stmt) []string {
 	call, ok := statement.Cmd.(*syntax.CallExpr)
 	if !ok || len(call.Assigns) > 0 {
 		return nil
 	}
 	var list []string
 	for _, word := range call.Args {
-		text, ok := literal(word)
+		text, ok := literal(line, word)
 		if !ok {
 			return nil
 		}
@@ -147,7 +147,7 @@ func words(statement *syntax.Stmt) []string {
 
 // literal returns the value of a word that is only quoted text and plain
 // characters.
-func literal(word *syntax.Word) (string, bool) {
+func literal(line string, word *syntax.Word) (string, bool) {
 	var text strings.Builder
 	for _, part := range word.Parts {
 		if double, ok := part.(*syntax.DblQuoted); ok && !double.Dollar && len(double.Parts) == 1 {
@@ -158,7 +158,8 @@ func literal(word *syntax.Word) (string, bool) {
 			if part.Dollar {
 				return "", false
 			}
-			text.WriteString(part.Value)
+			// The parser's Value has lost the CR of each CRLF.
+			text.WriteString(line[part.Left.Offset()+1 : part.Right.Offset()])
 		case *syntax.Lit:
 			if strings.ContainsAny(part.Value, `\*?[{~`) {
 				return "", false
