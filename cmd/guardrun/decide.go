@@ -20,6 +20,8 @@ type request struct {
 	Text    string // what a person is shown, and what a one-time approval is tied to
 	Verdict gate.Verdict
 	Level   string // of the sandbox that it would run in, if any
+
+	Unwrapped bool // Text is the model's command, out of an agent's wrapper
 }
 
 // storeTrust trusts the project if --trust or bypass mode says so. The request

@@ -39,11 +39,14 @@ func main() {
 	if status, handled := sandbox.Init(); handled {
 		os.Exit(status)
 	}
-	os.Exit(int(report(dispatch(os.Args))))
+	os.Exit(int(report(blockIfHook(os.Args, dispatch(os.Args)))))
 }
 
 // dispatch picks the way in. Only a subcommand or help builds the cli.App.
 func dispatch(argv []string) error {
+	if err := restorePins(argv[0]); err != nil {
+		return err
+	}
 	if realshell.Named(argv[0]) != "" {
 		return runShell(options{}, argv[0], argv[1:])
 	}

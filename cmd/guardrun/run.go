@@ -99,7 +99,7 @@ func (s *setup) admit(r request) (policy.Audit, error) {
 	}
 	trail := s.openTrail()
 	defer trail.Close()
-	id, err := s.decide(trail, r)
+	id, err := s.decideLine(trail, r)
 	if err != nil || trail == nil {
 		return policy.Audit{}, err
 	}

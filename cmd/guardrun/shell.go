@@ -23,6 +23,9 @@ const maxScript = 1 << 20
 
 // runShell stands in for a shell that was called as argv0 with args.
 func runShell(o options, argv0 string, args []string) error {
+	if handled, err := housekeeping(args); handled {
+		return err
+	}
 	s, err := loadToRun(o)
 	if err != nil {
 		return err
@@ -51,6 +54,8 @@ func runShell(o options, argv0 string, args []string) error {
 		r.Verdict = s.Gate.Line(ctx, r.Text, words)
 		if len(call.Args) > 0 {
 			r.Text += "\n# with $0, $1...: " + quote(call.Args...)
+		} else {
+			r = s.unwrap(ctx, r)
 		}
 	case shellflag.Script:
 		found, err := s.readScript(call.Text, shell.Kind)
