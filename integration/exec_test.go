@@ -54,17 +54,18 @@ func TestProcessStatePasses(t *testing.T) {
 	t.Parallel()
 	const show = `umask; ulimit -Sn; pwd; env | grep -v '^GUARDRUN_PROJECT=\|^_=' | sort; trap`
 	atEachLevel(t, func(_ *testing.T, w *world) {
-		const prepare = `umask 027; ulimit -Sn 200; trap '' HUP INT QUIT TERM PIPE USR1; export ODD=$'a\n\xff'; exec "$@" -c "$0"`
+		const prepare = `umask 027; ulimit -Sn 200; trap '' HUP INT; export ODD=$'a\n\xff'; exec "$@" -c "$0"`
 		want := w.Exec("bash", "-c", prepare, show, "bash").OK().Stdout
 		w.Exec("bash", "-c", prepare, show, "guardrun", "--mode", "bypass").OK().Prints(want).Silent()
 	})
 }
 
+// These are the ones that the Go runtime leaves ignored.
 func TestIgnoredSignalsStayIgnored(t *testing.T) {
 	t.Parallel()
 	atEachLevel(t, func(_ *testing.T, w *world) {
-		const line = `for name in HUP INT QUIT TERM PIPE; do kill -s $name $$; done; echo alive`
-		w.Exec("bash", "-c", `trap '' HUP INT QUIT TERM PIPE; exec guardrun --mode bypass -c "$0"`, line).OK().Prints("alive\n")
+		const line = `for name in HUP INT TSTP TTIN TTOU; do kill -s $name $$; done; echo alive`
+		w.Exec("bash", "-c", `trap '' HUP INT TSTP TTIN TTOU; exec guardrun --mode bypass -c "$0"`, line).OK().Prints("alive\n")
 	})
 }
 
