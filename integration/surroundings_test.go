@@ -10,22 +10,15 @@ import (
 	"testing"
 )
 
-// confines shows that a command can write in w.Dir and not outside.
-func (w *world) confines() {
-	w.tb.Helper()
-	w.Guarded(`echo new > new; cat new`).OK().Prints("new\n").Silent()
-	w.blocksOutside()
-}
-
-func (w *world) blocksOutside() result {
+// blocksOutside shows that both the gate and the sandbox stop a write outside.
+func (w *world) blocksOutside() {
 	w.tb.Helper()
 	w.Guarded(`echo x > "$OUTSIDE/file"`).Exits(126).Says("refused")
 	script := w.Write(w.Tmp+"/write", "#!/bin/sh\necho x > \"$OUTSIDE/file\"\n")
-	r := w.Guarded(script).Fails()
+	w.Guarded(script).Fails()
 	if w.Exists(w.Outside + "/file") {
 		w.tb.Fatal("a file was made outside")
 	}
-	return r
 }
 
 func TestOddPaths(t *testing.T) {
@@ -47,7 +40,8 @@ func TestOddPaths(t *testing.T) {
 				w.Setenv("HOME", w.Home)
 				w.Setenv("OUTSIDE", w.Outside)
 
-				w.confines()
+				w.Guarded(`echo new > new; cat new`).OK().Prints("new\n").Silent()
+				w.blocksOutside()
 				w.Guarded("git add new && git commit -qm second").OK().Silent()
 				// Bypass mode has stored the trust, and it is found again.
 				w.Guardrun("-c", "cat new").OK().Prints("new\n")
