@@ -34,8 +34,7 @@ bench: build
 
 test-windows:
 	GOOS=windows GOARCH=amd64 $(BUILD) -o bin/guardrun.exe ./cmd/guardrun
-	GOOS=windows GOARCH=amd64 GUARDRUN_TEST_BINARY='$(CURDIR)/bin/guardrun.exe' \
-		.ci/wine/run $(TEST) -count=1 -exec wine ./sandbox/windows/...
+	integration/windows/run
 
 test-kernels: build
 	.ci/kernels/run $(KERNELS)

@@ -31,6 +31,9 @@ func (s step) command(cmd shell.Command) {
 	s.claim(use, cmd, from)
 	s.apply(use, cmd.Scope)
 
+	if use.Foreign != nil {
+		use.Inner = use.Foreign(cmd.Scope)
+	}
 	for _, inner := range use.Inner {
 		next, scope := s, chdir(cmd.Scope, slices.Concat(use.Dir, inner.Dir))
 		next.changed = s.changed || !inner.Same || from != system

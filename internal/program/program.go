@@ -89,6 +89,8 @@ type Use struct {
 	Paths   []Path
 	Inner   []Inner
 	Scripts []Script
+	// Foreign returns the commands in text for cmd or PowerShell, if there is any.
+	Foreign func(shell.Scope) []Inner
 	// Plain is the command without the program's global options, if it has any.
 	Plain []shell.Word
 
@@ -133,8 +135,8 @@ type entry struct {
 }
 
 // tables returns all that is known. The first entry with a program's name counts.
-func tables() [9][]entry {
-	return [...][]entry{readers, builtins, files, git, wrappers, interpreters, toolchains, packagers, system}
+func tables() [10][]entry {
+	return [...][]entry{readers, builtins, files, git, wrappers, interpreters, toolchains, packagers, system, windowsShells}
 }
 
 func lookup(table []entry, name string) *entry {
