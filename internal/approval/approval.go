@@ -31,11 +31,9 @@ const (
 )
 
 var (
-	errNever       = errors.New(`ask is set to "never"`)
-	errNobody      = errors.New("there is nobody to ask")
-	errNoConsole   = errors.New("no console is running")
-	errConsoleGone = errors.New("the console was closed")
-	errTimeout     = errors.New("nobody answered within 5 minutes")
+	errNever     = errors.New(`ask is set to "never"`)
+	errNobody    = errors.New("there is nobody to ask")
+	errNoConsole = errors.New("no console is running")
 )
 
 // Request is a command that needs approval.

@@ -35,19 +35,6 @@ const (
 	maxListed  = 4
 )
 
-// body describes q. If that takes more than height rows, what was found in the
-// command comes before the command, so that it is on the first screen.
-func (q *question) body(width, height int) []row {
-	command := q.commandRows(width)
-	findings := q.findings(width)
-	rules := section("rule", listed(q.Rules, width-margin), plain)
-	gap := []row{{}}
-	if all := slices.Concat(command, gap, findings, rules); len(all) <= height {
-		return all
-	}
-	return slices.Concat(findings, rules, gap, command)
-}
-
 // receipt is what approve ID prints.
 func (q *question) receipt(width int) []row {
 	return slices.Concat(

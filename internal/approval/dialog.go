@@ -130,6 +130,19 @@ func (d *dialog) render(width, height int, extra []row) []row {
 	return slices.Concat(head, d.rows[d.top:end], []row{d.rule(len(d.rows)-end, width)}, foot)
 }
 
+// body describes q. If that takes more than height rows, what was found in the
+// command comes before the command, so that it is on the first screen.
+func (q *question) body(width, height int) []row {
+	command := q.commandRows(width)
+	findings := q.findings(width)
+	rules := section("rule", listed(q.Rules, width-margin), plain)
+	gap := []row{{}}
+	if all := slices.Concat(command, gap, findings, rules); len(all) <= height {
+		return all
+	}
+	return slices.Concat(findings, rules, gap, command)
+}
+
 // rule separates the body from the menu, and says what is out of sight.
 func (d *dialog) rule(below, width int) row {
 	var text string

@@ -35,7 +35,11 @@ const (
 
 const pollInterval = 50 * time.Millisecond
 
-var errConsoleLost = errors.New("the request was removed from the state folder")
+var (
+	errConsoleGone = errors.New("the console was closed")
+	errRemoved     = errors.New("the request was removed from the state folder")
+	errTimeout     = errors.New("nobody answered in time")
+)
 
 // hold makes a locked file, and returns it and its path without the ending.
 func (a area) hold(data []byte) (*os.File, string, error) {
@@ -129,7 +133,7 @@ func askConsole(q *question) (reply, error) {
 func await(stem string, deadline time.Time) error {
 	for {
 		if _, err := os.Lstat(stem + heldEnding); errors.Is(err, fs.ErrNotExist) {
-			return errConsoleLost
+			return errRemoved
 		}
 		if !consoleRunning() {
 			return errConsoleGone

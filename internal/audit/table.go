@@ -48,7 +48,7 @@ func (t *Table) Rows(r Record) string {
 	lead := at.Format(time.TimeOnly) + "  " + display.Clip(display.Visible(result), len(Unavailable))
 	for _, text := range texts {
 		for _, row := range t.fit(text) {
-			fmt.Fprintf(&out, "%-*s%s\n", textColumn, lead, row)
+			fmt.Fprintf(&out, "%-*s%s\n", textColumn, lead, strings.TrimRight(row, " "))
 			lead = ""
 		}
 	}
