@@ -58,7 +58,7 @@ func (q *question) findings(width int) []row {
 	return slices.Concat(
 		section("in", []string{display.Clip(place, width)}, plain),
 		section("why", display.Fold(q.Why, width, maxWhyRows), plain),
-		section("asks", listed(q.Parts, width), warning),
+		section("asks", listed(q.Parts, "in the command", width), warning),
 		section("files", files, warning),
 	)
 }
@@ -87,11 +87,11 @@ func (q *question) commandRows(width int) []row {
 }
 
 // listed gives the first items a row each, and counts the rest.
-func listed(items []string, width int) []string {
+func listed(items []string, rest string, width int) []string {
 	var lines []string
 	for i, item := range items {
 		if i == maxListed-1 && len(items) > maxListed {
-			return append(lines, fmt.Sprintf("and %d more", len(items)-i))
+			return append(lines, display.Clip(fmt.Sprintf("and %d more %s", len(items)-i, rest), width))
 		}
 		lines = append(lines, display.Clip(item, width))
 	}

@@ -116,7 +116,11 @@ func (d *dialog) render(width, height int, extra []row) []row {
 	menu := d.menu()
 	foot := slices.Concat(menu, []row{{}, {text: d.help(), style: faint}}, extra)
 	const frame = 3 // the title, the row below it, and the rule
-	head := []row{titleRow("guardrun: may this run?", timeLeft(d.Deadline), width), {}}
+	status := timeLeft(d.Deadline)
+	if d.Session != "" && width >= 70 {
+		status = "session " + display.Clip(d.Session, width-48) + "   " + status
+	}
+	head := []row{titleRow("guardrun: may this run?", status, width), {}}
 	if height-frame-len(foot) < minBody {
 		head, foot = head[:1], menu[d.selected:d.selected+1]
 	}
@@ -135,12 +139,12 @@ func (d *dialog) render(width, height int, extra []row) []row {
 func (q *question) body(width, height int) []row {
 	command := q.commandRows(width)
 	findings := q.findings(width)
-	rules := section("rule", listed(q.Rules, width-margin), plain)
+	rules := section("rule", listed(q.Rules, "like these, for the other parts that ask", width-margin), plain)
 	gap := []row{{}}
 	if all := slices.Concat(command, gap, findings, rules); len(all) <= height {
 		return all
 	}
-	return slices.Concat(findings, rules, gap, command)
+	return slices.Concat(findings, gap, command, rules)
 }
 
 // rule separates the body from the menu, and says what is out of sight.
