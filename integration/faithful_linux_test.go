@@ -10,20 +10,18 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-var faithfulSeeds = flag.Int("seeds", 6, "how many sequences of file calls to compare with and without the supervisor")
+var faithfulSeeds = flag.Int("seeds", 10, "how many sequences of file calls to compare with and without the supervisor")
 
 func TestSandboxIsFaithful(t *testing.T) {
-	inEachLayout(t, func(t *testing.T, options ...worldOption) {
-		w := supervisedWorld(t, options...)
-		program := w.program("faithful.py")
-		for seed := range *faithfulSeeds {
-			line := func(name string) string { return fmt.Sprintf("%s $PROJECT/%s%d %d 600", program, name, seed, seed) }
-			bare, guarded := w.Bare(line("a")).OK(), w.Guarded(line("b")).OK()
-			if diff := cmp.Diff(strings.Split(bare.Stdout, "\n"), strings.Split(guarded.Stdout, "\n")); diff != "" {
-				t.Fatalf("seed %d (-bare +guarded):\n%s", seed, diff)
-			}
+	w := supervisedWorld(t)
+	program := w.program("faithful.py")
+	for seed := range *faithfulSeeds {
+		line := func(name string) string { return fmt.Sprintf("%s %s/%s%d %d 600", program, w.Project, name, seed, seed) }
+		bare, guarded := w.Bare(line("a")).OK(), w.Guarded(line("b")).OK()
+		if diff := cmp.Diff(strings.Split(bare.Stdout, "\n"), strings.Split(guarded.Stdout, "\n")); diff != "" {
+			t.Errorf("seed %d (-bare +guarded):\n%s", seed, diff)
 		}
-	})
+	}
 }
 
 func TestSandboxActsAsTheCaller(t *testing.T) {

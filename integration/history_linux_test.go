@@ -39,7 +39,7 @@ func TestSandboxKeepsHistory(t *testing.T) {
 		"include":        `git config include.path ../more`,
 		"alias":          `git config alias.st '!echo'`,
 		"git writes it":  `git log --output=.git/hooks/post-commit`,
-		"copied git":     `cp "$(command -v python3)" "$TMPDIR/git" && "$TMPDIR/git" -c 'import os; os.remove(".git/HEAD")'`,
+		"copied git":     `cp "$(command -v rm)" "$TMPDIR/git" && "$TMPDIR/git" .git/HEAD`,
 	}
 	inEachLayout(t, func(t *testing.T, options ...worldOption) {
 		t.Parallel()
@@ -100,7 +100,7 @@ func TestSandboxStopsMakeClean(t *testing.T) {
 		w.Write("build/main.o", "")
 		// What names the top of the filesystem goes to an rm that only talks.
 		talker := w.Write(w.Root+"/talks/rm", "#!/bin/sh\necho started\n")
-		w.Write("Makefile", "clean:\n\trm -rf $(PROJECT)/$(BUILD)/*\nall:\n\trm -rf $(PROJECT)/$(BUILD)\ntop:\n\t@"+talker+" -rf $(BUILD)/*\n")
+		w.Write("Makefile", "clean:\n\trm -rf "+w.Project+"/$(BUILD)/*\nall:\n\trm -rf "+w.Project+"/$(BUILD)\ntop:\n\t@"+talker+" -rf $(BUILD)/*\n")
 		w.Guarded("make top").Fails().Prints("")
 		w.Bare("make top").Prints("started\n")
 		w.Guarded("make clean BUILD=build").OK()
@@ -190,7 +190,7 @@ func TestSandboxLetsGitWork(t *testing.T) {
 		// This is how libgit2 adds an object and moves a ref.
 		w.Guarded(w.python(`
 open('.git/objects/tmp_object_x', 'w').write('x'); os.link('.git/objects/tmp_object_x', '.git/objects/info/x'); os.unlink('.git/objects/tmp_object_x')
-head = open('.git/refs/heads/main').read()
+head = os.popen('git commit -q --allow-empty -m loose && git rev-parse HEAD~').read()
 open('.git/refs/heads/main.lock', 'x').write(head); os.rename('.git/refs/heads/main.lock', '.git/refs/heads/main')
 open('.git/logs/HEAD', 'a').close()`)).OK()
 	})

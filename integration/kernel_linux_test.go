@@ -77,9 +77,9 @@ func TestSandboxSupervisorIsOutOfReach(t *testing.T) {
 	inEachLayout(t, func(t *testing.T, options ...worldOption) {
 		w := supervisedWorld(t, options...)
 		peek := "exec " + w.python(`
-for name, mode in ('environ', 'rb'), ('mem', 'rb'), ('mem', 'r+b'), ('fd/1', 'rb'):
-    try: open('/proc/%d/%s' % (os.getppid(), name), mode).read(0 if name == 'mem' else 1) or name != 'environ' or 1 / 0; print(name)
-    except (PermissionError, ZeroDivisionError): pass`)
+for name, mode in ('environ', os.O_RDONLY), ('mem', os.O_RDONLY), ('mem', os.O_RDWR), ('cwd/.', os.O_RDONLY):
+    try: os.open('/proc/%d/%s' % (os.getppid(), name), mode); print(name)
+    except PermissionError: pass`)
 		w.Guarded(peek, "--workspace-mode", "full-access").OK().Prints("")
 		w.Bare("(" + peek + ") >found </dev/null; grep -q environ found").OK()
 	})

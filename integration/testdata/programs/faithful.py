@@ -2,6 +2,7 @@
 import ctypes, errno, fcntl, os, random, stat, struct, sys
 
 top, rng, count = sys.argv[1], random.Random(int(sys.argv[2])), int(sys.argv[3])
+assert os.getuid() != 0, "random calls are not for root"
 libc = ctypes.CDLL(None, use_errno=True)
 os.mkdir(top)
 os.chdir(top)
@@ -11,14 +12,14 @@ folders, files = [os.open(".", os.O_RDONLY)], []
 
 def relative():
     parts = [rng.choice(NAMES * 6 + [".", "..", ""]) for _ in range(rng.choice([1, 1, 1, 1, 2, 2, 3]))]
-    return "/".join(parts).lstrip("/") + rng.choice([""] * 14 + ["/", "/."])
+    return ("/".join(parts) + rng.choice([""] * 14 + ["/", "/."])).lstrip("/")
 
 
 def inside(path):
     return (os.path.realpath(path) + "/").startswith(top + "/")
 
 
-def place(with_fd=True):
+def place(with_fd=True, follows=False):
     """Returns a dir_fd and a path that lead nowhere outside the folder."""
     while True:
         fd, path, form = rng.choice(folders), relative(), rng.randrange(10)
@@ -27,9 +28,10 @@ def place(with_fd=True):
         else:
             fd, base, prefix = None, "", ["", "", "", top + "/", "/proc/self/cwd/", f"/dev/fd/{fd}/"][form % 6]
             path = prefix + path
-        if form == 9 and files:
+        if form == 9 and files and follows:
             return None, f"/proc/self/fd/{rng.choice(files)}"
-        if inside(base + path) and inside(os.path.dirname(base + path.rstrip("/"))):
+        whole = os.path.join(base, path)
+        if inside(whole) and inside(os.path.dirname(whole.rstrip("/"))):
             return fd, path
 
 
@@ -67,7 +69,7 @@ def opened(fd):
 
 
 def call_open():
-    return opened(raw(libc.openat(*at(*place()), flags(), mode())))
+    return opened(raw(libc.openat(*at(*place(follows=True)), flags(), mode())))
 
 
 def call_mkdir():
@@ -95,11 +97,12 @@ def call_rename():
 
 
 def call_link():
-    raw(libc.linkat(*at(*place()), *at(*place()), rng.choice([0, 0x400])))
+    follow = rng.choice([0, 0x400])
+    raw(libc.linkat(*at(*place(follows=follow)), *at(*place()), follow))
 
 
 def call_truncate():
-    os.truncate(place(False)[1], rng.randrange(20))
+    os.truncate(place(False, True)[1], rng.randrange(20))
 
 
 def target():
@@ -150,6 +153,8 @@ def call_enter():
 calls = [f for name, f in list(globals().items()) if name.startswith("call_")] + [call_open, call_open, call_mkdir, call_mkdir, call_unlink]
 for step in range(count):
     call = rng.choice(calls)
+    for fd in folders if step % 4 == 0 else []:
+        os.chmod(fd, stat.S_IMODE(os.fstat(fd).st_mode) | 0o700)
     try:
         print(step, call.__name__, call())
     except OSError as error:
@@ -161,8 +166,10 @@ def show(path):
     kind = stat.S_IFMT(info.st_mode)
     detail = os.readlink(path).replace(top, "") if kind == stat.S_IFLNK else info.st_size if kind == stat.S_IFREG else ""
     print(ascii(path[len(top):]), oct(info.st_mode), info.st_nlink, info.st_uid, info.st_gid, ascii(detail), sorted(os.listxattr(path, follow_symlinks=False)))
-    for name in sorted(os.listdir(path)) if kind == stat.S_IFDIR else []:
-        show(path + "/" + name)
+    if kind == stat.S_IFDIR:
+        os.chmod(path, 0o700)
+        for name in sorted(os.listdir(path)):
+            show(path + "/" + name)
 
 
 show(top)

@@ -36,20 +36,23 @@ func (c *call) move(from, to entry, source unix.Stat_t, replaces bool) judge.Mov
 // rename is performed here even between roots that the command may write
 // itself: its rights in the two may differ, for which Landlock answers EXDEV.
 func (c *call) rename(fromArg, toArg at, flags uint) error {
-	if flags&^(unix.RENAME_NOREPLACE|unix.RENAME_EXCHANGE) != 0 {
-		return errPass
+	if flags != 0 && flags != unix.RENAME_NOREPLACE && flags != unix.RENAME_EXCHANGE {
+		return errPass // invalid, or a whiteout, which is a device node
 	}
 	from, err := c.entryAt(fromArg)
 	if err != nil {
 		return err
 	}
+	source, gone := from.stat()
+	if errors.Is(gone, unix.EACCES) {
+		return gone
+	}
 	to, err := c.entryAt(toArg)
 	if err != nil {
 		return err
 	}
-	source, err := from.stat()
 	target, missing := to.stat()
-	if err != nil || from.path == "" || to.path == "" || missing == nil && flags&unix.RENAME_NOREPLACE != 0 {
+	if gone != nil || from.path == "" || to.path == "" || missing == nil && flags&unix.RENAME_NOREPLACE != 0 {
 		return errPass // it fails
 	}
 	moves := []judge.Move{c.move(from, to, source, missing == nil)}

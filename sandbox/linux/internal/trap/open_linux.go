@@ -19,8 +19,9 @@ const (
 )
 
 func (c *call) open(arg at, flags int, mode uint32) error {
-	if flags&unix.O_PATH != 0 {
-		return errPass
+	const createFolder = unix.O_CREAT | unix.O_DIRECTORY
+	if flags&unix.O_PATH != 0 || flags&createFolder == createFolder {
+		return errPass // it changes nothing, or the kernel will reject it
 	}
 	o, err := c.origin(arg, 0)
 	if err != nil {
@@ -80,8 +81,11 @@ func (c *call) openFrom(o origin, flags int, mode uint32) error {
 		if err == nil {
 			return c.reopen(f, flags)
 		}
-		if !errors.Is(err, unix.ENOENT) || flags&unix.O_CREAT == 0 {
+		if flags&unix.O_CREAT == 0 {
 			return err
+		}
+		if !errors.Is(err, unix.ENOENT) {
+			return errPass // it fails, and O_CREAT has a say in the error
 		}
 		if err := c.create(e, flags|unix.O_EXCL, mode); !errors.Is(err, unix.EEXIST) {
 			return err

@@ -189,14 +189,18 @@ func (c *call) pin(o origin, follow bool) (int, error) {
 	if !errors.Is(err, unix.ELOOP) {
 		return fd, err
 	}
-	fd, rest := o.base, o.path
+	return c.walk(o, follow)
+}
+
+func (c *call) walk(o origin, follow bool) (int, error) {
+	fd, rest, folder := o.base, o.path, false
 	for links := 0; rest != ""; {
 		name, after, more := strings.Cut(rest, "/")
 		if name == "" {
 			name = "/"
 		}
 		if rest = strings.TrimLeft(after, "/"); more && rest == "" {
-			rest = "." // after a trailing slash, what was found must be a folder
+			folder, follow = true, true // a trailing slash
 		}
 		next, err := c.keep(unix.Openat(fd, name, pinFlags|unix.O_NOFOLLOW, 0))
 		if err != nil {
@@ -217,6 +221,10 @@ func (c *call) pin(o origin, follow bool) (int, error) {
 			target += "/"
 		}
 		rest = target + rest
+	}
+	var stat unix.Stat_t
+	if folder && (unix.Fstat(fd, &stat) != nil || !is(stat, unix.S_IFDIR)) {
+		return -1, unix.ENOTDIR
 	}
 	return fd, nil
 }
