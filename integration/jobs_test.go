@@ -94,8 +94,8 @@ server.serve_forever()
 // The copy builds from an empty cache, with the modules that this checkout has.
 func TestBuildsItself(t *testing.T) {
 	t.Parallel()
-	if os.Getenv("GUARDRUN_TEST_BINARY") != "" || testing.Short() {
-		t.Skip("needs the checkout, and a cold build")
+	if os.Getenv("GUARDRUN_TEST_BINARY") != "" || os.Getenv("CI") != "true" {
+		t.Skip("a cold build is slow, so it is done with CI=true, in a checkout")
 	}
 	w := newWorld(t)
 	w.Need("go", "make")
