@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -50,7 +51,7 @@ func runProgram(o options, argv []string) error {
 	// whether or not the program is installed.
 	path, err := exec.LookPath(argv[0])
 	if err != nil && !errors.Is(err, exec.ErrDot) && verdict.Behavior != config.Deny {
-		return cannotRun(argv[0], err)
+		return s.noSandboxOr(cannotRun(argv[0], err))
 	}
 	return s.run(request{Tool: "bash", Text: quote(argv...), Verdict: verdict}, policy.Command{Path: path, Args: argv})
 }
@@ -86,6 +87,13 @@ func (s *setup) run(r request, command policy.Command) error {
 		return exitStatus(128 + int(outcome.Signal))
 	}
 	return exitStatus(outcome.Status)
+}
+
+// noSandboxOr returns why nothing at all can run here, or else err.
+func (s *setup) noSandboxOr(err error) error {
+	p, _ := s.sandboxPolicy(gate.Verdict{})
+	_, noSandbox := sandbox.Choose(p)
+	return cmp.Or(noSandbox, err)
 }
 
 // admit returns a refusal, or else where to record the command's blocked calls.

@@ -33,7 +33,7 @@ func runShell(o options, argv0 string, args []string) error {
 	link := realshell.Named(argv0)
 	shell, err := realshell.Find(link, s.Settings.Shell, s.Roots)
 	if err != nil {
-		return err
+		return s.noSandboxOr(err)
 	}
 	call, err := shellflag.Parse(shell.Kind, args)
 	if err != nil {
@@ -60,7 +60,7 @@ func runShell(o options, argv0 string, args []string) error {
 	case shellflag.Script:
 		found, err := s.readScript(call.Text, shell.Kind)
 		if failed, _ := errors.AsType[failure](err); failed.status == statusNotFound {
-			return usageHint(err, link, call.Text)
+			return s.noSandboxOr(usageHint(err, link, call.Text))
 		} else if err != nil {
 			return err
 		}

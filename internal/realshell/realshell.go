@@ -88,13 +88,9 @@ func (f *finder) chosen(path string) (Shell, error) {
 }
 
 func (f *finder) search(names []string) (Shell, error) {
-	dirs := append(filepath.SplitList(os.Getenv("PATH")), "/bin", "/usr/bin", "/usr/local/bin")
-	passed := ""
+	dirs, passed := folders(), ""
 	for _, name := range names {
 		for _, dir := range dirs {
-			if !filepath.IsAbs(dir) {
-				continue
-			}
 			path := filepath.Join(dir, name)
 			shell, err := f.vet(path)
 			if err == nil && isScript(shell.Path) {
@@ -110,6 +106,22 @@ func (f *finder) search(names []string) (Shell, error) {
 	}
 	err := fmt.Errorf("found no real %s on PATH%s", strings.Join(names, " or "), passed)
 	return Shell{}, hint.Wrap(err, "install it, or name it with --shell or GUARDRUN_SHELL")
+}
+
+// folders returns where to look: on PATH, then in the usual places. On Windows
+// those are Git's, and the system's own bash is passed over: it only starts WSL.
+func folders() []string {
+	dirs := filepath.SplitList(os.Getenv("PATH"))
+	if runtime.GOOS == "windows" {
+		local := os.Getenv("LOCALAPPDATA")
+		dirs = slices.DeleteFunc(dirs, func(dir string) bool {
+			return paths.WithinFold(dir, os.Getenv("SystemRoot")) || paths.WithinFold(dir, local+`\Microsoft\WindowsApps`)
+		})
+		dirs = append(dirs, os.Getenv("ProgramFiles")+`\Git\bin`, local+`\Programs\Git\bin`)
+	} else {
+		dirs = append(dirs, "/bin", "/usr/bin", "/usr/local/bin")
+	}
+	return slices.DeleteFunc(dirs, func(dir string) bool { return !filepath.IsAbs(dir) })
 }
 
 var errMissing = errors.New("there is no such program")
