@@ -64,13 +64,9 @@ func onceKey(project, text string) string {
 	return "v1-" + hex.EncodeToString(sum[:])
 }
 
-// AllowOnce lets the next request for exactly this text in this project pass,
-// within an hour. Approvals of the same text do not add up.
-func AllowOnce(project, text string) error {
-	return allowKey(onceKey(project, text))
-}
-
-func allowKey(key string) error {
+// allowOnce lets the next request with this key pass. Approvals of the same key
+// do not add up.
+func allowOnce(key string) error {
 	if err := onceArea.create(); err != nil {
 		return err
 	}
@@ -131,7 +127,7 @@ func Approve(id string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if err := allowKey(filepath.Base(q.Key)); err != nil {
+	if err := allowOnce(filepath.Base(q.Key)); err != nil {
 		return errors.Join(err, os.Rename(path+".taken", path))
 	}
 	_ = os.Remove(path + ".taken")

@@ -1,3 +1,5 @@
+//go:build unix
+
 package approval
 
 import (
@@ -88,8 +90,8 @@ func TestOneUseUnderConcurrency(t *testing.T) {
 
 func TestRecordsExpire(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
-	must(t, AllowOnce("/p", "late"))
-	must(t, AllowOnce("/p", "unused"))
+	must(t, allowOnce(onceKey("/p", "late")))
+	must(t, allowOnce(onceKey("/p", "unused")))
 	age(t, onceArea.path(onceKey("/p", "late")), onceLife+time.Minute)
 	age(t, onceArea.path(onceKey("/p", "unused")), onceLife+time.Minute)
 	if passes("/p", "late") {
@@ -125,7 +127,7 @@ func TestUnwritableState(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "file")
 	must(t, os.WriteFile(file, nil, 0o600))
 	t.Setenv("XDG_STATE_HOME", file)
-	if got := Ask(Request{ID: "dec_1", Asker: config.AskNever}); got.Outcome != audit.Unavailable || got.Approvable || AllowOnce("", "") == nil {
+	if got := Ask(Request{ID: "dec_1", Asker: config.AskNever}); got.Outcome != audit.Unavailable || got.Approvable || allowOnce(onceKey("", "")) == nil {
 		t.Errorf("got %+v", got)
 	}
 }
