@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -33,6 +34,7 @@ func (w *world) openTerminal(agent ...string) *terminal {
 		w.t.Fatal(err)
 	}
 	w.t.Cleanup(func() {
+		_ = cmd.Process.Signal(syscall.SIGTERM)
 		_ = file.Close()
 		_ = cmd.Wait()
 	})
@@ -60,7 +62,7 @@ func (s *terminal) text() string {
 
 func (s *terminal) await(what string, holds func() bool) {
 	s.t.Helper()
-	for deadline := time.Now().Add(patience / 2); !holds(); time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(patience / 9); !holds(); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			s.t.Fatalf("gave up waiting for %s:\n%s", what, s.text())
 		}
