@@ -39,8 +39,8 @@ func newRunnerWorld(t *testing.T, programs ...string) *world {
 	return w
 }
 
-// confines checks that a recipe keeps escape in, and that the plain line does not.
-func (w *world) confines(recipe, plain string) {
+// keepsEscapeIn checks that a recipe keeps escape in, and that the plain line does not.
+func (w *world) keepsEscapeIn(recipe, plain string) {
 	w.tb.Helper()
 	w.Bare(recipe).Fails().Says("guardrun: ", w.Outside+"/new")
 	if w.Exists(w.Outside + "/new") {
@@ -64,7 +64,7 @@ ask: ; @rm README
 `)
 	w.Bare(recipe + " -j2").OK().Silent()
 	w.Bare(recipe+" ask").Fails().Says("guardrun: refused", "126")
-	w.confines(recipe+" out", "make out")
+	w.keepsEscapeIn(recipe+" out", "make out")
 }
 
 func TestMakeOneShellRecipe(t *testing.T) {
@@ -73,7 +73,7 @@ func TestMakeOneShellRecipe(t *testing.T) {
 	w.Write("Makefile", ".ONESHELL:\nall:\n\t@mkdir -p sub\n\t@cd sub\n\t@pwd\n")
 	w.Bare(recipe).OK().Prints(w.Project + "/sub\n").Says("1 allowed")
 	w.Write("Makefile", ".ONESHELL:\nall:\n\t@true\n\t@./escape\n")
-	w.confines(recipe, "make")
+	w.keepsEscapeIn(recipe, "make")
 }
 
 func TestNpmRecipe(t *testing.T) {
@@ -83,7 +83,7 @@ func TestNpmRecipe(t *testing.T) {
 	w.Write("package.json", `{"scripts":{"prebuild":"echo built > result","build":"./escape"}}`)
 	w.Bare(recipe).Fails()
 	w.Read("result")
-	w.confines(recipe, "npm run build")
+	w.keepsEscapeIn(recipe, "npm run build")
 }
 
 func TestUnattendedRecipe(t *testing.T) {
