@@ -187,6 +187,54 @@ func blockedIn(trail, target string) bool {
 	return false
 }
 
+// serveDNS answers at the far end that every name has that end's IPv4 address,
+// and counts the queries for names that hold the word "other".
+func (n testNetwork) serveDNS() *atomic.Int64 {
+	n.w.must(unix.Mount(n.w.Write(n.w.Outside+"/resolv.conf", "nameserver "+far4+"\n"), "/etc/resolv.conf", "", unix.MS_BIND, ""))
+	var conn net.PacketConn
+	n.atFarEnd(func() {
+		var err error
+		conn, err = net.ListenPacket("udp", far4+":53")
+		n.w.must(err)
+	})
+	n.w.tb.Cleanup(func() { _ = conn.Close() })
+	others := new(atomic.Int64)
+	go func() {
+		const headerSize, typeA = 12, "\x00\x01"
+		buffer := make([]byte, 1500)
+		for size, from, err := conn.ReadFrom(buffer); err == nil; size, from, err = conn.ReadFrom(buffer) {
+			name, rest, _ := strings.Cut(string(buffer[headerSize:size]), "\x00")
+			others.Add(int64(strings.Count(name, "other")))
+			count, answer := "\x00", ""
+			if strings.HasPrefix(rest, typeA) {
+				count, answer = "\x01", "\xc0\x0c"+rest[:4]+"\x00\x00\x00\x00\x00\x04"+string(net.ParseIP(far4).To4())
+			}
+			header := string(buffer[:2]) + "\x81\x80\x00\x01\x00" + count + "\x00\x00\x00\x00"
+			_, _ = conn.WriteTo([]byte(header+name+"\x00"+rest[:4]+answer), from)
+		}
+	}()
+	return others
+}
+
+func TestAllowHostsLooksUpOnlyListedNames(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Need("curl")
+	w.Write(w.Outside+"/greeting", "hello\n")
+	n := newTestNetwork(t, w)
+	n.serveWeb(w.Outside)
+	others := n.serveDNS()
+	w.Guarded("curl -fs http://a.listed.example.com/greeting", "--allow-host", "*.listed.example.com").OK().Prints("hello\n")
+	w.Guarded("curl -fs http://a.other.example.com/greeting", "--allow-host", "*.listed.example.com").Fails()
+	if others.Load() != 0 {
+		t.Error("the unlisted name was looked up")
+	}
+	w.Guarded("curl -fs http://a.other.example.com/greeting", "--allow-host", "*.example.com").OK().Prints("hello\n")
+	if others.Load() == 0 {
+		t.Error("the name server saw no query")
+	}
+}
+
 func TestBackgroundJobKeepsItsProxy(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

@@ -76,6 +76,16 @@ func TestCmdIsGated(t *testing.T) {
 	}
 }
 
+func TestArgumentsOfBatchFiles(t *testing.T) {
+	w := newWorld(t)
+	w.write("tool.cmd", "@echo got %1\r\n")
+	w.guardrun(0, "got one", "--mode", "bypass", "--", `.\tool.cmd`, "one")
+	w.guardrun(125, "batch file", "--mode", "bypass", "--", `.\tool.cmd`, "one&del", `.git\HEAD`)
+	if !w.exists(`.git\HEAD`) {
+		t.Error("the argument ran")
+	}
+}
+
 // These lines are only ever checked.
 func TestVerdicts(t *testing.T) {
 	w := newWorld(t)
@@ -140,6 +150,8 @@ func TestAuditAndTrust(t *testing.T) {
 	w.guardrun(0, `"behavior":"allow"`, "audit", "--json")
 	w.guardrun(0, `"behavior":"deny"`, "audit", "--json")
 
+	w.guardrun(0, "bypass", "config", "show", "--mode", "bypass")
+	w.guardrun(1, "Windows", "doctor")
 	w.guardrun(0, "", "trust")
 	w.guardrun(0, "", "rules", "add", "deny", "Bash(cmd *)")
 	w.guardrun(126, "Bash(cmd *)", "--mode", "bypass", "--", "cmd", "/c", "echo hello")

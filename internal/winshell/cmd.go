@@ -58,12 +58,12 @@ func (c *cmd) command(words []shell.Word, nextNeedsSuccess bool) {
 		return
 	}
 	// A built-in's name also ends where a switch or a path begins: rd/s, cd..
-	name, args := strings.ToLower(words[0].Value), words[1:]
+	name, args := words[0].Value, words[1:]
 	if end := strings.IndexAny(name, `/\.`); end > 0 {
 		name, args = name[:end], slices.Concat([]shell.Word{words[0].With(words[0].Value[end:])}, args)
 	}
 	switches, operands := splitSwitches(args)
-	switch name {
+	switch name = strings.ToLower(name); name {
 	case "rd", "rmdir":
 		c.remove(strings.Contains(switches, "s"), c.files(operands))
 	case "del", "erase":

@@ -5,6 +5,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"unicode"
 
 	"github.com/guardrun/guardrun/internal/shell"
 )
@@ -39,7 +40,7 @@ func (s *session) path(word shell.Word) shell.Word {
 }
 
 func driveOf(path string) string {
-	if len(path) < 2 || path[1] != ':' {
+	if len(path) < 2 || path[1] != ':' || path[0] > unicode.MaxASCII {
 		return ""
 	}
 	return strings.ToUpper(path[:2])

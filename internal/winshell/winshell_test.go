@@ -138,6 +138,7 @@ func TestLimits(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add(`if exist a (cd .. & rd/s "%CD%\p" 2>&1) else del *.* >x`)
 	f.Add("$a = @('x', \"$env:B`n$(gi .)\"); ls -Path:$a[0] | % { rm $_.FullName } <# c #> *>x")
+	f.Add("\xff.") // grows when its case is changed
 	start, _ := scratch(f)
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, read := range []reader{Cmd, PowerShell} {

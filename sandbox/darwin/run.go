@@ -3,7 +3,6 @@
 package darwin
 
 import (
-	"fmt"
 	"os"
 	"slices"
 	"syscall"
@@ -11,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/internal/audit"
 	"github.com/guardrun/guardrun/internal/proxy"
 	"github.com/guardrun/guardrun/internal/signals"
 	"github.com/guardrun/guardrun/sandbox/policy"
@@ -36,20 +36,25 @@ func Run(p policy.Policy, command policy.Command) (policy.Outcome, error) {
 		return policy.Outcome{}, err
 	}
 	if p.Network == config.NetworkLocal && len(p.AllowHosts) > 0 {
-		return runWithProxy(p.AllowHosts, command)
+		return runWithProxy(p, command)
 	}
 	return policy.Outcome{}, become(command)
 }
 
 func become(command policy.Command) error {
-	return fmt.Errorf("cannot run %s: %w", command.Path, syscall.Exec(command.Path, command.Args, command.Env))
+	return &os.PathError{Op: "run", Path: command.Path, Err: syscall.Exec(command.Path, command.Args, command.Env)}
 }
 
-func runWithProxy(allow []string, command policy.Command) (policy.Outcome, error) {
+func runWithProxy(p policy.Policy, command policy.Command) (policy.Outcome, error) {
 	var blocked []policy.Blocked
-	server, err := proxy.Start(allow, command.Env, func(b policy.Blocked) {
-		if len(blocked) < maxBlocked && !slices.Contains(blocked, b) {
-			blocked = append(blocked, b)
+	server, err := proxy.Start(p.AllowHosts, command.Env, func(b policy.Blocked) {
+		if len(blocked) == maxBlocked || slices.Contains(blocked, b) {
+			return
+		}
+		if blocked = append(blocked, b); p.Audit.Session != "" {
+			trail := audit.Open(p.Audit.Session, p.Audit.Log, nil)
+			trail.Blocked(p.Audit.Decision, b)
+			trail.Close()
 		}
 	})
 	if err != nil {

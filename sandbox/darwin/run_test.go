@@ -3,6 +3,7 @@
 package darwin
 
 import (
+	"os"
 	"os/exec"
 	"strings"
 	"syscall"
@@ -55,15 +56,21 @@ func TestKeepingName(t *testing.T) {
 
 func TestRunWithProxy(t *testing.T) {
 	const ask = `exec 3<>"/dev/tcp/127.0.0.1/${https_proxy##*:}"; printf 'CONNECT example.org:443 HTTP/1.1\r\n\r\n' >&3; read -r _ <&3;`
+	state := t.TempDir()
+	t.Setenv("XDG_STATE_HOME", state)
+	p := policy.Policy{AllowHosts: []string{"example.com"}, Audit: policy.Audit{Session: "one", Decision: "dec_1"}}
 	for line, want := range map[string]policy.Outcome{
 		"exit 7":        {Status: 7},
 		"kill -TERM $$": {Status: 143, Signal: syscall.SIGTERM},
 		// The signal goes to this process, which passes it on.
 		`trap 'exit 9' USR1; kill -USR1 $PPID; for i in {1..600}; do sleep 0.05; done`: {Status: 9},
 	} {
-		got, err := runWithProxy([]string{"example.com"}, policy.Command{Path: "/bin/bash", Args: []string{"bash", "-c", ask + ask + line}})
+		got, err := runWithProxy(p, policy.Command{Path: "/bin/bash", Args: []string{"bash", "-c", ask + ask + line}})
 		if err != nil || got.Status != want.Status || got.Signal != want.Signal || len(got.Blocked) != 1 || got.Blocked[0].Target != "example.org:443" {
 			t.Errorf("%s: got %+v, %v", line, got, err)
 		}
+	}
+	if trail, err := os.ReadFile(state + "/guardrun/decision/one.jsonl"); strings.Count(string(trail), `"kind":"blocked"`) != 3 {
+		t.Errorf("the audit trail has %q, %v", trail, err)
 	}
 }

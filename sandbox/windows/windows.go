@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"strings"
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/internal/hint"
@@ -37,6 +39,9 @@ func Run(p policy.Policy, command policy.Command) (policy.Outcome, error) {
 	if _, err := Choose(p); err != nil {
 		return policy.Outcome{}, err
 	}
+	if err := checkBatch(command); err != nil {
+		return policy.Outcome{}, err
+	}
 	// The console sends Ctrl+C to the command too, which decides what it means.
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)
@@ -46,13 +51,32 @@ func Run(p policy.Policy, command policy.Command) (policy.Outcome, error) {
 		Env: command.Env, Files: []*os.File{os.Stdin, os.Stdout, os.Stderr},
 	})
 	if err != nil {
-		return policy.Outcome{}, err
+		return policy.Outcome{}, &os.PathError{Op: "run", Path: command.Path, Err: err}
 	}
 	state, err := process.Wait()
 	if err != nil {
 		return policy.Outcome{}, err
 	}
 	return policy.Outcome{Status: state.ExitCode()}, nil
+}
+
+// checkBatch refuses arguments that would run as commands the gate has not seen.
+// Windows starts a batch file, such as npm.cmd, by handing its whole command
+// line to cmd, and only an argument with a blank in it is quoted there.
+func checkBatch(command policy.Command) error {
+	extension := strings.ToLower(filepath.Ext(strings.TrimRight(command.Path, ". ")))
+	if extension != ".bat" && extension != ".cmd" {
+		return nil
+	}
+	quotesHold := !strings.Contains(strings.Join(command.Args, ""), `"`)
+	for _, arg := range command.Args {
+		if strings.ContainsAny(arg, "&|<>") && (!quotesHold || !strings.ContainsAny(arg, " \t")) {
+			return hint.Wrap(
+				fmt.Errorf("%s is a batch file, so cmd would take a part of %q for a command or a redirection", command.Path, arg),
+				"spell out what cmd is to run: guardrun -- cmd /c LINE")
+		}
+	}
+	return nil
 }
 
 // Abilities reports the missing sandbox.
