@@ -22,11 +22,14 @@ type judge struct {
 	stats    map[string]os.FileInfo
 	visible  map[string][]string // entries of the project and home folders
 	searched int                 // folder entries looked at for nested repositories
+	followed int                 // steps along symlinks that the line creates
 
 	parts   []*part
 	byText  map[string]*part
 	changes []Change
 	reach   Reach
+	made    map[string]bool   // folders that earlier commands create
+	links   map[string]string // where the symlinks that they create lead
 	// anything is set once a command may have created files that changes lacks.
 	anything bool
 	grantees

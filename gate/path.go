@@ -101,10 +101,14 @@ func (s step) unlocated(p program.Path) {
 func (s step) into(p program.Path, dir string) {
 	sources := p.Sources
 	p.Sources = nil
-	folder, _ := s.locate(program.Path{Word: p.Word}, dir)
-	made := slices.Contains(s.changes, Change{Act: ActWrite, Path: folder.path}) && s.lstat(folder.path) == nil
-	if len(sources) == 1 && !s.isDir(folder.path) && !strings.HasSuffix(p.Value, "/") && !made {
-		s.path(p, dir)
+	put := func(target program.Path, source shell.Word) {
+		if s.path(target, dir); p.Link && !source.Unknown && !target.Unknown {
+			s.link(target, source.Value, dir)
+		}
+	}
+	folder, _ := s.locate(program.Path{Word: p.Word, Entry: p.Exact}, dir)
+	if len(sources) == 1 && !strings.HasSuffix(p.Value, "/") && (p.Exact && !p.Link || !s.isDir(folder.path) && !s.made[folder.path]) {
+		put(p, sources[0])
 		return
 	}
 	for _, source := range sources {
@@ -115,7 +119,7 @@ func (s step) into(p program.Path, dir string) {
 		inside := p
 		inside.Word = shell.Word{Value: p.Value + "/" + name, Unknown: p.Unknown || source.Unknown}
 		inside.Sample = inside.Unknown
-		s.path(inside, dir)
+		put(inside, source)
 	}
 }
 
@@ -177,8 +181,9 @@ func (s step) run(p program.Path, at place) {
 	s.obscures = s.obscures || p.Access == program.Source
 }
 
-// hidden returns the hidden path that a read would reach, or "". A search from
-// the project, home or above is left to the sandbox, as it is not after secrets.
+// hidden returns the hidden path that a read would reach, or "". A wide search
+// is not after secrets, and is let through if the sandbox will keep them from it.
+// So is a search of the whole project, or no project with a secret could be searched.
 func (s step) hidden(p program.Path, at place) string {
 	protected := &s.policy.Protected
 	switch {
@@ -192,16 +197,16 @@ func (s step) hidden(p program.Path, at place) string {
 			filepath.Base(filepath.Dir(at.path)) == ".ssh" && shell.Match("id_*", filepath.Base(at.path)) && filepath.Ext(at.path) == "" {
 			return at.path
 		}
-	case p.Access == program.Read && p.Tree && !s.isTop(at.path):
-		if i := slices.IndexFunc(protected.Hidden, func(hidden string) bool { return paths.Within(hidden, at.path) }); i >= 0 {
-			return protected.Hidden[i]
+	case p.Access == program.Read && p.Tree && at.path != s.base.Project:
+		for _, hidden := range protected.Hidden {
+			unconfined := s.standalone || s.policy.Roots.Allows(hidden)
+			if paths.Within(hidden, at.path) && (unconfined || filepath.Dir(hidden) == at.path && !s.holdsHome(at.path)) {
+				return hidden
+			}
 		}
 	}
 	return ""
 }
-
-// isTop reports whether a folder is the project or home, or lies above one.
-func (g *Gate) isTop(dir string) bool { return paths.Within(g.base.Project, dir) || g.holdsHome(dir) }
 
 func (g *Gate) holdsHome(dir string) bool {
 	return slices.ContainsFunc(g.policy.Roots.Homes, func(home string) bool { return paths.WithinFold(home, dir) })
@@ -223,6 +228,7 @@ func (s step) write(p program.Path, at place) {
 		return
 	}
 	if !ownFolder {
+		defer s.foresee(p, at)
 		s.protect(p, at)
 		s.matchWrite(p, at)
 	}

@@ -48,6 +48,7 @@ func (j *judge) locate(p program.Path, dir string) (place, bool) {
 		return place{}, false
 	}
 	at := place{written: filepath.Clean(path)}
+	path = j.throughNewLinks(path, p.Entry)
 	if p.Entry {
 		at.path = j.resolver.Entry(path)
 	} else {
@@ -58,6 +59,48 @@ func (j *judge) locate(p program.Path, dir string) (place, bool) {
 		at.zone = j.policy.Roots.Zone(at.path)
 	}
 	return at, true
+}
+
+// foresee notes how a change alters the paths of later commands.
+func (j *judge) foresee(p program.Path, at place) {
+	if p.Access >= program.Delete {
+		delete(j.links, at.path)
+	}
+	if p.Access == program.Make {
+		if j.made == nil {
+			j.made = map[string]bool{}
+		}
+		j.made[at.path] = true
+	}
+}
+
+// link notes a symlink that the line creates.
+func (j *judge) link(p program.Path, target, dir string) {
+	if at, ok := j.locate(p, dir); ok {
+		if j.links == nil {
+			j.links = map[string]string{}
+		}
+		j.links[at.path] = shell.Abs(filepath.Dir(at.path), target)
+	}
+}
+
+// throughNewLinks respells a path that passes a symlink which the line creates.
+func (j *judge) throughNewLinks(path string, keepLast bool) string {
+	for end, hops := 1, 0; end <= len(path) && len(path) <= maxPath && hops < paths.MaxLinks && len(j.links) > 0 && j.afford(); end++ {
+		if end < len(path) && !os.IsPathSeparator(path[end]) || end == len(path) && keepLast {
+			continue
+		}
+		if target, ok := j.links[j.resolver.Entry(path[:end])]; ok {
+			path, end, hops = target+path[end:], 0, hops+1
+		}
+	}
+	return path
+}
+
+// afford counts a step along new symlinks against what one request may take.
+func (j *judge) afford() bool {
+	j.followed++
+	return j.followed < 1<<19
 }
 
 // maxPath is more than any system call takes.

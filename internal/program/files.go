@@ -94,6 +94,7 @@ func readMktemp(c *call) {
 // readCopy reads cp, mv, ln and install.
 func readCopy(c *call) {
 	moves, links := strings.HasSuffix(c.Name, "mv"), c.Name == "ln" || c.Name == "link"
+	symbolic := links && c.has("-s --symbolic")
 	sources, targets := c.operands, c.valuesOf("-t --target-directory")
 	switch {
 	case c.Name == "install" && c.has("-d --directory"):
@@ -116,14 +117,14 @@ func readCopy(c *call) {
 			source.All = source.All && path.Dir(path.Clean(targets[0].Value)) != path.Dir(source.Value)
 			c.addTrees(Move, source)
 		}
-	case !links || !c.has("-s --symbolic"):
+	case !symbolic:
 		c.addTrees(Read, sources...)
 	}
-	target := Path{Word: targets[0], Access: Write, Entry: moves || links || c.Name == "install" || c.has("--remove-destination")}
-	if !c.has("-T --no-target-directory") && (!links || !c.has("-n -h --no-dereference") || strings.HasSuffix(target.Value, "/")) {
-		target.Sources = sources
-	}
-	c.Paths = append(c.Paths, target)
+	c.Paths = append(c.Paths, Path{
+		Word: targets[0], Access: Write, Sources: sources, Link: symbolic,
+		Entry: moves || links || c.Name == "install" || c.has("--remove-destination"),
+		Exact: c.has("-T --no-target-directory") || links && c.has("-n -h --no-dereference"),
+	})
 }
 
 func readChmod(c *call) {

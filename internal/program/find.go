@@ -13,7 +13,7 @@ const (
 	findNarrowing = `-path -ipath -wholename -iwholename -regex -iregex -lname -ilname -newer* -anewer -cnewer -mtime -mmin
 		-atime -amin -ctime -cmin -size -perm -user -group -uid -gid -inum -samefile -links -used -fstype`
 	findValues = "-type -xtype -maxdepth -mindepth -printf -regextype -context"
-	findFlags  = `-print -print0 -ls -prune -quit -depth -d -xdev -mount -follow -daystart -noleaf -true -false -a -and
+	findFlags  = `-print -print0 -ls -quit -depth -d -xdev -mount -follow -daystart -noleaf -true -false -a -and
 		-readable -writable -nowarn -warn -ignore_readdir_race -H -L -P -E -x -s`
 	maxFindUses = 256
 )
@@ -26,6 +26,8 @@ type findExpression struct {
 	*call
 	roots, rest []shell.Word
 	depth, uses int
+	skipsTop    bool // a test rules out the folders directly below a root
+	excludes    bool // something is pruned or negated
 }
 
 func readFind(c *call) {
@@ -90,7 +92,10 @@ func (f *findExpression) term(given selection) selection {
 	case word.Value == "(":
 		return f.alternatives(given)
 	case shell.Listed("! -not", word.Value):
+		f.excludes = true
 		f.term(given)
+	case word.Value == "-prune":
+		f.excludes = true
 	case shell.Listed("-name -iname", word.Value):
 		if name := f.next(); name.Unknown {
 			return some
@@ -111,7 +116,9 @@ func (f *findExpression) term(given selection) selection {
 	case shell.Listed("-empty -nouser -nogroup -executable", word.Value):
 		return some
 	case shell.Listed(findValues, word.Value):
-		if value := f.next().Value; strings.HasSuffix(word.Value, "type") && shell.Listed("l p s", value) {
+		value := f.next().Value
+		f.skipsTop = f.skipsTop || word.Value == "-mindepth" && value > "1" || word.Value == "-type" && value != "d"
+		if strings.HasSuffix(word.Value, "type") && shell.Listed("l p s", value) {
 			return some
 		}
 	case word.Value == "-delete":
@@ -141,9 +148,7 @@ func (f *findExpression) found(names selection) []shell.Word {
 			case name == "*":
 				words = append(words, everything(root))
 				continue
-			case name != "?" && shell.Match(name, ".git") && !slices.ContainsFunc(f.args, func(w shell.Word) bool {
-				return shell.Listed("-mindepth -prune -not ! f", w.Value)
-			}):
+			case name != "?" && shell.Match(name, ".git") && !f.skipsTop && (name == ".git" || !f.excludes):
 				name = ".git"
 			case name == ".git":
 				name = "?"

@@ -56,8 +56,12 @@ type Path struct {
 	Access Access
 	Tree   bool // all below it too
 	Entry  bool // a symlink itself is meant, not its target
-	// Sources go into the path under their own names, if it is a folder.
+	// Sources go into the path under their own names, if it is a folder and
+	// Exact is not set.
+	Exact   bool
 	Sources []shell.Word
+	// Link is set if the path becomes a symlink to its source.
+	Link bool
 }
 
 // An Inner is a command that a program starts.

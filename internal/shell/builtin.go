@@ -31,14 +31,20 @@ func (r *reader) builtin(name string, args []Word, s *state) outcome {
 			return r.depart(returned, s)
 		}
 	case "break", "continue":
-		// Outside a loop they do nothing, and inside one the next round is read anyway.
-		r.left[broke] = r.union(r.left[broke], []*state{s})
+		if r.looping > 0 {
+			return r.depart(broke, s)
+		}
 	case "eval":
 		_, text := splitFlags(args)
 		return r.text(Join(text), s)
 	case "trap":
-		if _, args = splitFlags(args); len(args) > 1 && args[0].Value != "-" && !slices.Contains(r.traps, args[0]) {
+		// The text is read when the shell ends, with the variables as they are then.
+		switch _, args = splitFlags(args); {
+		case len(args) < 2 || args[0].Value == "-" || slices.Contains(r.traps, args[0]):
+		case len(r.traps) < maxTraps:
 			r.traps = append(r.traps, args[0])
+		default:
+			r.subshell(func() outcome { return r.text(args[0], s.obscured()) })
 		}
 	case "export", "local", "declare", "typeset", "readonly", "nameref":
 		s = r.declare(name, args, s)
@@ -115,7 +121,7 @@ func (r *reader) cd(name string, args []Word, s *state) outcome {
 		}
 	}
 	var result outcome
-	if dir != "" && !r.observer.Finds(dir) {
+	if dir != "" && r.supposing == 0 && !r.observer.Finds(dir) {
 		if result.failed = []*state{s}; len(r.lookup(s, "CDPATH")) > 0 {
 			dir = ""
 		}
@@ -128,7 +134,10 @@ func (r *reader) cd(name string, args []Word, s *state) outcome {
 	return result
 }
 
-const maxPath = 4096
+const (
+	maxPath  = 4096
+	maxTraps = 32
+)
 
 func (r *reader) declare(builtin string, args []Word, s *state) *state {
 	flags, args := splitFlags(args)

@@ -33,7 +33,8 @@ type reader struct {
 	traps     []Word
 	left      [3][]*state // by departure
 
-	tested, branched, piped, detached int // how many such constructs enclose this point
+	// How many such constructs enclose this point.
+	tested, branched, supposing, looping, piped, detached int
 }
 
 // A departure is a way to skip the commands that follow.
@@ -46,14 +47,29 @@ const (
 )
 
 // An outcome holds the states after success and after failure.
-type outcome struct{ ok, failed []*state }
+type outcome struct {
+	ok, failed []*state
+	// supposed is the state after success had a branch that is not taken been
+	// taken: in test -d x && cd x && make, make is read in x even if there is none.
+	supposed []*state
+}
 
-func either(states ...*state) outcome { return outcome{states, states} }
+func either(states ...*state) outcome { return outcome{ok: states, failed: states} }
+
+// around returns the states in which to read what follows a success that cannot be.
+func (o outcome) around(before []*state) []*state {
+	for _, states := range [][]*state{o.supposed, o.failed} {
+		if len(states) > 0 {
+			return states
+		}
+	}
+	return before
+}
 
 func (r *reader) after(o outcome) []*state { return r.union(o.ok, o.failed) }
 
 func (r *reader) join(a, b outcome) outcome {
-	return outcome{r.union(a.ok, b.ok), r.union(a.failed, b.failed)}
+	return outcome{ok: r.union(a.ok, b.ok), failed: r.union(a.failed, b.failed)}
 }
 
 func (r *reader) union(a, b []*state) []*state {
@@ -133,7 +149,7 @@ func (r *reader) list(stmts []*syntax.Stmt, states []*state) outcome {
 	for i, stmt := range stmts {
 		live := r.after(result)
 		if len(live) == 0 {
-			r.branch(stmts[i:], nil, states, true)
+			r.branch(stmts[i:], nil, result.around(states), true)
 			break
 		}
 		states = live
@@ -151,28 +167,27 @@ func (r *reader) list(stmts []*syntax.Stmt, states []*state) outcome {
 func (r *reader) branch(stmts []*syntax.Stmt, states, around []*state, nested bool) outcome {
 	r.branched++
 	defer func() { r.branched-- }()
-	read := func(states []*state) outcome {
-		if nested {
-			return r.list(stmts, states)
-		}
+	switch {
+	case len(states) > 0 && nested:
+		return r.list(stmts, states)
+	case len(states) > 0:
 		return r.stmt(stmts[0], states)
+	case len(around) == 0 || !r.enter():
+		return outcome{}
 	}
-	if len(states) > 0 {
-		return read(states)
-	}
-	if len(around) > 0 {
-		r.subshell(func() outcome {
-			// Each statement starts afresh, so one exit after another does not nest.
-			s := merge(around).obscured()
-			for _, stmt := range stmts {
-				if next := r.after(r.stmt(stmt, []*state{s})); len(next) > 0 {
-					s = merge(next)
-				}
+	defer r.leave()
+	r.supposing++
+	s := merge(around).obscured()
+	r.subshell(func() outcome {
+		for _, stmt := range stmts {
+			if next := r.after(r.stmt(stmt, []*state{s})); len(next) > 0 {
+				s = merge(next)
 			}
-			return either(s)
-		})
-	}
-	return outcome{}
+		}
+		return either(s)
+	})
+	r.supposing--
+	return outcome{supposed: []*state{s}}
 }
 
 func (r *reader) condition(stmts []*syntax.Stmt, states, around []*state) outcome {
@@ -241,7 +256,7 @@ func (r *reader) command(cmd syntax.Command, states []*state) outcome {
 				tested.ok, tested.failed = tested.failed, tested.ok
 			}
 			r.left[broke] = r.union(r.left[broke], tested.failed)
-			return r.after(r.branch(cmd.Do, tested.ok, states, true))
+			return r.body(cmd.Do, tested.ok, tested.around(states))
 		})
 	case *syntax.TimeClause:
 		return r.stmt(cmd.Stmt, states)
@@ -294,9 +309,13 @@ func (r *reader) binary(cmd *syntax.BinaryCmd, states []*state) outcome {
 	first := r.stmt(cmd.X, states)
 	r.tested--
 	if cmd.Op == syntax.AndStmt {
-		return r.join(outcome{failed: first.failed}, r.branch([]*syntax.Stmt{cmd.Y}, first.ok, states, false))
+		second := r.branch([]*syntax.Stmt{cmd.Y}, first.ok, first.around(states), false)
+		second.failed = r.union(first.failed, second.failed)
+		return second
 	}
-	return r.join(outcome{ok: first.ok}, r.branch([]*syntax.Stmt{cmd.Y}, first.failed, states, false))
+	result := r.join(outcome{ok: first.ok}, r.branch([]*syntax.Stmt{cmd.Y}, first.failed, states, false))
+	result.supposed = first.supposed
+	return result
 }
 
 // printsOnce reports whether all that a statement prints comes from its last
@@ -309,108 +328,4 @@ func printsOnce(stmt *syntax.Stmt) bool {
 	return simple && !slices.ContainsFunc(stmt.Redirs, func(redirect *syntax.Redirect) bool {
 		return redirect.Hdoc == nil && redirect.Op != syntax.WordHdoc && (redirect.N == nil || redirect.N.Value != "2")
 	})
-}
-
-func (r *reader) ifClause(clause *syntax.IfClause, around []*state) outcome {
-	var result outcome
-	states := around
-	for ; clause != nil; clause = clause.Else {
-		tested := outcome{ok: states}
-		if len(clause.Cond) > 0 {
-			tested = r.condition(clause.Cond, states, around)
-		}
-		result = r.join(result, r.branch(clause.Then, tested.ok, around, true))
-		states = tested.failed
-	}
-	return r.join(result, outcome{ok: states})
-}
-
-func (r *reader) caseClause(clause *syntax.CaseClause, s *state) outcome {
-	e := expander{r: r, s: s}
-	subject := e.single(clause.Word)
-	var result outcome
-	var carried []*state
-	open := true // no pattern so far is sure to match
-	for _, item := range clause.Items {
-		matches := no
-		for _, pattern := range item.Patterns {
-			matches = max(matches, e.matches(subject, pattern))
-		}
-		states := carried
-		if open && matches != no {
-			states = r.union(states, []*state{e.s})
-		}
-		done := r.branch(item.Stmts, states, []*state{e.s}, true)
-		result, carried = r.join(result, done), nil
-		if item.Op == syntax.Break {
-			open = open && matches != yes
-		} else {
-			carried = r.after(done)
-		}
-	}
-	if open {
-		result = r.join(result, outcome{ok: []*state{e.s}})
-	}
-	return result
-}
-
-// loop reads a body for its first round, and again with all that a round
-// changes made unknown.
-func (r *reader) loop(states []*state, round func([]*state) []*state) outcome {
-	outer := r.left[broke]
-	r.left[broke] = nil
-	for range 4 {
-		next := r.union(states, r.union(round(states), r.left[broke]))
-		if slices.Equal(next, states) {
-			break
-		}
-		widened := merge(next)
-		stable := len(states) == 1 && widened.equal(states[0])
-		if states = []*state{widened}; stable || r.steps > 2*r.allowance {
-			break
-		}
-	}
-	r.left[broke] = outer
-	return either(states...)
-}
-
-func (r *reader) forClause(clause *syntax.ForClause, s *state) outcome {
-	e := expander{r: r, s: s}
-	body := func(states []*state) []*state { return r.after(r.branch(clause.Do, states, []*state{e.s}, true)) }
-	iter, ok := clause.Loop.(*syntax.WordIter)
-	if !ok {
-		e.scan(clause.Loop)
-		return r.loop([]*state{e.s}, body)
-	}
-	items := e.positional()
-	if iter.InPos.IsValid() {
-		items, _ = e.fields(iter.Items)
-	}
-	if len(items) == 0 {
-		body(nil)
-	}
-	outer := r.left[broke]
-	r.left[broke] = nil
-	states, ended := []*state{e.s}, []*state(nil)
-	for _, item := range items {
-		last := r.tired() || clause.Select
-		if last {
-			item = unknown(iter.Name.Value)[0]
-		}
-		states = slices.Clone(states)
-		for i, s := range states {
-			states[i] = r.set(s, iter.Name.Value, []Word{item.With(item.Value)}, false)
-		}
-		if item.Unknown {
-			states = r.loop(states, body).ok
-		} else {
-			states = r.union(body(states), r.left[broke])
-		}
-		ended, r.left[broke] = r.union(ended, r.left[broke]), nil
-		if last || len(states) == 0 {
-			break
-		}
-	}
-	r.left[broke] = outer
-	return either(r.union(states, ended)...)
 }

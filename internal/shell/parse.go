@@ -27,10 +27,13 @@ func parse(text, shell string) (*source, error) {
 	if !utf8.ValidString(text) || strings.Contains(text, "\r") {
 		src.text, src.masked = mask(src.text), true
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(src.text), "")
-	if err != nil && shell == "zsh" {
-		file, err = syntax.NewParser(syntax.Variant(syntax.LangZsh)).Parse(strings.NewReader(src.text), "")
+	if shell == "zsh" { // the parser knows only a part of zsh, so bash has the last word
+		if file, err := syntax.NewParser(syntax.Variant(syntax.LangZsh)).Parse(strings.NewReader(src.text), ""); err == nil {
+			src.stmts = file.Stmts
+			return src, nil
+		}
 	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(src.text), "")
 	if failure, ok := errors.AsType[syntax.ParseError](err); ok {
 		if strings.HasPrefix(failure.Text, "nesting is deeper") {
 			return nil, tooDeep()
