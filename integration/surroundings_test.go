@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 // blocksOutside shows that both the gate and the sandbox stop a write outside.
@@ -50,7 +51,7 @@ func TestOddPaths(t *testing.T) {
 
 				refusal := w.Guarded(`rm -r "$PWD/.git"`).Exits(126).Stderr
 				for line := range strings.Lines(refusal) {
-					if !strings.HasPrefix(line, "guardrun: ") || strings.ContainsAny(line, "\x1b\xff") {
+					if !strings.HasPrefix(line, "guardrun: ") || strings.Contains(line, "\x1b") || !utf8.ValidString(line) {
 						t.Errorf("the path is not shown as text: %q", refusal)
 					}
 				}
