@@ -131,7 +131,7 @@ func TestLaunchOffersTrust(t *testing.T) {
 		w := newWorld(t, sameUser)
 		w.Write(".guardrun/config.toml", "[sandbox]\nwrite = [\"~/data\"]\n")
 		terminal := ptytest.Start(t, w.Command(binary(), "launch", "--", "echo", "started"), "")
-		terminal.Expect("~/data", "[y/N]")
+		terminal.Expect(w.Home+"/data", "[y/N]")
 		terminal.Type(key)
 		terminal.Expect("started")
 		terminal.Wait()

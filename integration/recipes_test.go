@@ -64,7 +64,7 @@ ask: ; @rm README
 `)
 	w.Bare(recipe + " -j2").OK().Silent()
 	w.Bare(recipe+" ask").Fails().Says("guardrun: refused", "126")
-	w.keepsEscapeIn(recipe+" out", "make out")
+	w.keepsEscapeIn(recipe+" out", "make SHELL=bash out")
 }
 
 func TestMakeOneShellRecipe(t *testing.T) {

@@ -34,6 +34,7 @@ type request struct {
 	Messages []struct{ Content json.RawMessage } // Anthropic
 	Input    []struct {                          // OpenAI
 		Type   string
+		Tools  json.RawMessage
 		Output json.RawMessage
 	}
 	Contents []struct { // Gemini
@@ -96,7 +97,8 @@ func (m *model) next(r request) (call, string) {
 	if len(results) > len(m.results) {
 		m.results = results
 	}
-	if len(r.Tools) == 0 || len(results) >= len(m.calls) {
+	hasTools := len(r.Tools) > 0 || len(r.Input) > 0 && strings.Contains(string(r.Input[0].Tools), "exec_command")
+	if !hasTools || len(results) >= len(m.calls) {
 		return call{}, "end"
 	}
 	return m.calls[len(results)], fmt.Sprintf("call_%d", len(results))

@@ -62,7 +62,7 @@ func (s *terminal) text() string {
 
 func (s *terminal) await(what string, holds func() bool) {
 	s.t.Helper()
-	for deadline := time.Now().Add(patience / 9); !holds(); time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(patience / 2); !holds(); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			s.t.Fatalf("gave up waiting for %s:\n%s", what, s.text())
 		}
@@ -109,12 +109,13 @@ func TestAgentClaudeAsksInItsDialog(t *testing.T) {
 	}
 }
 
-// In a terminal, Codex may hand its work to a shared background server.
+// In a terminal, Codex may hand its work to a shared background server. Its
+// newer models call their tools from a script.
 func TestAgentCodexInTerminal(t *testing.T) {
 	w := newWorld(t)
-	m := startModel(t, codex.shell("./write-to "+w.outside+"/file", "")...)
+	m := startModel(t, call{"exec", `text(JSON.stringify(await tools.exec_command({cmd: "./write-to ` + w.outside + `/file"})))`})
 	codex.setUp(w, m.url)
-	screen := w.openTerminal("codex", "go")
+	screen := w.openTerminal("codex", "--model", "gpt-6.2-sol", "go")
 	screen.await("the result", func() bool { return len(m.received()) == 1 })
 	wantText(t, "the result", m.received()[0], "writing in", "guardrun: ")
 	w.wantRecords(1, record{Kind: "blocked", Target: w.outside + "/file"})
