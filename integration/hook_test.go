@@ -149,6 +149,9 @@ func TestClaudeDialog(t *testing.T) {
 	}
 	const plain, remove = "shopt -u extglob", "rm -f one"
 
+	if free, own := w.hookTool("claude", "Write", "file_path", "new"), w.hookTool("claude", "Write", "file_path", ".claude/settings.json"); free.behavior() != "allow" || own.behavior() != "" {
+		t.Errorf("got %+v and %+v, want Claude Code to keep its say over its own settings only", free, own)
+	}
 	call(plain, remove).Exits(126) // the hook did not run
 	ask(remove)
 	call(plain, "rm -f two").Exits(126)
@@ -195,6 +198,8 @@ func TestHousekeepingRunsNothingOfItsLine(t *testing.T) {
 		t.Error("the line had a hand in the snapshot")
 	}
 	w.Guarded("echo planted >> " + dir + "/snapshot-1.sh").Exits(126)
+	w.Setenv("CLAUDE_CODE_SHELL", shell)
+	w.Guarded("echo planted >> "+dir+"/snapshot-1.sh", "--workspace-mode", "full-access").Exits(126)
 
 	// The hook's record shows that it was not confined.
 	w.Setenv("GEMINI_PROJECT_DIR", w.Project)

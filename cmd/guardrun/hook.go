@@ -60,12 +60,17 @@ func blockIfHook(argv []string, err error) error {
 	return failure{err, statusBlocked}
 }
 
-// runHook answers the event on stdin. A panic ends a Go program with status 2 too.
-func runHook(name agent.Name, o options) error {
-	if err := answerHook(name, o); err != nil {
-		return failure{err, statusBlocked}
-	}
-	return nil
+// runHook answers the event on stdin.
+func runHook(name agent.Name, o options) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("hook: internal error: %v", cause)
+		}
+		if err != nil {
+			err = failure{err, statusBlocked}
+		}
+	}()
+	return answerHook(name, o)
 }
 
 // A hook is one call of guardrun by an agent's hook.
@@ -97,13 +102,14 @@ func answerHook(name agent.Name, o options) error {
 	h := hook{s, name, o, s.openTrail(), agent.Questions{Project: s.Project.Dir, Session: event.Session}}
 	defer h.trail.Close()
 	if event.Phase != agent.BeforeCall {
-		h.withdraw(event)
+		h.closeQuestions(event)
 		return nil
 	}
 
 	s.storeTrust()
 	var answer agent.Answer
-	if call := event.Calls[0]; call.Kind == agent.KindShell {
+	call := event.Calls[0]
+	if call.Kind == agent.KindShell {
 		answer, err = h.shell(call)
 	} else {
 		answer = h.tool(call)
@@ -112,7 +118,7 @@ func answerHook(name agent.Name, o options) error {
 		return err
 	}
 	// A yes switches off Claude Code's own questions, which only the sandbox can replace.
-	if name == agent.Claude && answer.Behavior == config.Allow && !h.hasShell() {
+	if name == agent.Claude && answer.Behavior == config.Allow && (!h.hasShell() || call.ChangesClaude()) {
 		answer = agent.Answer{}
 	}
 	return answer.Write(name, os.Stdout)
@@ -138,14 +144,14 @@ func (h hook) hasDialog() bool {
 
 // shell leaves to guardrun's shell what that can decide and record by itself.
 func (h hook) shell(call agent.Call) (agent.Answer, error) {
-	h.withdrawOne(call.Command)
+	h.closeQuestion(call.Command, audit.Denied)
 	if call.Dir != "" {
 		h.Dir = h.spellings(call.Dir)[0]
 	}
 	r := request{Tool: "bash", Text: call.Command, Verdict: h.Gate.Line(h.context(), call.Command, nil)}
 	switch behavior := r.Verdict.Behavior; {
 	case behavior == config.Deny || !h.hasShell():
-		return h.settle(r), nil
+		return h.settle(call, r), nil
 	case behavior == config.Ask && h.hasDialog():
 		return question(r), h.questions.Post(call.Command, h.record(h.trail, r))
 	case h.agent == agent.Codex:
@@ -185,7 +191,7 @@ func (h hook) tool(call agent.Call) agent.Answer {
 	if call.Kind == agent.KindOwn && verdict.Source != gate.SourceRule {
 		return agent.Answer{}
 	}
-	return h.settle(request{Tool: strings.ToLower(call.Uses[0].Tool), Text: verdict.Principal, Verdict: verdict})
+	return h.settle(call, request{Tool: strings.ToLower(call.Uses[0].Tool), Text: verdict.Principal, Verdict: verdict})
 }
 
 // spellings returns the absolute paths that an agent may take a path for: it may
@@ -226,9 +232,10 @@ func strictest(verdicts []gate.Verdict) gate.Verdict {
 
 // settle records a request that no shell of guardrun's will see, and gets its
 // answer.
-func (h hook) settle(r request) agent.Answer {
+func (h hook) settle(call agent.Call, r request) agent.Answer {
 	if r.Verdict.Behavior == config.Ask && h.hasDialog() {
-		h.record(h.trail, r)
+		// This one is posted only so that the trail gets its answer.
+		_ = h.questions.Post(call.Key(), h.record(h.trail, r))
 		return question(r)
 	}
 	_, err := h.decide(h.trail, r)
@@ -246,25 +253,31 @@ func question(r request) agent.Answer {
 	return agent.Answer{Behavior: config.Ask, Reason: "guardrun: " + display.Visible(r.Verdict.Reason)}
 }
 
-// withdraw takes back the questions that Claude Code's dialog has refused.
-func (h hook) withdraw(event agent.Event) {
-	if event.Phase == agent.BetweenTurns {
+// closeQuestions records the answers that an event implies. A question that is
+// still open after its call was refused in Claude Code's dialog.
+func (h hook) closeQuestions(event agent.Event) {
+	switch event.Phase {
+	case agent.CallRan:
+		h.closeQuestion(event.Calls[0].Key(), audit.Allowed)
+	case agent.AfterCalls:
+		deadline := time.Now().Add(2 * time.Second)
+		for _, call := range event.Calls {
+			// The shell of a background command may be only starting.
+			for call.Background && h.questions.Open(call.Command) && time.Now().Before(deadline) {
+				time.Sleep(10 * time.Millisecond)
+			}
+			h.closeQuestion(call.Command, audit.Denied)
+			h.closeQuestion(call.Key(), audit.Denied)
+		}
+	default:
 		for _, id := range h.questions.TakeAll() {
 			h.trail.Answer(id, audit.Denied, "", string(agent.Claude))
 		}
 	}
-	deadline := time.Now().Add(2 * time.Second)
-	for _, call := range event.Calls {
-		// The shell of a background command may be only starting.
-		for call.Background && h.questions.Open(call.Command) && time.Now().Before(deadline) {
-			time.Sleep(10 * time.Millisecond)
-		}
-		h.withdrawOne(call.Command)
-	}
 }
 
-func (h hook) withdrawOne(command string) {
-	if id, ok := h.questions.Take(command); ok {
-		h.trail.Answer(id, audit.Denied, "", string(agent.Claude))
+func (h hook) closeQuestion(key string, outcome audit.Outcome) {
+	if id, ok := h.questions.Take(key); ok {
+		h.trail.Answer(id, outcome, "", string(agent.Claude))
 	}
 }

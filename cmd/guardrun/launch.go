@@ -22,6 +22,7 @@ import (
 	"github.com/guardrun/guardrun/internal/display"
 	"github.com/guardrun/guardrun/internal/hint"
 	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/internal/running"
 	"github.com/guardrun/guardrun/internal/session"
 	"github.com/guardrun/guardrun/internal/setting"
 	"github.com/guardrun/guardrun/sandbox"
@@ -83,6 +84,7 @@ func launch(o options, argv []string) error {
 		warn(l.Notice)
 	}
 
+	defer running.Announce(s.Project.Dir, s.Session)()
 	before := count(s.Session)
 	outcome, err := l.Run(argv[0])
 	l.Folder.End()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/gate"
+	"github.com/guardrun/guardrun/internal/agent"
 	"github.com/guardrun/guardrun/internal/hint"
 	"github.com/guardrun/guardrun/internal/realshell"
 	"github.com/guardrun/guardrun/internal/secret"
@@ -56,7 +57,7 @@ func loadIn(dir string, o options) (*setup, error) {
 		return nil, err
 	}
 	s.Roots = roots.New(s.Project, s.Settings.Workspace, s.Settings.Write)
-	s.Protected = protected.New(s.Roots, s.Settings.Protect, s.Settings.Hide)
+	s.Protected = protected.New(s.Roots, slices.Concat(s.Settings.Protect, agent.Sourced()), s.Settings.Hide)
 	if s.Gate, err = gate.New(gate.Policy{Settings: s.Settings, Roots: s.Roots, Protected: s.Protected}); err != nil {
 		return nil, err
 	}

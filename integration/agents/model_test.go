@@ -31,10 +31,10 @@ type model struct {
 // A request holds the parts of all three APIs that carry tools and results.
 type request struct {
 	Tools    []json.RawMessage
+	Text     struct{ Format json.RawMessage }
 	Messages []struct{ Content json.RawMessage } // Anthropic
 	Input    []struct {                          // OpenAI
 		Type   string
-		Tools  json.RawMessage
 		Output json.RawMessage
 	}
 	Contents []struct { // Gemini
@@ -89,16 +89,18 @@ func (m *model) received() []string {
 }
 
 // next returns the call to make and its id, or the zero call to end the turn.
-// A request without tools is a side errand, such as finding a title.
+// A request without tools, or for a form, is an errand such as finding a title.
 func (m *model) next(r request) (call, string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if hasTools := len(r.Tools) > 0 || len(r.Input) > 0 && r.Input[0].Type == "additional_tools"; !hasTools || r.Text.Format != nil {
+		return call{}, "errand"
+	}
 	results := r.results()
 	if len(results) > len(m.results) {
 		m.results = results
 	}
-	hasTools := len(r.Tools) > 0 || len(r.Input) > 0 && strings.Contains(string(r.Input[0].Tools), "exec_command")
-	if !hasTools || len(results) >= len(m.calls) {
+	if len(results) >= len(m.calls) {
 		return call{}, "end"
 	}
 	return m.calls[len(results)], fmt.Sprintf("call_%d", len(results))

@@ -84,13 +84,15 @@ func TestAgentClaudeAsksInItsDialog(t *testing.T) {
 	for _, mode := range []string{"default", "bypassPermissions"} {
 		t.Run(mode, func(t *testing.T) {
 			w := newWorld(t)
-			m := startModel(t, slices.Concat(claude.shell("rm sub/file", ""), claude.shell("rm write-to", ""))...)
+			m := startModel(t, slices.Concat([]call{claude.write(w.project + "/asked")}, claude.shell("rm sub/file", ""), claude.shell("rm write-to", ""))...)
+			w.write(w.home+"/.config/guardrun/config.toml", "[rules]\nask = [\"Write(asked)\"]\n")
 			claude.setUp(w, m.url)
 			w.write(w.home+"/.claude/settings.json", `{"skipDangerousModePermissionPrompt":true,"permissions":{"allow":["Bash"]}}`)
 			w.write(w.home+"/.claude.json", `{"hasCompletedOnboarding":true,"customApiKeyResponses":{"approved":["dummy"]},
 "projects":{`+quote(w.project)+`:{"hasTrustDialogAccepted":true}}}`)
 			screen := w.openTerminal("claude", "--permission-mode", mode, "go")
 
+			screen.answer("Do you want to create", "\r")
 			screen.answer("guardrun: rm sub/file", "\r")
 			screen.answer("guardrun: rm write-to", "\x1b")
 			screen.answer("Interrupted", "next")
@@ -100,8 +102,8 @@ func TestAgentClaudeAsksInItsDialog(t *testing.T) {
 			if read(w.project+"/sub/file") != "" || read(w.project+"/write-to") == "" {
 				t.Errorf("the answers were not followed: %q", m.received())
 			}
-			w.wantRecords(2, record{Behavior: "ask"})
-			w.wantRecords(1, record{Outcome: "allowed", By: "claude"})
+			w.wantRecords(3, record{Behavior: "ask"})
+			w.wantRecords(2, record{Outcome: "allowed", By: "claude"})
 			if left, _ := os.ReadDir(w.home + "/.local/state/guardrun/dialog"); len(left) > 0 {
 				t.Errorf("a question is still open: %v", left)
 			}

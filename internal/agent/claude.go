@@ -47,7 +47,7 @@ func wireClaude(l *Launch) error {
 	ours := object{
 		"disableAllHooks": json.RawMessage("false"),
 		"env":             encode(env),
-		"hooks":           encode(object{eventBefore: handler, eventAfter: tidy, eventPrompt: tidy, eventEnd: tidy}),
+		"hooks":           encode(object{eventBefore: handler, eventRan: tidy, eventFailed: tidy, eventAfter: tidy, eventPrompt: tidy, eventEnd: tidy}),
 	}
 	const name = "claude-settings.json"
 	l.Args = append([]string{"--settings", filepath.Join(string(l.Folder), name)}, l.Args...)

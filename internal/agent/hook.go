@@ -20,6 +20,8 @@ const maxEvent = 64 << 20
 const (
 	eventBefore       = "PreToolUse"
 	eventBeforeGemini = "BeforeTool"
+	eventRan          = "PostToolUse"
+	eventFailed       = "PostToolUseFailure"
 	eventAfter        = "PostToolBatch"
 	eventPrompt       = "UserPromptSubmit"
 	eventEnd          = "SessionEnd"
@@ -31,6 +33,7 @@ type Phase int
 // The phases.
 const (
 	BeforeCall   Phase = iota // a tool is about to be used
+	CallRan                   // a tool was used
 	AfterCalls                // some calls have ended, or were refused
 	BetweenTurns              // no question of an earlier turn is still open
 )
@@ -40,10 +43,11 @@ type Event struct {
 	Phase   Phase
 	Session string
 	Dir     string // absolute, or "" if the agent gave none
-	Calls   []Call // exactly one for BeforeCall
+	Calls   []Call // exactly one for BeforeCall and CallRan
 }
 
 type rawCall struct {
+	ID    string          `json:"tool_use_id"`
 	Tool  string          `json:"tool_name"`
 	Input json.RawMessage `json:"tool_input"`
 	MCP   struct {
@@ -78,13 +82,17 @@ func ReadEvent(name Name, input io.Reader) (Event, error) {
 	switch {
 	case slices.Contains([]string{"", eventBefore, eventBeforeGemini}, raw.Name):
 		call, err := readCall(raw.rawCall)
+		call.ID = raw.ID
 		event.Calls = []Call{call}
 		return event, err
+	case name == Claude && (raw.Name == eventRan || raw.Name == eventFailed):
+		event.Phase, event.Calls = CallRan, []Call{{ID: raw.ID}}
 	case name == Claude && raw.Name == eventAfter:
 		event.Phase = AfterCalls
 		for _, c := range raw.Calls {
 			// A call that cannot be read was refused without a question.
 			if call, err := readCall(c); err == nil {
+				call.ID = c.ID
 				event.Calls = append(event.Calls, call)
 			}
 		}

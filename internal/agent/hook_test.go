@@ -45,16 +45,16 @@ var badEvents = map[string]string{
 	``:     "not a hook's JSON",
 	`[]`:   "not a hook's JSON",
 	`null`: "no tool_name",
-	`{"tool_name":"Bash","tool_input":{"command":"ls"}} {}`:                     "not a hook's JSON",
-	`{"tool_name":"Bash"}`:                                                      "no usable command",
-	`{"tool_name":"Bash","tool_input":"ls"}`:                                    "tool_input of Bash",
-	`{"tool_name":"Bash","tool_input":{"command":["rm","x"]}}`:                  "no usable command",
-	`{"tool_name":"Write","tool_input":{"file_path":"a\u0000b"}}`:               "no usable file_path",
-	`{"tool_name":"Grep","tool_input":{"path":["/"]}}`:                          "no usable path",
-	`{"tool_name":"apply_patch","tool_input":{"command":"x"}}`:                  "names no file",
-	`{"tool_name":"PowerShell","tool_input":{"command":"x"}}`:                   "does not go through guardrun",
-	`{"tool_name":"Bash","cwd":"sub","tool_input":{"command":"ls"}}`:            "not absolute",
-	`{"hook_event_name":"PostToolUse","tool_name":"Read","tool_input":{"a":1}}`: "not an event that comes before",
+	`{"tool_name":"Bash","tool_input":{"command":"ls"}} {}`: "not a hook's JSON",
+	`{"tool_name":"Bash"}`:                                                    "no usable command",
+	`{"tool_name":"Bash","tool_input":"ls"}`:                                  "tool_input of Bash",
+	`{"tool_name":"Bash","tool_input":{"command":["rm","x"]}}`:                "no usable command",
+	`{"tool_name":"Write","tool_input":{"file_path":"a\u0000b"}}`:             "no usable file_path",
+	`{"tool_name":"Grep","tool_input":{"path":["/"]}}`:                        "no usable path",
+	`{"tool_name":"apply_patch","tool_input":{"command":"x"}}`:                "names no file",
+	`{"tool_name":"PowerShell","tool_input":{"command":"x"}}`:                 "does not go through guardrun",
+	`{"tool_name":"Bash","cwd":"sub","tool_input":{"command":"ls"}}`:          "not absolute",
+	`{"hook_event_name":"AfterTool","tool_name":"Read","tool_input":{"a":1}}`: "not an event that comes before",
 }
 
 func TestReadEvent(t *testing.T) {
@@ -110,7 +110,7 @@ func FuzzHookInput(f *testing.F) {
 	f.Add(`{"hook_event_name":"PostToolBatch","tool_calls":[{"tool_name":"Bash","tool_input":{"command":"echo 'a'"}},{}]}`)
 	f.Fuzz(func(t *testing.T, input string) {
 		event, err := ReadEvent(Claude, strings.NewReader(input))
-		if err != nil {
+		if err != nil || event.Phase == CallRan {
 			return
 		}
 		if event.Phase == BeforeCall && len(event.Calls) != 1 {

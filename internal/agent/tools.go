@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -23,11 +24,24 @@ const (
 
 // A Call is one use of an agent's tool.
 type Call struct {
+	ID         string // Claude Code gives the same one in every event
 	Kind       Kind
 	Command    string
 	Dir        string // where the command runs, if the call says; may be relative
 	Background bool   // the call ends before its command does
 	Uses       []Use  // for all kinds but KindShell
+}
+
+// Key returns a name for the call in Questions that no command has.
+func (c Call) Key() string { return "\x00" + c.ID }
+
+// ChangesClaude reports whether the call may write settings that make Claude Code
+// run a program outside the sandbox.
+func (c Call) ChangesClaude() bool {
+	return c.Kind == KindFile && slices.ContainsFunc(c.Uses, func(use Use) bool {
+		path := strings.ToLower(use.Arg)
+		return use.Tool != "Read" && (strings.Contains(path, ".claude/") || strings.HasSuffix(path, ".mcp.json"))
+	})
 }
 
 // A Use is a request to the gate.

@@ -97,11 +97,22 @@ func ClaudeSnapshot(line string) string {
 		return ""
 	}
 	path, _ := literal(head, call.Assigns[0].Value)
-	dir := filepath.Join(home.Path("CLAUDE_CONFIG_DIR", ".claude", ""), "shell-snapshots")
+	dir := claudeDir("shell-snapshots")
 	if named, _ := filepath.Match("snapshot-*.sh", filepath.Base(path)); !named || !filepath.IsAbs(path) || path != filepath.Join(dir, filepath.Base(path)) {
 		return ""
 	}
 	return path
+}
+
+func claudeDir(name string) string { return home.Path("CLAUDE_CONFIG_DIR", ".claude", name) }
+
+// Sourced returns the folders from which the calling agent's wrapper runs code
+// ahead of every command.
+func Sourced() []string {
+	if os.Getenv("CLAUDE_CODE_SHELL") == "" {
+		return nil
+	}
+	return []string{claudeDir("shell-snapshots"), claudeDir("rm-guard")}
 }
 
 // StartSnapshot stands in for that line, none of which runs: it makes the file,
