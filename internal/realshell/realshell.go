@@ -88,7 +88,7 @@ func (f *finder) chosen(path string) (Shell, error) {
 }
 
 func (f *finder) search(names []string) (Shell, error) {
-	dirs, passed := folders(), ""
+	dirs, passed := f.folders(), ""
 	for _, name := range names {
 		for _, dir := range dirs {
 			path := filepath.Join(dir, name)
@@ -110,18 +110,20 @@ func (f *finder) search(names []string) (Shell, error) {
 
 // folders returns where to look: on PATH, then in the usual places. On Windows
 // those are Git's, and the system's own bash is passed over: it only starts WSL.
-func folders() []string {
-	dirs := filepath.SplitList(os.Getenv("PATH"))
+func (f *finder) folders() []string {
+	dirs, usual := filepath.SplitList(os.Getenv("PATH")), []string{"/bin", "/usr/bin", "/usr/local/bin"}
 	if runtime.GOOS == "windows" {
 		local := os.Getenv("LOCALAPPDATA")
 		dirs = slices.DeleteFunc(dirs, func(dir string) bool {
 			return paths.WithinFold(dir, os.Getenv("SystemRoot")) || paths.WithinFold(dir, local+`\Microsoft\WindowsApps`)
 		})
-		dirs = append(dirs, os.Getenv("ProgramFiles")+`\Git\bin`, local+`\Programs\Git\bin`)
-	} else {
-		dirs = append(dirs, "/bin", "/usr/bin", "/usr/local/bin")
+		usual = []string{os.Getenv("ProgramFiles") + `\Git\bin`, local + `\Programs\Git\bin`}
 	}
-	return slices.DeleteFunc(dirs, func(dir string) bool { return !filepath.IsAbs(dir) })
+	// Where everything is writable, only its owner protects a file.
+	if f.roots.Allows(string(filepath.Separator)) {
+		dirs, usual = usual, dirs
+	}
+	return slices.DeleteFunc(slices.Concat(dirs, usual), func(dir string) bool { return !filepath.IsAbs(dir) })
 }
 
 var errMissing = errors.New("there is no such program")

@@ -73,6 +73,11 @@ func TestFind(t *testing.T) {
 			t.Errorf("link %q, setting %q: got %q, want %q", row.link, row.setting, got, row.want)
 		}
 	}
+
+	r.Workspace = config.WorkspaceFull
+	if shell, err := realshell.Find("sh", "", r); err != nil || shell.Path != paths.Real("/bin/sh") {
+		t.Errorf("with full access: got %q, %v", shell.Path, err)
+	}
 }
 
 func TestNamed(t *testing.T) {
