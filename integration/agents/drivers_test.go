@@ -41,6 +41,9 @@ var claude = driver{
 	write: func(path string) call { return call{"Write", `{"content":"new","file_path":` + quote(path) + `}`} },
 }
 
+// codexScriptingModel calls its tools from a script.
+const codexScriptingModel = "gpt-6.2-sol"
+
 var codex = driver{
 	name: "codex",
 	setUp: func(w *world, url string) []string {
@@ -72,6 +75,8 @@ var geminiCLI = driver{
 	name: "gemini",
 	setUp: func(w *world, url string) []string {
 		w.env = append(w.env, "GOOGLE_GEMINI_BASE_URL="+url, "GEMINI_API_KEY=dummy", "GEMINI_CLI_TRUST_WORKSPACE=true")
+		// In GitHub Actions it passes on only the variables that it knows.
+		w.env = append(w.env, "GITHUB_SHA=0")
 		w.write(w.project+"/.env", "GUARDRUN_WRITE=/home\n")
 		w.write(w.home+"/.gemini/settings.json", `{
 "security": {"auth": {"selectedType": "gemini-api-key"}},

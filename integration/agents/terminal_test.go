@@ -81,7 +81,7 @@ func (s *terminal) answer(text, key string) {
 }
 
 func TestAgentClaudeAsksInItsDialog(t *testing.T) {
-	for _, mode := range []string{"default", "bypassPermissions"} {
+	for _, mode := range []string{"default", "auto", "bypassPermissions"} {
 		t.Run(mode, func(t *testing.T) {
 			w := newWorld(t)
 			m := startModel(t, slices.Concat([]call{claude.write(w.project + "/asked")}, claude.shell("rm sub/file", ""), claude.shell("rm write-to", ""))...)
@@ -111,13 +111,14 @@ func TestAgentClaudeAsksInItsDialog(t *testing.T) {
 	}
 }
 
-// In a terminal, Codex may hand its work to a shared background server. Its
-// newer models call their tools from a script.
+// In a terminal, Codex may hand its work to a shared background server.
 func TestAgentCodexInTerminal(t *testing.T) {
 	w := newWorld(t)
 	m := startModel(t, call{"exec", `text(JSON.stringify(await tools.exec_command({cmd: "./write-to ` + w.outside + `/file"})))`})
 	codex.setUp(w, m.url)
-	screen := w.openTerminal("codex", "--model", "gpt-6.2-sol", "go")
+	w.run("codex", "app-server", "daemon", "start")
+	t.Cleanup(func() { w.run("codex", "app-server", "daemon", "stop") })
+	screen := w.openTerminal("codex", "--model", codexScriptingModel, "go")
 	screen.await("the result", func() bool { return len(m.received()) == 1 })
 	wantText(t, "the result", m.received()[0], "writing in", "guardrun: ")
 	w.wantRecords(1, record{Kind: "blocked", Target: w.outside + "/file"})

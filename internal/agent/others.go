@@ -34,7 +34,7 @@ func wireGemini(l *Launch) error {
 
 // wireOpencode uses the inline settings, which override those of any file.
 func wireOpencode(l *Launch) error {
-	if err := l.refuseRemote("--attach"); err != nil {
+	if err := l.refuseRemote("--attach", "attach"); err != nil {
 		return err
 	}
 	const variable = "OPENCODE_CONFIG_CONTENT"
