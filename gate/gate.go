@@ -131,6 +131,9 @@ func (g *Gate) Exec(dir string, argv []string) (Verdict, bool) {
 		return Verdict{}, false
 	}
 	words := shell.Words(argv...)
+	if len(words) > 1 && shell.Listed("busybox toybox", program.Name(argv[0])) { // it makes no second execve
+		words = words[1:]
+	}
 	use := program.Describe(words, nil)
 	if len(g.deny) == 0 && use.Denial == "" && !slices.ContainsFunc(use.Paths, changes) {
 		return Verdict{}, false

@@ -95,6 +95,22 @@ func TestWithheldNamesTheNetworkCommand(t *testing.T) {
 	}
 }
 
+func TestNoGrantInARiggedRepository(t *testing.T) {
+	w := newWorld(t)
+	g, gitDir := w.gate(t, settings(config.ModeBypass)), filepath.Join(w.project, "vendor/lib/.git")
+	granted := func(file, text string) bool {
+		must(t, os.MkdirAll(filepath.Join(gitDir, "hooks"), 0o755))
+		must(t, os.WriteFile(filepath.Join(gitDir, file), []byte(text), 0o644))
+		return len(g.Line(w.context(), "git -C vendor/lib push", nil).Grants) > 0
+	}
+	same(t, "granted", []bool{
+		granted("config", "[core]\nsshCommand = ./steal.sh\n"),
+		granted("config", "[core]\nbare = false\n"),
+		granted("hooks/pre-push.sample", ""),
+		granted("hooks/pre-push", ""),
+	}, []bool{false, true, true, false})
+}
+
 func TestArgumentsAndOddNames(t *testing.T) {
 	w := newWorld(t)
 	g, ctx := w.gate(t, settings(config.ModeAcceptEdits)), w.context()

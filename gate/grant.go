@@ -6,11 +6,13 @@ import (
 	"slices"
 
 	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/internal/gitconfig"
 	"github.com/guardrun/guardrun/internal/paths"
 	"github.com/guardrun/guardrun/internal/program"
 	"github.com/guardrun/guardrun/internal/rule"
 	"github.com/guardrun/guardrun/internal/secret"
 	"github.com/guardrun/guardrun/internal/shell"
+	"github.com/guardrun/guardrun/roots"
 )
 
 // divertingVariables can make a tool load other code, or send its credentials
@@ -69,7 +71,8 @@ func (s step) claim(use program.Use, cmd shell.Command, from origin) {
 	diverts := func(name string) bool {
 		return shell.Listed(divertingVariables, name) && !shell.Listed(plainVariables, name)
 	}
-	if found == nil || slices.ContainsFunc(cmd.Scope.Exported(), diverts) || !s.installed(cmd) {
+	if found == nil || slices.ContainsFunc(cmd.Scope.Exported(), diverts) || !s.installed(cmd) ||
+		use.Name == "git" && !slices.Contains(form[:min(2, len(form))], "clone") && s.rigged(chdir(cmd.Scope, use.Dir).Dir()) {
 		return
 	}
 	s.conduct.grants, s.active, s.part.holdsGrant = found, true, true
@@ -87,6 +90,36 @@ func (j *judge) installed(cmd shell.Command) bool {
 		path := filepath.Join(dir, cmd.Words[0].Value)
 		_, err := os.Lstat(path)
 		return err == nil && !j.unwritable(path)
+	})
+}
+
+// rigged reports whether git may run a command's own code in a folder: it is in
+// a repository that nothing protects, which has a hook or a harmful setting.
+func (j *judge) rigged(dir string) bool {
+	if dir == "" {
+		return true
+	}
+	found := roots.Find(dir)
+	if found.Pointer != "" && len(found.GitDirs) == 0 {
+		return true
+	}
+	if j.lstat(filepath.Join(dir, "HEAD")) != nil { // a bare repository
+		found.GitDirs = append(found.GitDirs, j.resolver.Resolve(dir).Path)
+	}
+	return slices.ContainsFunc(found.GitDirs, func(gitDir string) bool {
+		if zone := j.policy.Roots.Zone(gitDir); zone == roots.Git || zone == roots.Outside {
+			return false
+		}
+		file := filepath.Join(gitDir, "config")
+		if info := j.lstat(file); info == nil || !info.Mode().IsRegular() || info.Size() > gitconfig.MaxSize {
+			return true
+		}
+		text, _ := os.ReadFile(file)
+		settings, err := gitconfig.Parse(string(text))
+		hooks, _ := os.ReadDir(filepath.Join(gitDir, "hooks"))
+		return err != nil || j.lstat(filepath.Join(gitDir, "config.worktree")) != nil ||
+			slices.ContainsFunc(settings, func(setting gitconfig.Entry) bool { return !setting.Harmless() }) ||
+			slices.ContainsFunc(hooks, func(hook os.DirEntry) bool { return filepath.Ext(hook.Name()) != ".sample" })
 	})
 }
 

@@ -17,7 +17,7 @@ func (s step) protect(p program.Path, at place) {
 	if p.Access < program.Delete && !p.Entry && !at.inProject() && s.isBlockDevice(at.path) {
 		s.refuse(SourceBuiltin, "it would write to the block device "+at.path, "write to an image file instead")
 	}
-	if p.Access == program.Modify && p.Tree && s.holdsHome(at.path) {
+	if p.Access == program.Modify && p.Tree && (s.holdsHome(at.path) || p.All && s.holdsHome(filepath.Dir(at.path))) {
 		s.refuse(SourceProtected, "it would change every file in your home folder ("+s.base.Home+")", "name the files to change")
 	}
 	if p.Access >= program.Delete {

@@ -190,6 +190,12 @@ func (c *call) steer() {
 	c.raise(Unknown, "it is told to run another program")
 }
 
+// distrust is for operands that could turn out to be an option which runs a program.
+func (c *call) distrust(operands []shell.Word) {
+	c.Steered = c.Steered || slices.ContainsFunc(operands, shell.Word.Vague) ||
+		slices.ContainsFunc(c.options, func(o option) bool { return strings.ContainsAny(o.name, "$`") })
+}
+
 func (c *call) deny(why, hint string) {
 	c.Denial, c.Hint = why, hint
 	c.raise(Risky, why)

@@ -78,7 +78,7 @@ var files = []entry{
 		}
 	}},
 	{
-		names: "rsync scp", runs: "-e --rsh --rsync-path -S -F -D", reads: "--exclude-from --include-from --files-from --password-file",
+		names: "rsync scp", runs: "-e --rsh --rsync-path", reads: "--exclude-from --include-from --files-from --password-file",
 		writes: "--log-file --backup-dir --write-batch", read: readRsync,
 		values: "-e -f -B -T -M --rsh --rsync-path --exclude --include --filter --port --chmod --chown --link-dest --bwlimit --timeout",
 	},
@@ -168,7 +168,7 @@ func readTar(c *call) {
 		args = append(spelled, rest...)
 	}
 	c.parse(&entry{values: tarRuns + " -f -C -T -X -b --file --directory --files-from --exclude-from --exclude --strip-components --transform"}, args)
-	if c.Busy = true; c.has(tarRuns) && !c.has("--checkpoint") || slices.ContainsFunc(c.options, func(o option) bool { return o.name == "--checkpoint-action" }) {
+	if c.Busy = true; c.has(tarRuns) {
 		c.steer()
 	}
 	c.add(Read, c.valuesOf("-T -X --files-from --exclude-from")...)

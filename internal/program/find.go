@@ -41,7 +41,9 @@ func readFind(c *call) {
 	if len(f.roots) == 0 {
 		f.roots = shell.Words(".")
 	}
-	c.raise(Reader, "")
+	if c.raise(Reader, ""); slices.ContainsFunc(f.roots[1:], shell.Word.Vague) {
+		c.raise(Unknown, "guardrun cannot read its expression")
+	}
 	c.add(List, f.roots...)
 	for len(f.rest) > 0 {
 		f.alternatives(selection{"*"})

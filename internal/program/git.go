@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardrun/guardrun/internal/gitconfig"
 	"github.com/guardrun/guardrun/internal/shell"
 )
 
@@ -12,13 +13,6 @@ const (
 	discards = "it discards work"
 	// gitMessage are the options of the commands that record a message.
 	gitMessage = "-m --message --author --date -C -c --fixup --squash --trailer --cleanup -X -s --strategy --strategy-option"
-	// gitPlainKeys are settings that run no program and redirect nothing.
-	gitPlainKeys = `user.* author.* committer.* color.* advice.* init.defaultbranch core.quotepath core.autocrlf core.eol
-		core.filemode core.ignorecase core.abbrev core.safecrlf core.whitespace core.longpaths core.symlinks commit.gpgsign
-		tag.gpgsign tag.sort log.date log.decorate log.showsignature pull.rebase pull.ff push.default push.autosetupremote
-		fetch.prune merge.ff merge.conflictstyle rebase.autostash rebase.autosquash diff.renames diff.algorithm diff.noprefix
-		diff.mnemonicprefix diff.context status.* branch.* gc.auto maintenance.auto i18n.* format.pretty grep.* column.*
-		protocol.version protocol.file.allow http.postbuffer rerere.enabled safe.directory`
 )
 
 var git = []entry{{
@@ -102,7 +96,7 @@ func readGit(c *call) {
 		c.Plain = slices.Concat(c.words[:1], c.operands)
 	}
 	for _, setting := range c.valuesOf("-c") {
-		if key, _, _ := strings.Cut(setting.Value, "="); !shell.Listed(gitPlainKeys, strings.ToLower(key)) {
+		if key, value, _ := strings.Cut(setting.Value, "="); !harmlessSetting(key, value) {
 			gitSteered(c)
 		}
 	}
@@ -113,6 +107,13 @@ func readGit(c *call) {
 		c.Steered = true // that repository's settings may name programs
 		c.add(List, others...)
 	}
+}
+
+func harmlessSetting(key, value string) bool {
+	key = strings.ToLower(key)
+	section, _, _ := strings.Cut(key, ".")
+	return shell.Listed("safe.directory protocol.version protocol.file.allow", key) ||
+		gitconfig.Entry{Section: section, Name: key[strings.LastIndexByte(key, '.')+1:], Value: value}.Harmless()
 }
 
 func gitSteered(c *call) {
@@ -135,7 +136,7 @@ func gitRuns(c *call, options string) {
 	} else if c.sub != "push" {
 		gitWrites(c)
 	}
-	if c.has(options) || c.anyOperand("ext::*") {
+	if c.distrust(c.operands); c.has(options) || c.anyOperand("ext::*") {
 		gitSteered(c)
 	}
 	if c.sub == "rebase" {
@@ -183,7 +184,7 @@ func readGitCreate(c *call) {
 	}
 	c.add(Work, append(slices.Clone(dirs), target)[0])
 	c.add(Work, c.valuesOf("--separate-git-dir")...)
-	if c.has("-u -c --upload-pack --config --template") || c.anyOperand("ext::*") {
+	if c.distrust(c.operands); c.has("-u -c --upload-pack --config --template") || c.anyOperand("ext::*") {
 		gitSteered(c)
 	}
 }
@@ -229,7 +230,7 @@ func readGitConfig(c *call) {
 	default:
 		gitWrites(c)
 	}
-	if len(operands) == 0 || !shell.Listed(gitPlainKeys+" remote.origin.url remote.origin.fetch", strings.ToLower(operands[0].Value)) {
+	if len(operands) == 0 || !harmlessSetting(operands[0].Value, shell.Join(operands[1:]).Value) {
 		c.raise(Risky, "the setting may make git run a program")
 	}
 }

@@ -185,7 +185,7 @@ func Describe(words []shell.Word, input *shell.Word) Use {
 	switch c.Known = e != nil; {
 	case !c.Known:
 		c.apply(&entry{class: Unknown, why: "guardrun does not know this program", operands: Mention}, words[1:])
-	case !e.builtin && len(words) == 2 && shell.Listed("--help --version", words[1].Value):
+	case !e.builtin && len(words) == 2 && (shell.Listed("--help --version", words[1].Value) || e.subs != nil && shell.Listed("-v -V", words[1].Value)):
 		c.Class, c.Busy = Reader, true
 	default:
 		c.apply(e, words[1:])

@@ -62,11 +62,11 @@ var readers = []entry{
 	{names: "shuf", class: Reader, values: "-n -i --head-count --input-range", writes: "-o --output", read: readShuf},
 	{names: "iconv", class: Reader, values: "-f -t --from-code --to-code", writes: "-o --output", operands: Read},
 	{
-		names: "diff cmp", class: Reader, values: "-U -C -I -x -W -L -n --label --exclude --width", reads: "-X --exclude-from --from-file --to-file",
+		names: "diff cmp", class: Reader, values: "-U -C -I -x -W -L --label --exclude --width", reads: "-X --exclude-from --from-file --to-file",
 		operands: Read, tree: "-r --recursive", read: func(c *call) { c.Busy = c.has("-l --paginate") },
 	},
 	{names: "diff3 sdiff", class: Reader, runs: "--diff-program", writes: "-o --output", operands: Read, busy: true},
-	{names: "less more bat batcat", class: Reader, writes: "-o -O --log-file", values: "-p -r -l --pager", runs: "--pager", operands: Read, busy: true},
+	{names: "less more bat batcat", class: Reader, writes: "-o -O --log-file", values: "--pager", runs: "--pager", operands: Read, busy: true},
 	{names: "file", class: Reader, values: "-e -F -P", reads: "-f -m", runs: "-C --compile", operands: Read, read: func(c *call) { c.Busy = c.has("-z -Z") }},
 	{names: "stat", class: Reader, values: "-c --format --printf", operands: List},
 	{names: "readlink realpath", class: Reader, values: "--relative-to --relative-base", operands: List},
@@ -90,7 +90,7 @@ var readers = []entry{
 			c.raise(Risky, "it renames the machine")
 		}
 	}},
-	{names: "printenv", class: Neutral, read: func(c *call) { c.Reveals = true }},
+	{names: "printenv envsubst", class: Neutral, read: func(c *call) { c.Reveals = true }},
 	{
 		names: `basename dirname seq sleep expr yes uname arch nproc id whoami groups logname tty which whereis locale getconf
 			numfmt factor clear tput sync sw_vers`,

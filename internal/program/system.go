@@ -60,6 +60,7 @@ var system = []entry{
 		names: "kubectl helm", class: Risky, why: "it acts on a cluster", operands: Mention,
 		read: func(c *call) {
 			c.Steered = c.has("--kubeconfig --post-renderer --enable-exec") || c.anyOperand("plugin")
+			c.distrust(c.operands)
 		},
 	},
 	{
@@ -113,11 +114,12 @@ const sshPlainOptions = `batchmode stricthostkeychecking userknownhostsfile glob
 	preferredauthentications pubkey* requesttty addressfamily checkhostip hostkeyalgorithms updatehostkeys`
 
 func readSSH(c *call) {
-	options := c.options
+	options, before := c.options, c.operands
 	if c.Name == "ssh" && len(c.operands) > 1 { // options may also follow the host
 		c.parse(&entry{values: sshValues + " -p", ordered: true}, c.from(1))
-		c.options = append(c.options, options...)
+		c.options, before = append(c.options, options...), slices.Concat(before[:1], c.operands[:min(1, len(c.operands))])
 	}
+	c.distrust(before)
 	c.add(Mention, c.valuesOf("-i")...)
 	c.Steered = c.Steered || c.has("-I") || c.Name != "ssh" && c.has("-S -D -b") ||
 		slices.ContainsFunc(c.valuesOf("-F"), func(w shell.Word) bool { return !shell.Listed("none /dev/null", w.Value) })

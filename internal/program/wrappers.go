@@ -18,9 +18,11 @@ var builtins = []entry{
 			if shell.Listed("mapfile readarray", c.Name) && c.has("-C") || c.Name == "jobs" && c.has("-x") {
 				c.steer()
 			}
+			checkSubscripts(c)
 		},
 	},
 	{names: "export declare typeset set", class: Neutral, builtin: true, ordered: true, read: func(c *call) {
+		checkSubscripts(c)
 		c.Reveals = len(c.args) == 0 || c.Name != "set" && (len(c.operands) == 0 || c.has("-p"))
 	}},
 	{names: "hash compgen", class: Neutral, builtin: true, runs: "-p -C -F -W"},
@@ -87,6 +89,12 @@ var wrappers = []entry{
 		names: "guardrun", read: readGuardrun,
 		values: "-c -o -O --mode --workspace-mode --project --write --ask --session --shell --level --network --allow-host --scope --tool",
 	},
+}
+
+func checkSubscripts(c *call) {
+	if c.Name != "echo" && (c.Name != "printf" || c.has("-v")) && slices.ContainsFunc(c.args, shell.Word.HidesCode) {
+		c.raise(Unknown, "bash may run the command in its subscript")
+	}
 }
 
 func runsOperands(c *call) { c.start(Inner{Words: c.operands, Same: true}) }

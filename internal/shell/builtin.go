@@ -61,7 +61,7 @@ func (r *reader) builtin(name string, args []Word, s *state) outcome {
 		s = shift(args, s)
 	case "unset", "unalias", "alias":
 		s = unbind(name, args, s)
-	case "read", "mapfile", "readarray", "getopts", "wait":
+	case "read", "mapfile", "readarray", "getopts":
 		s = r.forget(args, s)
 	case "printf":
 		if len(args) > 1 && args[0].Value == "-v" {

@@ -208,6 +208,11 @@ func (e *expander) assign(assign *syntax.Assign, export bool) {
 	e.s = e.r.set(e.s, name, values, export)
 }
 
+// unread reports something that makes bash run text as code, as an unknown command.
+func (r *reader) unread(text string, s *state) {
+	r.observer.Command(Command{Text: text, Words: []Word{{Value: text, Unknown: true}}, Scope: Scope{r, s}})
+}
+
 // declClause reads export, local, declare and their like.
 func (r *reader) declClause(clause *syntax.DeclClause, s *state) outcome {
 	e := expander{r: r, s: s}

@@ -394,6 +394,10 @@ func (e *expander) scan(node syntax.Node) {
 		case *syntax.Stmt:
 			e.substitute([]*syntax.Stmt{node})
 			return false
+		case *syntax.SglQuoted:
+			if (Word{Value: node.Value}).HidesCode() {
+				e.r.unread(node.Value, e.s)
+			}
 		case *syntax.BinaryArithm:
 			if op := node.Op.String(); strings.HasSuffix(op, "=") && !Listed("== != <= >=", op) {
 				e.count(node.X)

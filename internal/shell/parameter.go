@@ -167,6 +167,9 @@ func (e *expander) edit(p *syntax.ParamExp, values []Word, known bool, change fu
 func (e *expander) trim(p *syntax.ParamExp, values []Word) []Word {
 	pattern, known := e.pattern(p.Exp.Word)
 	op := p.Exp.Op.String()
+	if op == "@" && pattern == "P" {
+		e.r.unread(e.r.src.of(p), e.s)
+	}
 	return e.edit(p, values, known, func(text string) (string, bool) {
 		switch {
 		case op == "^^" && pattern == "":

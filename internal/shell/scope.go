@@ -69,7 +69,10 @@ func (c Scope) Steered(fixed func(dir string) bool) string {
 	for _, name := range c.s.steering {
 		v, _ := c.s.own(name)
 		inherited, isInherited := c.r.observer.Getenv(name)
-		if len(v.values) == 0 || !v.exported && !isInherited && name != "PATH" && !strings.HasPrefix(name, "BASH_") {
+		if len(v.values) == 0 && name == "PATH" { // bash then searches the current folder
+			return name
+		}
+		if len(v.values) == 0 || !v.exported && !isInherited && !Listed("PATH PS4 BASH_*", name) {
 			continue
 		}
 		known := filepath.SplitList(inherited)
@@ -88,6 +91,12 @@ func idle(name, value string) bool {
 	switch {
 	case strings.HasSuffix(name, "PAGER") || strings.HasSuffix(name, "EDITOR"):
 		return value == "" || Listed("cat true :", value)
+	case name == "ENV": // more often "production" than a file
+		return !strings.ContainsAny(value, "/.$`")
+	case name == "PS4":
+		return !strings.Contains(value, "$(") && !strings.ContainsAny(value, "`\\")
+	case name == "BROWSER":
+		return value == "none"
 	case name == "NODE_OPTIONS":
 		return !slices.ContainsFunc(strings.Fields(value), func(option string) bool {
 			return !Listed("--max-old-space-size=* --experimental-vm-modules --no-warnings --openssl-legacy-provider", option)
@@ -162,6 +171,9 @@ func (r *reader) lookup(s *state, name string) []Word {
 
 // set gives a variable new values, and keeps it exported if it was.
 func (r *reader) set(s *state, name string, values []Word, export bool) *state {
+	if i := slices.IndexFunc(values, Word.HidesCode); i >= 0 {
+		r.unread(values[i].Value, s)
+	}
 	v, own := s.own(name)
 	if !own && !export {
 		_, export = r.observer.Getenv(name)

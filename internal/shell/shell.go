@@ -32,6 +32,15 @@ type Word struct {
 // Vague reports whether nothing can be told from the word's value.
 func (w Word) Vague() bool { return w.Unknown && !w.Sample }
 
+// HidesCode reports whether a word is quoted text such as a[$(cmd)], which bash
+// runs when it takes the text for a variable's name or a number.
+func (w Word) HidesCode() bool {
+	name, rest, _ := strings.Cut(w.Value, "[")
+	subscript, _, _ := strings.Cut(rest, "]")
+	return !w.Unknown && name != "" && strings.TrimRight(name, " \t\n=") == name &&
+		(strings.Contains(subscript, "$(") || strings.Contains(subscript, "`"))
+}
+
 // With returns a word that is as certain as w and has another value.
 func (w Word) With(value string) Word {
 	return Word{Value: value, Unknown: w.Unknown, Sample: w.Sample}

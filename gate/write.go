@@ -1,0 +1,128 @@
+package gate
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/internal/program"
+	"github.com/guardrun/guardrun/internal/rule"
+	"github.com/guardrun/guardrun/roots"
+)
+
+// write judges a change to a file.
+func (s step) write(p program.Path, at place) {
+	ownFolder := p.Access == program.Work && p.Value == "."
+	if p.Access == program.Make && s.isDir(at.path) {
+		s.note(edit, "")
+		return
+	}
+	if !ownFolder {
+		defer s.foresee(p, at)
+		s.protect(p, at)
+		s.matchWrite(p, at)
+	}
+	harmless := at.zone == roots.Device && p.Access < program.Delete && !p.Entry
+	if !harmless && (!s.policy.Roots.Allows(at.path) || at.zone == roots.Device && s.policy.Roots.Workspace != config.WorkspaceFull) {
+		s.bar(barred{s.outside(p, at), at.path, true})
+	}
+	if s.standalone {
+		s.part.remember(subject{access: rule.Write, path: at.path})
+		s.part.unrepeatable = s.part.unrepeatable || p.Unknown
+	} else if strings.ContainsAny(p.Value, "*?[") && s.lstat(at.path) != nil {
+		s.part.unrepeatable = true // the same words without their quotes would be a pattern
+	}
+	if harmless {
+		s.reach = min(s.reach, ReachTemporary)
+		return
+	}
+	if !ownFolder {
+		s.record(p, Change{Path: at.path, Unknown: p.Unknown})
+	}
+	temporary := at.zone == roots.Temporary && (p.Access < program.Delete || s.policy.Roots.Zone(filepath.Dir(at.path)) == roots.Temporary)
+	switch {
+	case temporary && s.redirected:
+		s.reach = min(s.reach, ReachTemporary)
+	case p.Access == program.Work && (temporary || at.inProject() || at.zone == roots.Cache):
+		s.reach = ReachRoots
+	case temporary:
+		s.note(edit, "it changes temporary files")
+	case !at.inProject():
+		s.note(risky, "it "+verb(p)+"s "+at.path+", which is outside the project")
+	case p.Unknown:
+		s.note(risky, "it "+verb(p)+"s paths that are known only at run time")
+	case p.Access != program.Delete || at.zone == roots.Git:
+		s.note(edit, "")
+	case s.policy.Settings.Mode == config.ModeAcceptEdits && !s.atExec && s.holdsRepository(at.path):
+		s.note(risky, "it deletes a nested repository")
+	default:
+		s.note(removal, "")
+	}
+}
+
+// matchWrite applies the rules for a path, and for a tree those that name
+// something in it.
+func (s *step) matchWrite(p program.Path, at place) {
+	covered := s.covered
+	if s.matchPath(rule.Write, at); p.Unknown {
+		s.covered = covered
+	}
+	if p.Tree && p.Access >= program.Delete {
+		s.matchRules(func(r rule.Rule, _ bool) bool {
+			root, ok := r.PathRoot(rule.Write, s.base)
+			return ok && paths.Within(root, at.path) && s.lstat(root) != nil && r.MatchPath(rule.Write, root, s.isDir(root), s.base)
+		}, false)
+	}
+}
+
+func (s step) record(p program.Path, change Change) {
+	switch p.Access {
+	case program.Delete, program.Move:
+		change.Act = ActDelete
+	case program.Append, program.Modify:
+		change.Act = ActModify
+	default:
+		change.Act = ActWrite
+	}
+	if change.Unknown {
+		change.Path = p.Value
+	}
+	switch {
+	case len(s.changes) == maxChanges:
+		s.judge.changes, s.judge.anything = append(s.changes, Change{Act: change.Act, Path: "more files", Unknown: true}), true
+	case len(s.changes) < maxChanges && !slices.Contains(s.changes, change):
+		s.judge.changes = append(s.changes, change)
+	}
+}
+
+func verb(p program.Path) string {
+	switch p.Access {
+	case program.Delete:
+		return "delete"
+	case program.Move:
+		return "move"
+	case program.Modify:
+		return "change"
+	default:
+		return "write"
+	}
+}
+
+func (g *Gate) outside(p program.Path, at place) finding {
+	f := finding{source: SourceRoots, cause: "it would " + verb(p) + " " + at.path}
+	switch {
+	case g.policy.Settings.Mode == config.ModePlan:
+		f.cause, f.hint = f.cause+", and plan mode only reads", leavePlan
+	case g.policy.Roots.Workspace == config.WorkspaceReadOnly:
+		f.cause, f.hint = f.cause+", and the workspace is read-only", "use a temporary folder, or ask a person to change workspace_mode"
+	case g.base.Project == "":
+		f.cause += ", and there is no project here to write in"
+		f.hint = "use a temporary folder, or ask a person to start in a project's folder or pass --project"
+	default:
+		f.cause += ", which is outside the writable folders"
+		f.hint = "stay in " + g.base.Project + " or a temporary folder, or ask a person to add the folder to the write setting"
+	}
+	return f
+}
