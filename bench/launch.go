@@ -15,8 +15,16 @@ const (
 	supervisedLine = "true || touch never"
 )
 
-func (w *world) confirmLaunches() error {
-	return errors.Join(w.confirm(readOnlyLine, config.LevelLandlock), w.confirm(supervisedLine, config.LevelSupervised))
+func (w *world) confirmLaunches(ctx context.Context) error {
+	for line, level := range map[string]config.Level{readOnlyLine: config.LevelLandlock, supervisedLine: config.LevelSupervised} {
+		if _, err := w.guarded(line)(ctx); err != nil {
+			return err
+		}
+		if err := w.confirm(level); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func measureLaunch(ctx context.Context, s *site, runs int) ([]figure, error) {
@@ -32,7 +40,7 @@ func measureLaunch(ctx context.Context, s *site, runs int) ([]figure, error) {
 		ratio("launch of a supervised line", supervised, wrapped, "bubblewrap", 1.2),
 		ratio("", supervised, bare, "bare", 0),
 		ratio("launch of bubblewrap", wrapped, bare, "bare", 0),
-	}, w.confirmLaunches()
+	}, w.confirmLaunches(ctx)
 }
 
 // measureScale compares launches in the usual world with those in worlds that
@@ -71,7 +79,7 @@ func measureScale(ctx context.Context, s *site, runs int) ([]figure, error) {
 			ratio("supervised launch, 10x "+v.what, t[2*i+3], t[1], "usual", 1.05))
 	}
 	for _, w := range worlds {
-		err = errors.Join(err, w.confirmLaunches())
+		err = errors.Join(err, w.confirmLaunches(ctx))
 	}
 	return figures, err
 }

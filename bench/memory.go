@@ -42,7 +42,7 @@ func measureMemory(ctx context.Context, s *site, _ int) ([]figure, error) {
 		value:  end.rss / tenth.rss,
 		unit:   "x RSS",
 		target: 1.1,
-	}), s.usual.confirm(trapLine, config.LevelSupervised)
+	}), s.usual.confirm(config.LevelSupervised)
 }
 
 func (f footprint) figures(name string) []figure {

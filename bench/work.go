@@ -38,7 +38,7 @@ func (j job) measure(ctx context.Context, w *world, runs int) ([]figure, error) 
 	return []figure{
 		ratio(j.name, t[2], t[0], "bare", j.target),
 		ratio("  the same in bubblewrap", t[1], t[0], "bare", 0),
-	}, w.confirm(j.line, j.level)
+	}, w.confirm(j.level)
 }
 
 func measureTree(ctx context.Context, s *site, runs int) ([]figure, error) {
@@ -55,7 +55,7 @@ func measureTree(ctx context.Context, s *site, runs int) ([]figure, error) {
 	}.measure(ctx, s.usual, runs)
 }
 
-// measureBuild builds gofmt, and so some seventy packages of the standard library.
+// measureBuild builds gofmt, and with it the runtime and part of the standard library.
 func measureBuild(ctx context.Context, s *site, runs int) ([]figure, error) {
 	w := s.usual
 	return job{

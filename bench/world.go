@@ -12,7 +12,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"syscall"
 
 	"github.com/guardrun/guardrun/config"
@@ -76,9 +75,9 @@ func (w *world) shell(ctx context.Context, script string, args ...string) (strin
 	return string(out), nil
 }
 
-// confirm returns an error unless the audit trail says that the line last ran at
-// that level. Without it a fallback could pass for a fast supervisor.
-func (w *world) confirm(line string, level config.Level) error {
+// confirm returns an error unless the audit trail says that the last command ran
+// at that level. Without it a fallback could pass for a fast supervisor.
+func (w *world) confirm(level config.Level) error {
 	trail, err := os.ReadFile(filepath.Join(w.home, ".local/state/guardrun/decision", session+".jsonl"))
 	if err != nil {
 		return err
@@ -89,12 +88,12 @@ func (w *world) confirm(line string, level config.Level) error {
 		if err := json.Unmarshal(text, &record); err != nil {
 			return fmt.Errorf("the audit trail: %w", err)
 		}
-		if record.Kind == audit.KindDecision && strings.Contains(record.Principal, "("+line+")") {
+		if record.Kind == audit.KindDecision {
 			last = record
 		}
 	}
 	if last.Level != string(level) {
-		return fmt.Errorf("%q ran at level %q, not %q", line, last.Level, level)
+		return fmt.Errorf("%s ran at level %q, not %q", last.Principal, last.Level, level)
 	}
 	return nil
 }
