@@ -72,11 +72,12 @@ func (s step) classify(use program.Use, cmd shell.Command, from origin) {
 			program.Git: git, program.Routine: routine, program.Risky: risky, program.Unknown: unknown,
 		}[class], use.Why)
 	}
-	switch {
-	case from == project:
+	switch from {
+	case project:
 		s.note(routine, "it runs a program of the project")
-	case from == stray:
+	case stray:
 		s.note(unknown, "its program lies in a writable place outside the project")
+	case system, shadowed:
 	}
 	if use.Busy || from != system {
 		s.reach = ReachRoots
@@ -85,7 +86,7 @@ func (s step) classify(use program.Use, cmd shell.Command, from origin) {
 		s.reach = min(s.reach, ReachTemporary)
 	}
 	s.active = s.active || from != system || use.Busy && use.Class == program.Reader
-	s.judge.revealed = s.revealed || use.Reveals
+	s.revealed = s.revealed || use.Reveals
 }
 
 // apply judges a program's denial and its paths.

@@ -48,7 +48,7 @@ func (g *grantees) mention(variable string) {
 // claim finds the grants that a command would have on a line of its own.
 func (s step) claim(use program.Use, cmd shell.Command, from origin) {
 	if use.Builtin || use.Steered || s.changed || from != system || cmd.Words[0].Unknown || s.part.denial != nil ||
-		use.Class <= program.Reader && len(s.Gate.grants) == 0 || len(s.parts) > maxGranted {
+		use.Class <= program.Reader && len(s.grants) == 0 || len(s.parts) > maxGranted {
 		return
 	}
 	words := cmd.Words
@@ -63,7 +63,7 @@ func (s step) claim(use program.Use, cmd shell.Command, from origin) {
 			found = append(found, grant)
 		}
 	}
-	for _, own := range s.Gate.grants {
+	for _, own := range s.grants {
 		if own.MatchCommand(form) || own.MatchCommand(shell.Values(cmd.Words)) {
 			found = append(found, own.grant)
 		}
@@ -75,7 +75,7 @@ func (s step) claim(use program.Use, cmd shell.Command, from origin) {
 		use.Name == "git" && !slices.Contains(form[:min(2, len(form))], "clone") && s.rigged(chdir(cmd.Scope, use.Dir).Dir()) {
 		return
 	}
-	s.conduct.grants, s.active, s.part.holdsGrant = found, true, true
+	s.held, s.active, s.part.holdsGrant = found, true, true
 	s.onlySign = use.Name == "git" && len(form) > 1 && shell.Listed("commit tag merge cherry-pick revert", form[1])
 }
 
@@ -128,7 +128,7 @@ func (g *grantees) weigh(s step) {
 	if !s.active {
 		return
 	}
-	held := s.conduct.grants
+	held := s.held
 	if held != nil && (g.claimant == "" || g.claimSign && !s.onlySign) {
 		g.claimant, g.claimed, g.claimSign = s.part.text, held, s.onlySign
 	}

@@ -68,7 +68,7 @@ type step struct {
 // conduct is what one reading of a part means for grants.
 type conduct struct {
 	active   bool // it is neither neutral nor a filter
-	grants   []config.Grant
+	held     []config.Grant
 	onlySign bool
 	obscures bool
 }
@@ -103,7 +103,7 @@ func (s step) note(k kind, why string) {
 		s.reach = ReachRoots
 	}
 	s.active = s.active || k > read
-	s.judge.anything = s.anything || k == git || k == routine || k >= risky
+	s.anything = s.anything || k == git || k == routine || k >= risky
 }
 
 func (s step) refuse(source Source, cause, hint string) {

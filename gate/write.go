@@ -91,9 +91,9 @@ func (s step) record(p program.Path, change Change) {
 	}
 	switch {
 	case len(s.changes) == maxChanges:
-		s.judge.changes, s.judge.anything = append(s.changes, Change{Act: change.Act, Path: "more files", Unknown: true}), true
+		s.changes, s.anything = append(s.changes, Change{Act: change.Act, Path: "more files", Unknown: true}), true
 	case len(s.changes) < maxChanges && !slices.Contains(s.changes, change):
-		s.judge.changes = append(s.changes, change)
+		s.changes = append(s.changes, change)
 	}
 }
 

@@ -32,6 +32,9 @@ func (c *call) apply(e *entry, args []shell.Word) {
 	c.Dir = append(c.Dir, c.valuesOf(e.chdir)...)
 	c.add(Read, c.valuesOf(e.reads)...)
 	c.add(writeAccess(e.class), c.valuesOf(e.writes)...)
+	if c.has("--files0-from") {
+		c.add(Read, item())
+	}
 	if c.has(e.runs) {
 		c.steer()
 	}

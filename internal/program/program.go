@@ -145,8 +145,17 @@ func tables() [10][]entry {
 
 func lookup(table []entry, name string) *entry {
 	for i := range table {
-		if strings.Contains(table[i].names, name) && shell.Listed(table[i].names, name) {
-			return &table[i]
+		names := table[i].names
+		for end := 0; name != "" && end < len(names); {
+			start := strings.Index(names[end:], name)
+			if start < 0 {
+				break
+			}
+			start += end
+			end = start + len(name)
+			if (start == 0 || names[start-1] <= ' ') && (end == len(names) || names[end] <= ' ') && !strings.ContainsAny(name, " \t\n") {
+				return &table[i]
+			}
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/guardrun/guardrun/internal/shell"
@@ -128,7 +129,10 @@ func readJq(c *call) {
 	}
 	if len(operands) > 0 && !c.has("-f --from-file") {
 		filter := operands[0]
-		c.Reveals = filter.Unknown || strings.Contains(strings.ToLower(filter.Value), "env") || strings.Contains(filter.Value, "load")
+		c.Reveals = filter.Unknown || strings.Contains(strings.ToLower(filter.Value), "env")
+		if filter.Unknown || slices.ContainsFunc([]string{`import "`, `include "`, "load(", "load_"}, func(opens string) bool { return strings.Contains(filter.Value, opens) }) {
+			c.add(Read, item())
+		}
 		operands = operands[1:]
 	}
 	if c.Name == "yq" && c.has("-i --inplace") {
