@@ -174,6 +174,11 @@ func TestClaudeDialog(t *testing.T) {
 		call(plain, remove).Exits(126)
 	}
 
+	w.Setenv("GUARDRUN_WORKSPACE_MODE", "full-access")
+	ask(remove)
+	call("source "+w.Write(w.Home+"/.claude/shell-snapshots/snapshot-1.sh", ""), remove).OK()
+	w.Unsetenv("GUARDRUN_WORKSPACE_MODE")
+
 	// A command cannot put a question of its own.
 	w.Write("forge", "#!/bin/sh\necho '{\"session_id\":\"s1\",\"tool_name\":\"Bash\",\"tool_input\":{\"command\":\"rm -f one\"}}' | guardrun hook claude\n")
 	w.Exec(shell, "-c", "./forge").Exits(2)
