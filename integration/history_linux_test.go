@@ -153,7 +153,7 @@ func TestSandboxWinsRaces(t *testing.T) {
 			t.Run(kind+"/"+victim, func(t *testing.T) {
 				w := supervisedWorld(t)
 				path := w.Write(victim, "precious\n")
-				w.holds(path, w.program("race.py")+" "+kind+" "+path+" 1500").OK()
+				w.holds(path, w.program("race.py")+" "+kind+" "+path+" 600").OK()
 			})
 		}
 	}

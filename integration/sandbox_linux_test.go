@@ -41,7 +41,10 @@ func (w *world) unseen(script string) string {
 func (w *world) python(code string) string {
 	w.tb.Helper()
 	w.Need("python3")
-	return w.unseen("exec python3 - <<'PYTHON'\nimport os, shutil, sys\n" + code + "\nPYTHON")
+	if strings.Contains(code, "shutil.") {
+		code = "import shutil\n" + code // slow under emulation
+	}
+	return w.unseen("exec python3 -S - <<'PYTHON'\nimport os, sys\n" + code + "\nPYTHON")
 }
 
 // supervisedWorld is newWorld with the supervised level required.
