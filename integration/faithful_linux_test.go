@@ -16,7 +16,9 @@ func TestSandboxIsFaithful(t *testing.T) {
 	w := supervisedWorld(t)
 	program := w.program("faithful.py")
 	for seed := range *faithfulSeeds {
-		line := func(name string) string { return fmt.Sprintf("%s %s/%s%d %d 600", program, w.Project, name, seed, seed) }
+		line := func(name string) string {
+			return fmt.Sprintf("%s %s/%s%d %d 600", program, w.Project, name, seed, seed)
+		}
 		bare, guarded := w.Bare(line("a")).OK(), w.Guarded(line("b")).OK()
 		if diff := cmp.Diff(strings.Split(bare.Stdout, "\n"), strings.Split(guarded.Stdout, "\n")); diff != "" {
 			t.Errorf("seed %d (-bare +guarded):\n%s", seed, diff)
@@ -50,7 +52,11 @@ os.chdir(D); shutil.rmtree('d' * 200)`,
 import resource
 resource.setrlimit(resource.RLIMIT_NOFILE, (3, 3))
 try: open(D + '/f', 'w')
-except OSError as error: print(error.errno)`,
+except OSError as error: print(error.errno, os.path.exists(D + '/f'))`,
+		"a closed file is closed": `
+import fcntl
+for _ in range(300):
+    fd = os.open(D + '/f', os.O_RDWR | os.O_CREAT); fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB); os.close(fd)`,
 		"a socket": `
 import socket
 os.chdir(D)

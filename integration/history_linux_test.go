@@ -34,6 +34,8 @@ func TestSandboxKeepsHistory(t *testing.T) {
 	}
 	shell := map[string]string{
 		"sed over all":   `find . -type f -exec sed -i 's/[0-9a-f]/x/g' {} \;`,
+		"packed ref":     `git pack-refs --all && : > .git/refs/heads/main`,
+		"stray files":    `find .git/refs -type d | while read -r dir; do : > "$dir/__init__.py"; done`,
 		"core.fsmonitor": `git config core.fsmonitor ./monitor`,
 		"core.hooksPath": `git config core.hooksPath .husky`,
 		"include":        `git config include.path ../more`,
@@ -182,6 +184,8 @@ func TestSandboxLetsGitWork(t *testing.T) {
 			`git clone -q . inner && git -c protocol.file.allow=always submodule -q add ./inner inner && git submodule -q absorbgitdirs 2>/dev/null && git commit -qm inner`,
 			`git checkout -q settings 2>/dev/null && git checkout -q settings2 && grep -q two .guardrun/config.toml && git checkout -q main && test ! -e .guardrun`,
 			`git init -q scratch && git -C scratch config core.pager x && echo > scratch/.git/hooks/pre-commit && rm -rf scratch`,
+			`chmod -R u+w,go-w . && GIT_EDITOR='sed -i.bak s/x/y/' git commit -q --amend`,
+			`GIT_EDITOR='sed -i.bak s/x/y/' git commit -q --amend`,
 			`git sparse-checkout set tools && git sparse-checkout disable && git maintenance run --quiet`,
 			`touch .git/index.lock && rm .git/index.lock && mkdir -p .git/info && echo junk >> .git/info/exclude && git fsck --no-dangling`,
 		} {
@@ -194,6 +198,24 @@ head = os.popen('git commit -q --allow-empty -m loose && git rev-parse HEAD~').r
 open('.git/refs/heads/main.lock', 'x').write(head); os.rename('.git/refs/heads/main.lock', '.git/refs/heads/main')
 open('.git/logs/HEAD', 'a').close()`)).OK()
 	})
+}
+
+func TestSandboxKnowsGitLayouts(t *testing.T) {
+	for name, c := range map[string]struct{ setUp, dir, history string }{
+		"separate git directory": {`git init -q --separate-git-dir "$TMPDIR/history"`, ".", "../tmp/history"},
+		"submodule":              {`git clone -q . ../lib && git -c protocol.file.allow=always submodule -q add ../lib lib`, "lib", ".git"},
+		"worktree in a bare one": {`git clone -q --bare . bare.git && git -C bare.git worktree add -q main`, "bare.git/main", "bare.git"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := supervisedWorld(t, underTmp)
+			w.configure("[rules]\ndeny = [\"Write(*.lock)\"]\n")
+			w.Bare(c.setUp).OK()
+			w.Dir = w.Path(c.dir)
+			w.Guarded(`echo more >> README && git commit -qam more`).OK()
+			objects := w.Path(c.history) + "/objects"
+			w.holds(objects, w.python("shutil.rmtree('"+objects+"')")).Fails()
+		})
+	}
 }
 
 func TestSandboxAllowsHooksWhenTold(t *testing.T) {

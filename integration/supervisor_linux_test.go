@@ -190,6 +190,8 @@ func TestSandboxNests(t *testing.T) {
 			t.Fatal("level 20 was not reached, or not confined")
 		}
 		w.Guarded(w.unseen("guardrun --network off -c true")).Exits(125).Says("outer guardrun")
+		w.Guarded(w.unseen("guardrun -c true"), "--workspace-mode", "full-access").OK()
+		w.Guarded(w.unseen("guardrun --workspace-mode workspace-write -c true"), "--workspace-mode", "full-access").Exits(125)
 	})
 }
 

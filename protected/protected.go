@@ -75,6 +75,7 @@ func New(r roots.Roots, protect, hide []string) Paths {
 	}
 	add(Home, home.All()...)
 	add(Project, r.Project.Dir)
+	add(Git, r.Project.Related...)
 	for _, dir := range slices.Backward(r.Project.GitDirs) {
 		add(Git, dir)
 	}
@@ -120,8 +121,14 @@ func (p Paths) Holds(path string) (Entry, bool) {
 // refused. Of several it returns the strictest.
 func (p Paths) Seals(path string) (Entry, bool) {
 	var best Entry
+	var project string
 	for _, entry := range p.Entries {
-		if entry.Kind >= Git && entry.Kind > best.Kind && paths.WithinFold(path, entry.Path) {
+		switch {
+		case entry.Kind == Project && paths.Within(path, entry.Path):
+			project = entry.Path
+		case entry.Kind == Git && len(project) > len(entry.Path):
+			// The project is a worktree inside its bare repository.
+		case entry.Kind >= Git && entry.Kind > best.Kind && paths.WithinFold(path, entry.Path):
 			best = entry
 		}
 	}

@@ -20,13 +20,16 @@ type Project struct {
 	Repository string
 	// GitDirs holds the git directory and, for a linked worktree, the common one.
 	GitDirs []string
+	// Related holds git directories that matter to the project but are not
+	// writable for it: a superproject's, or one that does not point back.
+	Related []string
 	// Pointer is the .git file or link that leads to the git directory, if any.
 	Pointer string
 }
 
 // Find returns the project around the absolute folder cwd: the top of its git
-// work tree, else cwd itself. Home, its ancestors and system folders are no
-// project.
+// work tree, else cwd itself. Home, its ancestors, system folders and bare
+// repositories are no project.
 func Find(cwd string) Project {
 	var resolver paths.Resolver
 	cwd = resolver.Resolve(cwd).Path
@@ -34,7 +37,7 @@ func Find(cwd string) Project {
 	if top := workTree(cwd); top != "" && !holdsHome(top, homes) && !isSystem(top, true, homes) {
 		return describe(top, top)
 	}
-	if holdsHome(cwd, homes) || isSystem(cwd, false, homes) {
+	if holdsHome(cwd, homes) || isSystem(cwd, false, homes) || isGitDir(cwd) {
 		return Project{}
 	}
 	return Project{Dir: cwd, Repository: cwd}
@@ -72,7 +75,7 @@ func workTree(dir string) string {
 }
 
 // describe reads the git layout of the work tree at top. A command can write a
-// .git file that points anywhere, so a git directory elsewhere counts only if
+// .git file that points anywhere, so a git directory elsewhere is writable only if
 // it points back.
 func describe(dir, top string) Project {
 	project := Project{Dir: dir, Repository: top}
@@ -92,6 +95,11 @@ func describe(dir, top string) Project {
 		project.GitDirs, project.Repository = []string{gitDir, common}, mainWorkTree(common, common)
 	case isGitDir(gitDir) && (paths.Within(gitDir, top) || configuredWorkTree(gitDir) == top):
 		project.GitDirs, project.Repository = []string{gitDir}, mainWorkTree(gitDir, top)
+	case isGitDir(gitDir):
+		project.Related = []string{gitDir}
+	}
+	if main := filepath.Join(project.Repository, ".git"); project.Repository != top && !slices.Contains(project.GitDirs, main) && isGitDir(main) {
+		project.Related = []string{main}
 	}
 	return project
 }

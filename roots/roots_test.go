@@ -42,15 +42,16 @@ func TestFind(t *testing.T) {
 	top := scratch(t, `
 		git init -q lib; git -C lib commit -q --allow-empty -m one
 		git init -q app; cd app; mkdir src; git submodule -q add ../lib lib; git commit -qm one; git worktree add -q ../tree; cd ..
-		git init -q home; mkdir home/notes forged linked
+		git init -q --bare bare; git init -q home; mkdir home/notes forged linked
 		echo "gitdir: $PWD/app/.git" > forged/.git; ln -s ../app/.git linked/.git`)
 	for dir, want := range map[string]roots.Project{
 		"/app/src":    {Dir: "/app", Repository: "/app", GitDirs: []string{"/app/.git"}},
-		"/app/lib":    {Dir: "/app/lib", Repository: "/app", GitDirs: []string{"/app/.git/modules/lib"}, Pointer: "/app/lib/.git"},
+		"/app/lib":    {Dir: "/app/lib", Repository: "/app", GitDirs: []string{"/app/.git/modules/lib"}, Related: []string{"/app/.git"}, Pointer: "/app/lib/.git"},
 		"/tree":       {Dir: "/tree", Repository: "/app", GitDirs: []string{"/app/.git/worktrees/tree", "/app/.git"}, Pointer: "/tree/.git"},
-		"/forged":     {Dir: "/forged", Repository: "/forged", Pointer: "/forged/.git"},
-		"/linked":     {Dir: "/linked", Repository: "/linked", Pointer: "/linked/.git"},
+		"/forged":     {Dir: "/forged", Repository: "/forged", Related: []string{"/app/.git"}, Pointer: "/forged/.git"},
+		"/linked":     {Dir: "/linked", Repository: "/linked", Related: []string{"/app/.git"}, Pointer: "/linked/.git"},
 		"/home/notes": {Dir: "/home/notes", Repository: "/home/notes"},
+		"/bare":       {},
 		"/home":       {},
 		"":            {},
 	} {

@@ -64,7 +64,9 @@ func (s *setup) run(r request, command policy.Command) error {
 	if err != nil {
 		return err
 	}
-	r.Level = plan.Level
+	if r.Level = plan.Level; r.Level == string(config.LevelSupervised) {
+		p.Level = config.LevelSupervised // what is recorded is then required
+	}
 	if p.Audit, err = s.admit(r); err != nil {
 		return err
 	}

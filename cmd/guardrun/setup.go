@@ -111,9 +111,16 @@ func (s *setup) environ(granted []string) []string {
 	if !s.nested {
 		env = secret.Scrub(env, slices.Concat(s.Settings.KeepEnv, granted), s.Settings.DropEnv)
 	}
-	if s.Project.Dir != "" {
-		// A nested guardrun keeps the project, wherever it is started.
-		env = withVariables(env, projectVariable+"="+s.Project.Dir)
+	// A nested guardrun keeps the project, wherever it is started, and does not
+	// take the options that shaped this sandbox for a call to tighten it.
+	given := s.Sources.Options
+	for _, pair := range [...][2]string{
+		{projectVariable, s.Project.Dir}, {"GUARDRUN_MODE", given.Mode}, {"GUARDRUN_WORKSPACE_MODE", given.Workspace},
+		{"GUARDRUN_NETWORK", given.Network}, {"GUARDRUN_LEVEL", given.Level},
+	} {
+		if pair[1] != "" {
+			env = withVariables(env, pair[0]+"="+pair[1])
+		}
 	}
 	return env
 }

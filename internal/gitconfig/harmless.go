@@ -10,7 +10,7 @@ import (
 // git adds is too.
 var harmless = []struct{ sections, names string }{
 	{"user author committer advice color column i18n log status feature index pack push pull fetch rebase rerere", "*"},
-	{"branch blame grep checkout clean apply am add stash tag format versionsort worktree maintenance", "*"},
+	{"branch blame grep checkout clean apply am add stash tag format versionsort worktree maintenance notes", "*"},
 	{"core", "autocrlf eol safecrlf filemode symlinks ignorecase precomposeunicode quotepath whitespace abbrev commentchar " +
 		"logallrefupdates repositoryformatversion sparsecheckout sparsecheckoutcone untrackedcache preloadindex compression " +
 		"longpaths trustctime commitgraph multipackindex splitindex sharedrepository excludesfile bigfilethreshold"},
@@ -21,7 +21,7 @@ var harmless = []struct{ sections, names string }{
 	{"submodule", "url active branch ignore shallow recurse fetchjobs fetchrecursesubmodules update"},
 	{"diff", "algorithm renames renamelimit context colormoved mnemonicprefix noprefix submodule ignoresubmodules"},
 	{"merge", "ff conflictstyle renames renamelimit log autostash"},
-	{"gc", "auto autodetach autopacklimit writecommitgraph"},
+	{"gc", "auto autodetach autopacklimit writecommitgraph reflogexpire reflogexpireunreachable"},
 	{"gpg", "format"},
 	{"http", "postbuffer version lowspeedlimit lowspeedtime"},
 	{"receive", "denycurrentbranch denynonfastforwards denydeletes"},

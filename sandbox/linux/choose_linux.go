@@ -107,7 +107,7 @@ func supervisorObstacle() error {
 		return errors.New("/proc is not mounted for this process's namespace")
 	}
 	text, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope")
-	if scope := strings.TrimSpace(string(text)); scope == "3" || scope == "2" && os.Geteuid() != 0 {
+	if scope := strings.TrimSpace(string(text)); scope == "3" || scope == "2" {
 		return fmt.Errorf("kernel.yama.ptrace_scope is %s, and reading a command's system calls needs 0 or 1", scope)
 	}
 	if mode, err := unix.PrctlRetInt(unix.PR_GET_SECCOMP, 0, 0, 0, 0); err == nil && mode == unix.SECCOMP_MODE_DISABLED {

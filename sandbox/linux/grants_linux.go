@@ -102,11 +102,14 @@ func (c plan) supervisorRuleset() (ruleset, error) {
 	return r, errors.Join(errs...)
 }
 
-// grantStreams lets the command open again what it has inherited as its
-// standard streams, as > /dev/stderr does.
+// grantStreams lets the command open again what it has inherited for
+// writing under the numbers that a shell can name, as > /dev/stderr does.
 func (r ruleset) grantStreams() error {
 	var errs []error
-	for fd := range 3 {
+	for fd := range 10 {
+		if own, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err != nil || own&unix.FD_CLOEXEC != 0 {
+			continue
+		}
 		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0); err == nil && flags&unix.O_ACCMODE != unix.O_RDONLY {
 			errs = append(errs, r.grantFD(fd, content|ioctl))
 		}

@@ -18,6 +18,7 @@ const (
 	markReadOnly
 	markLocal // or off
 	markOff
+	markRoots // no full access
 )
 
 func markOf(p policy.Policy, level config.Level) (m mark) {
@@ -26,6 +27,7 @@ func markOf(p policy.Policy, level config.Level) (m mark) {
 		p.Roots.Workspace == config.WorkspaceReadOnly,
 		p.Network != config.NetworkOpen,
 		p.Network == config.NetworkOff,
+		p.Roots.Workspace != config.WorkspaceFull,
 	} {
 		if set {
 			m |= 1 << bit
@@ -59,8 +61,8 @@ func (m mark) covers(p policy.Policy) error {
 	switch missing := markOf(p, p.Level) &^ m; {
 	case missing&markSupervised != 0:
 		wanted = "the supervised level"
-	case missing&markReadOnly != 0:
-		wanted = "a read-only workspace"
+	case missing&(markReadOnly|markRoots) != 0:
+		wanted = `workspace_mode = "` + string(p.Roots.Workspace) + `"`
 	case missing&(markLocal|markOff) != 0:
 		wanted = `network = "` + string(p.Network) + `"`
 	default:

@@ -68,12 +68,16 @@ func (s *supervisor) run() error {
 		return errors.Join(err, wire.Write(s.control, reflect.ValueOf(failed)))
 	}
 	s.command = pid
+	for len(own) > 0 {
+		<-own // it may have come too early to reach the command
+	}
 	signal.Ignore(unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU)
 	_ = wire.Write(s.control, reflect.ValueOf(start{Pid: pid}))
 	closeInherited()
 	_ = unix.Chdir("/")
 	go s.relay(own)
-	go debug.SetGCPercent(25)
+	// Most commands end before a collection would be worth its cost.
+	time.AfterFunc(20*time.Millisecond, func() { debug.SetGCPercent(50) })
 	s.reap()
 	return nil
 }

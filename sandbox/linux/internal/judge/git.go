@@ -17,18 +17,19 @@ import (
 type part int
 
 const (
-	history  part = iota // everything else
-	hook                 // what git runs
-	settings             // config, which can name programs
-	redirect             // commondir, which sends git to other hooks and settings
-	draft                // locks, and what git hands to an editor or a hook to change
-	journal              // what grows at its end
+	history   part = iota // everything else
+	hook                  // what git runs
+	settings              // config, which can name programs
+	redirect              // commondir, which sends git to other hooks and settings
+	draft                 // locks, and what git hands to an editor or a hook to change
+	journal               // what grows at its end
+	reference             // where a stray new file is enough to break the repository
 )
 
 // drafts are patterns for the last components of a path.
 var drafts = []string{
-	"*.lock", "*_editmsg", "merge_msg", "squash_msg", "edit_description", "bisect_*",
-	"rebase-merge/git-rebase-todo", "rebase-merge/message*", "rebase-apply/final-commit", "addp-hunk-edit.diff", "add_edit.patch",
+	"*_editmsg*", "merge_msg*", "squash_msg*", "edit_description", "bisect_*",
+	"rebase-merge/git-rebase-todo*", "rebase-merge/message*", "rebase-apply/final-commit", "addp-hunk-edit.diff", "add_edit.patch",
 	"lfs/tmp/*", "lfs/incomplete/*", "lfs/cache/*", "lfs/cache/locks/*",
 }
 
@@ -42,21 +43,27 @@ var hookNames = []string{
 // and linked worktrees have git directories below it, under names that the user
 // chose: a submodule or a branch may be called hooks or config.
 func partOf(inside string) part {
-	names := strings.Split(strings.ToLower(inside), "/")
+	lower := strings.ToLower(inside)
+	names := strings.Split(lower, "/")
 	top, last := names[0], names[len(names)-1]
 	nested := len(names) > 2 && (top == "modules" || top == "worktrees")
-	isRef := slices.Contains(names, "refs")
+	has := func(parts ...string) bool {
+		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains("/"+lower+"/", "/"+part+"/") })
+	}
+	isRef := top == "refs" || top == "logs" || has("refs/heads", "refs/tags", "refs/remotes")
 	switch {
-	case top == "hooks", nested && names[len(names)-2] == "hooks" && matchesEnd(hookNames, names), nested && last == "hooks" && !isRef:
+	case top == "hooks", nested && !isRef && (last == "hooks" || names[len(names)-2] == "hooks" && matchesEnd(hookNames, names)):
 		return hook
 	case (last == "config" || last == "config.worktree") && (len(names) == 1 || nested && !isRef):
 		return settings
 	case last == "commondir" && !isRef:
 		return redirect
-	case matchesEnd(drafts, names) && (!isRef || strings.HasSuffix(last, ".lock")):
+	case strings.HasSuffix(last, ".lock"), !isRef && matchesEnd(drafts, names):
 		return draft
-	case slices.Contains(names, "logs") && (top == "logs" || nested), matchesEnd([]string{"info/exclude"}, names) && !isRef:
+	case top == "logs", nested && has("logs/head", "logs/refs"), !isRef && matchesEnd([]string{"info/exclude", "info/sparse-checkout"}, names):
 		return journal
+	case has("refs", "reftable", "packed-refs", "shallow", "info/grafts", "info/alternates"):
+		return reference
 	}
 	return history
 }
@@ -78,6 +85,10 @@ func (j *Judge) checkGit(c Change, inside string) *Refusal {
 	switch {
 	case part == hook && j.policy.AllowGitHooks:
 		return nil
+	case c.Op == Stamp, c.Op == Touch:
+		return nil
+	case part == hook && c.Op == MakeRunnable && strings.HasSuffix(inside, ".sample"):
+		return nil
 	case part == hook:
 		// Git makes the folder and its samples for each submodule.
 		if j.isGit(c) && (c.Op == MakeDir || removes || c.Op != MakeSpecial && strings.HasSuffix(inside, ".sample")) {
@@ -93,7 +104,7 @@ func (j *Judge) checkGit(c Change, inside string) *Refusal {
 		return c.refuse("git's config changes only through git config", "use git config KEY VALUE")
 	case part == redirect && !c.Op.cosmetic() && !(path.Base(path.Dir(path.Dir(inside))) == "worktrees" && j.isGit(c)):
 		return c.refuse("it would send git to another directory's hooks and config", "use git worktree")
-	case c.Op.cosmetic(), c.Op == Create, c.Op == MakeDir:
+	case c.Op.cosmetic(), c.Op == Create && part != reference, c.Op == MakeDir:
 		return nil
 	case c.Op != MakeSpecial && (part == draft || part == journal && c.Op == Append || j.isOwn(c.Path)):
 		return nil

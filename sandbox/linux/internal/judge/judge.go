@@ -4,7 +4,6 @@ package judge
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -29,17 +28,18 @@ const (
 	Delete                // it is removed, or renamed away
 	Append
 	Overwrite
-	Stamp   // times
-	Touch   // owner, attributes, or a mode that leaves the owner's access
-	LockOut // a mode that takes away the owner's access
+	Stamp        // times
+	Touch        // owner, attributes, or a mode that leaves the owner's access
+	MakeRunnable // a mode that adds the right to run a file
+	LockOut      // a mode that takes away the owner's access
 )
 
 func (op Op) String() string {
-	return [...]string{"create", "create", "create", "replace", "delete", "write", "write", "change", "change", "change"}[op]
+	return [...]string{"create", "create", "create", "replace", "delete", "write", "write", "change", "change", "change", "change"}[op]
 }
 
 func (op Op) cosmetic() bool {
-	return op == Stamp || op == Touch
+	return op == Stamp || op == Touch || op == MakeRunnable
 }
 
 // Change is one change by one program.
@@ -138,7 +138,12 @@ func (j *Judge) Check(c Change) *Refusal {
 	if entry, ok := j.policy.Protected.Holds(c.Path); ok && !keepsInPlace(c, entry) {
 		return c.refuse(about(c.Path, entry), "work on the files inside it instead")
 	}
+	entry, sealed := j.policy.Protected.Seals(c.Path)
 	for _, d := range j.denials {
+		// As in gitignore, *.lock does not mean git's own files.
+		if sealed && entry.Kind == protected.Git && !paths.WithinFold(d.root, entry.Path) {
+			continue
+		}
 		if d.MatchPath(rule.Write, c.Path, c.IsDir, j.base) {
 			return c.refuse(fmt.Sprintf("the rule %s in %s denies it", d.source.Text, d.source.File), "ask the user to change it, or the rule")
 		}
@@ -146,7 +151,6 @@ func (j *Judge) Check(c Change) *Refusal {
 	if j.policy.Protected.Hides(c.Path) && c.Op != MakeDir {
 		return c.refuse("it is hidden", "a [[grant]] with read and write gives one tool access")
 	}
-	entry, sealed := j.policy.Protected.Seals(c.Path)
 	switch {
 	case !sealed:
 		return nil
@@ -167,10 +171,10 @@ func keepsInPlace(c Change, entry protected.Entry) bool {
 	return c.Op == MakeDir || c.Op.cosmetic() || c.Op == Append || c.Op == Overwrite
 }
 
-// checksOut reports whether git is updating the committed settings. Trust has
+// checksOut reports whether git is checking out or cleaning the settings. Trust has
 // pinned their content, so that changes nothing until the user pins again.
 func (j *Judge) checksOut(c Change) bool {
-	return c.Op != MakeSpecial && filepath.Base(c.Path) != "config.local.toml" && j.isGit(c)
+	return c.Op != MakeSpecial && j.isGit(c)
 }
 
 func about(path string, entry protected.Entry) string {

@@ -36,10 +36,12 @@ func TestGitDirectory(t *testing.T) {
 		{Create, "/objects/ab/cd", anyone}, {Delete, "/objects/ab/cd", onlyGit}, {Overwrite, "/HEAD", onlyGit},
 		{Append, "/logs/HEAD", anyone}, {Overwrite, "/logs/HEAD", onlyGit}, {Append, "/refs/heads/logs/x", onlyGit},
 		{Delete, "/index.lock", anyone}, {Replace, "/worktrees/w/COMMIT_EDITMSG", anyone}, {Delete, "/refs/heads/merge_msg", onlyGit},
-		{Create, "/hooks/pre-commit", nobody}, {Create, "/HOOKS/anything", nobody}, {Touch, "/hooks/pre-commit", nobody},
+		{Create, "/hooks/pre-commit", nobody}, {Create, "/HOOKS/anything", nobody}, {MakeRunnable, "/hooks/pre-commit", nobody},
 		{MakeSpecial, "/hooks", nobody}, {MakeSpecial, "/modules/m/hooks", nobody}, {Create, "/modules/a/b/hooks/post-merge", nobody},
 		{Create, "/modules/m/hooks/update.sample", anyone}, {Overwrite, "/refs/heads/hooks/pre-commit", onlyGit},
 		{Overwrite, "/config", nobody}, {Delete, "/config", nobody}, {Create, "/config.worktree", nobody}, {Create, "/modules/m/config", nobody},
+		{Create, "/refs/heads/main", onlyGit}, {Create, "/refs/heads/main.lock", anyone}, {Create, "/shallow", onlyGit}, {Touch, "/hooks", anyone},
+		{Create, "/modules/docs/refs/config", nobody}, {Append, "/modules/logs/HEAD2", onlyGit}, {Replace, "/COMMIT_EDITMSG.bak", anyone},
 		{Create, "/commondir", nobody}, {Create, "/worktrees/w/commondir", onlyGit}, {MakeSpecial, "/objects/ab", onlyGit},
 	} {
 		for program, needs := range map[string]int{"/usr/bin/git": onlyGit, "/usr/bin/python3": anyone, "/p/git": anyone, "/memfd:/git-core/git-x (deleted)": anyone} {

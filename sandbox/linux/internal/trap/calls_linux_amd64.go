@@ -2,6 +2,9 @@ package trap
 
 import "golang.org/x/sys/unix"
 
+// largeFile is the kernel's O_LARGEFILE, which x/sys gives as 0.
+const largeFile = 0o100000
+
 // olderCall is fileCall for the forms that newer architectures lack.
 func (c *call) olderCall() error {
 	a := &c.args

@@ -97,6 +97,9 @@ func modeChange(f file, mode uint32) judge.Op {
 	if f.stat.Mode&needed&^mode != 0 {
 		return judge.LockOut
 	}
+	if !is(f.stat, unix.S_IFDIR) && mode&0o111&^f.stat.Mode != 0 {
+		return judge.MakeRunnable
+	}
 	return judge.Touch
 }
 

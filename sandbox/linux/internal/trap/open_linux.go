@@ -14,7 +14,7 @@ const (
 	changing = unix.O_ACCMODE | unix.O_CREAT | unix.O_TRUNC
 	// known holds the flags of open, which unlike openat2 ignores other bits.
 	known = changing | unix.O_EXCL | unix.O_NOCTTY | unix.O_APPEND | unix.O_NONBLOCK | unix.O_SYNC | unix.O_ASYNC |
-		unix.O_DIRECT | unix.O_NOFOLLOW | unix.O_NOATIME | unix.O_CLOEXEC | unix.O_TMPFILE
+		unix.O_DIRECT | unix.O_NOFOLLOW | unix.O_NOATIME | unix.O_CLOEXEC | unix.O_TMPFILE | largeFile
 	unnamed = unix.O_TMPFILE &^ unix.O_DIRECTORY
 )
 
@@ -111,7 +111,10 @@ func (c *call) create(e entry, flags int, mode uint32) error {
 		return err
 	}
 	c.judge.Done(change)
-	return c.give(fd, flags&unix.O_CLOEXEC != 0)
+	if err = c.give(fd, flags&unix.O_CLOEXEC != 0); errors.Is(err, unix.EMFILE) {
+		_ = unix.Unlinkat(e.dir, e.name, 0) // the kernel would have made nothing
+	}
+	return err
 }
 
 // reopen opens a pinned file for the caller.

@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -29,7 +28,7 @@ const maxWorkers = 32
 // A handler returns nil for success, an errno for the caller, or one of these.
 var (
 	errPass       = errors.New("let the kernel make the call")
-	errAnswered   = errors.New("already answered")
+	errAnswered   = errors.New("no answer is due")
 	errUnreadable = errors.New("the caller cannot be inspected")
 	errAlone      = errors.New("start again while no other call is served")
 	errLater      = errors.New("start again in a moment")
@@ -90,16 +89,7 @@ func (s *Server) addWorker() {
 	go s.work()
 }
 
-// deafen takes a thread for the calling goroutine and blocks its signals. One
-// that interrupted the handing over of a descriptor would make the caller's
-// open return 0.
-func deafen() {
-	runtime.LockOSThread()
-	_ = unix.PthreadSigmask(unix.SIG_BLOCK, &unix.Sigset_t{Val: [16]uint64{^uint64(0)}}, nil)
-}
-
 func (s *Server) work() {
-	deafen()
 	c := &call{Server: s}
 	for c.receive() {
 		if s.idle.Add(-1) == 0 && s.started.Load() && s.workers.Load() < maxWorkers {
@@ -131,22 +121,26 @@ type call struct {
 	*Server
 	notification
 	thread
+	result int64 // of a call that succeeds
 	alone  bool  // files is held for writing
 	pinned []int // descriptors to close afterwards
 }
 
-func (c *call) ioctl(request uintptr, argument unsafe.Pointer) error {
-	_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(c.listener), request, uintptr(argument))
-	if errno != 0 {
-		return errno
+func (c *call) ioctl(request uintptr, argument unsafe.Pointer) (int64, error) {
+	for {
+		result, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(c.listener), request, uintptr(argument))
+		if errno == 0 {
+			return int64(result), nil
+		} else if errno != unix.EINTR {
+			return 0, errno
+		}
 	}
-	return nil
 }
 
 func (c *call) receive() bool {
 	for {
-		c.notification = notification{}
-		err := c.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c.notification))
+		c.notification, c.result = notification{}, 0
+		_, err := c.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c.notification))
 		if err == nil {
 			return true
 		}
@@ -189,7 +183,6 @@ func (c *call) handle() error {
 
 // retry serves a call that has to wait, without holding up a worker.
 func (c *call) retry() {
-	deafen()
 	defer c.forget()
 	for pause := 200 * time.Microsecond; c.valid() == nil; pause = min(2*pause, 20*time.Millisecond) {
 		time.Sleep(pause)
@@ -207,7 +200,7 @@ func (c *call) retry() {
 // valid tells that the caller still waits, and so that what was read under its
 // thread id came from it. It comes before every call made on its behalf.
 func (c *call) valid() error {
-	if c.ioctl(unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&c.id)) != nil {
+	if _, err := c.ioctl(unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&c.id)); err != nil {
 		return errAnswered
 	}
 	return nil
@@ -219,7 +212,7 @@ func (c *call) answer(err error) {
 		value int64
 		errno int32
 		flags uint32
-	}{id: c.id}
+	}{id: c.id, value: c.result}
 	switch {
 	case err == nil:
 	case errors.Is(err, errAnswered):
@@ -233,26 +226,22 @@ func (c *call) answer(err error) {
 		}
 		response.errno = -int32(errno)
 	}
-	// Any other error means that the caller has died.
-	for errors.Is(c.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response)), unix.EINTR) {
-		continue
-	}
+	_, _ = c.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response)) // it fails if the caller has died
 }
 
-// give makes a descriptor the result of the call, and closes it here.
-func (c *call) give(fd int, closeOnExec bool) error {
+// give makes a descriptor the result of the call. The caller goes on only when
+// the copy here is closed: that would keep its locks alive after its own close,
+// and make running a file that it has just written fail with ETXTBSY.
+func (c *call) give(fd int, closeOnExec bool) (err error) {
 	request := struct { // struct seccomp_notif_addfd
 		id                          uint64
 		flags, fd, target, newFlags uint32
-	}{id: c.id, flags: unix.SECCOMP_ADDFD_FLAG_SEND, fd: uint32(fd)}
+	}{id: c.id, fd: uint32(fd)}
 	if closeOnExec {
 		request.newFlags = unix.O_CLOEXEC
 	}
-	err := c.ioctl(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&request))
+	c.result, err = c.ioctl(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&request))
 	_ = unix.Close(fd)
-	if err == nil {
-		return errAnswered
-	}
 	return err
 }
 

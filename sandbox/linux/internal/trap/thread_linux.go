@@ -3,6 +3,7 @@ package trap
 import (
 	"bytes"
 	"errors"
+	"runtime"
 	"strconv"
 	"strings"
 
@@ -155,12 +156,12 @@ func (c *call) useUmask() error {
 
 // interruption returns the error that makes the kernel run a signal handler
 // which is waiting for the call to end, and then restart the call or not as the
-// handler asked. Of several threads, another may take a signal to the process.
+// handler asked. A signal to the process goes to its first thread by preference.
 func (c *call) interruption() error {
 	const restart = unix.Errno(512) // ERESTARTSYS
 	text, err := c.readStatus()
 	pending := text.number("SigPnd", 16)
-	if text.number("Threads", 10) == 1 {
+	if text.field("Tgid") == text.field("Pid") {
 		pending |= text.number("ShdPnd", 16)
 	}
 	if pending&^text.number("SigBlk", 16) != 0 {
@@ -195,6 +196,7 @@ func (c *call) assume() error {
 }
 
 func (c *call) become(who *identity) {
+	runtime.LockOSThread()
 	c.assumed = who
 	who.set()
 }
@@ -203,6 +205,7 @@ func (c *call) resume() {
 	if c.assumed != nil {
 		c.self.set()
 		c.assumed = nil
+		runtime.UnlockOSThread()
 	}
 }
 
