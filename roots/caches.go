@@ -100,12 +100,18 @@ func cachePaths() []string {
 // sandbox can open only what exists. A cache that cannot be made is left out,
 // and its tool reports that if it matters.
 func (r Roots) Prepare() {
+	if !r.opens(Cache) {
+		return
+	}
 	var resolver paths.Resolver
 	installed := map[string]bool{"": true}
 	for _, c := range caches() {
 		c.each(func(path string, isFile bool) {
+			if present, known := installed[c.tool]; known && !present {
+				return
+			}
 			found := resolver.Resolve(path)
-			if found.Exists || !r.opens(Cache) || r.Zone(found.Path) != Cache {
+			if found.Exists || r.Zone(found.Path) != Cache {
 				return
 			}
 			if _, known := installed[c.tool]; !known {

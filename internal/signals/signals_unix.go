@@ -1,7 +1,5 @@
 //go:build unix
 
-// Package signals makes a Go process between a caller and its command behave
-// as if it were not there.
 package signals
 
 import (
@@ -26,4 +24,11 @@ func Catch(ignoredToo bool) <-chan os.Signal {
 		}
 	}
 	return received
+}
+
+// Withstand keeps the signals that are meant for the command from ending or
+// stopping this process. Unlike Catch it starts no thread.
+func Withstand() {
+	signal.Ignore(passed...)
+	signal.Ignore(syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
 }

@@ -80,15 +80,16 @@ func (c plan) front(command policy.Command) (policy.Outcome, error) {
 		killForeground(started.Pid)
 		return policy.Outcome{}, errors.New("the supervisor was killed, so the command has been ended")
 	}
-	if ended.Last {
-		// A container's first process may never collect an orphan.
+	// A container's first process may never collect an orphan.
+	const hostNamespace = "pid:[4026531836]"
+	if namespace, _ := os.Readlink("/proc/self/ns/pid"); ended.Last && namespace != hostNamespace {
 		_, _ = unix.Wait4(supervisor, nil, 0, nil)
 	}
 	return ended.Outcome, nil
 }
 
-// startSupervisor starts this executable again from a confined thread, so that
-// all the supervisor's threads share one Landlock domain: only then may each of
+// startSupervisor starts this executable again from the calling thread, confined
+// first, so that all the supervisor's threads share one Landlock domain: only then may each of
 // them read the command's memory.
 func (c plan) startSupervisor(commandRules ruleset) (pid int, control *os.File, err error) {
 	rules, err := c.supervisorRuleset()
@@ -107,14 +108,11 @@ func (c plan) startSupervisor(commandRules ruleset) (pid int, control *os.File, 
 		}
 	}
 	defer unix.CloseOnExec(commandRules.fd)
-	err = onSpareThread(func() (err error) {
-		if err := restrictThread(rules, supervisorCapabilities); err != nil {
-			return err
-		}
-		pid, err = syscall.ForkExec("/proc/self/exe", []string{supervisorName, strconv.Itoa(pair[1])}, &syscall.ProcAttr{
-			Env: append(supervisorEnv(), os.Environ()...), Files: []uintptr{0, 1, 2},
-		})
-		return err
+	if err := restrictThread(rules, supervisorCapabilities); err != nil {
+		return 0, nil, err
+	}
+	pid, err = syscall.ForkExec("/proc/self/exe", []string{supervisorName, strconv.Itoa(pair[1])}, &syscall.ProcAttr{
+		Env: append(supervisorEnv(), os.Environ()...), Files: []uintptr{0, 1, 2},
 	})
 	return pid, os.NewFile(uintptr(pair[0]), "supervisor"), err
 }

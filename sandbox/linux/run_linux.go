@@ -27,6 +27,8 @@ func Run(p policy.Policy, command policy.Command) (policy.Outcome, error) {
 		return policy.Outcome{}, err
 	}
 	c.Roots.Prepare()
+	// This thread is about to be confined, so it stays locked.
+	runtime.LockOSThread()
 	if c.level == config.LevelSupervised {
 		return c.front(command)
 	}
@@ -34,8 +36,6 @@ func Run(p policy.Policy, command policy.Command) (policy.Outcome, error) {
 	if err != nil {
 		return policy.Outcome{}, err
 	}
-	// The thread stays locked: after an error it is of no further use.
-	runtime.LockOSThread()
 	if err := c.addCommandRules(ruleset); err != nil {
 		return policy.Outcome{}, err
 	}

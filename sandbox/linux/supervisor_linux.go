@@ -4,8 +4,8 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/signal"
 	"reflect"
+	"runtime"
 	"runtime/debug"
 	"strconv"
 	"sync"
@@ -27,7 +27,7 @@ const supervisorName = "guardrun-supervisor"
 // vfork, and that execve traps: until it is answered, a second processor must
 // be free and the collector must not wait for the first.
 func supervisorEnv() []string {
-	return []string{"GOMAXPROCS=4", "GOGC=off", "GOMEMLIMIT=off", "GODEBUG="}
+	return []string{"GOMAXPROCS=2", "GOGC=off", "GOMEMLIMIT=off", "GODEBUG="}
 }
 
 // Init runs the supervisor if this process was started as one.
@@ -53,7 +53,6 @@ type supervisor struct {
 }
 
 func (s *supervisor) run() error {
-	own := signals.Catch(false)
 	var work job
 	if err := wire.Read(s.control, reflect.ValueOf(&work)); err != nil {
 		return err
@@ -68,16 +67,16 @@ func (s *supervisor) run() error {
 		return errors.Join(err, wire.Write(s.control, reflect.ValueOf(failed)))
 	}
 	s.command = pid
-	for len(own) > 0 {
-		<-own // it may have come too early to reach the command
-	}
-	signal.Ignore(unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU)
 	_ = wire.Write(s.control, reflect.ValueOf(start{Pid: pid}))
 	closeInherited()
 	_ = unix.Chdir("/")
-	go s.relay(own)
-	// Most commands end before a collection would be worth its cost.
-	time.AfterFunc(20*time.Millisecond, func() { debug.SetGCPercent(50) })
+	// Many commands end before the rest would be worth its cost.
+	time.AfterFunc(10*time.Millisecond, func() {
+		own := signals.Catch(true)
+		debug.SetGCPercent(50)
+		runtime.GOMAXPROCS(8) // with one to spare, the runtime leaves a waiting worker its own
+		s.relay(own)
+	})
 	s.reap()
 	return nil
 }
@@ -119,7 +118,7 @@ func (s *supervisor) start(work job) (pid int, err error) {
 		if err != nil {
 			return err
 		}
-		server.Serve(listener)
+		server.Serve(listener, signals.Withstand)
 		pid, err = syscall.ForkExec(work.Command.Path, work.Command.Args, &syscall.ProcAttr{Env: env, Files: []uintptr{0, 1, 2}})
 		if errno, ok := errors.AsType[syscall.Errno](err); ok {
 			return execError{errno}

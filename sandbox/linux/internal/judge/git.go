@@ -102,7 +102,7 @@ func (j *Judge) checkGit(c Change, inside string) *Refusal {
 			return nil
 		}
 		return c.refuse("git's config changes only through git config", "use git config KEY VALUE")
-	case part == redirect && !c.Op.cosmetic() && !(path.Base(path.Dir(path.Dir(inside))) == "worktrees" && j.isGit(c)):
+	case part == redirect && !c.Op.cosmetic() && (path.Base(path.Dir(path.Dir(inside))) != "worktrees" || !j.isGit(c)):
 		return c.refuse("it would send git to another directory's hooks and config", "use git worktree")
 	case c.Op.cosmetic(), c.Op == Create && part != reference, c.Op == MakeDir:
 		return nil

@@ -61,7 +61,7 @@ func (j *Judge) Rename(m Move) *Refusal {
 		return refusal
 	}
 	arrival := m.arrival()
-	if inside, ok := j.inGit(m.To); ok && m.Type.IsRegular() && m.From == m.To+".lock" && partOf(inside) != hook && !(m.Replaces && isObject(inside)) {
+	if inside, ok := j.inGit(m.To); ok && m.Type.IsRegular() && m.From == m.To+".lock" && partOf(inside) != hook && (!m.Replaces || !isObject(inside)) {
 		// The lock protocol replaces a file as git would. What remains to be
 		// judged is everything but the rules of the git directory.
 		arrival.Op = Touch

@@ -27,6 +27,7 @@ func newExecGuard(p policy.Policy) execGuard {
 // execve for another, so this checks and then passes: a guard, no boundary.
 func (c *call) execute(dir int, pathAddress, argvAddress uint64) error {
 	if !c.started.Swap(true) {
+		c.forked()
 		return errPass // the command itself, which the gate has judged
 	}
 	guard, err := c.exec()

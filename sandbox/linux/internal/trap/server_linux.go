@@ -39,6 +39,7 @@ type Server struct {
 	policy  policy.Policy
 	judge   *judge.Judge
 	blocked func(policy.Blocked)
+	forked  func()
 	exec    execGuard
 
 	listener      int
@@ -75,9 +76,10 @@ func New(p policy.Policy, blocked func(policy.Blocked)) (*Server, error) {
 }
 
 // Serve answers the listener's calls in the background for as long as any
-// process has the filter.
-func (s *Server) Serve(listener int) {
-	s.listener = listener
+// process has the filter. It calls forked when the command's process exists and
+// is about to run its program.
+func (s *Server) Serve(listener int, forked func()) {
+	s.listener, s.forked = listener, forked
 	// Since Linux 6.6, caller and worker can take turns on one processor.
 	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	s.addWorker()

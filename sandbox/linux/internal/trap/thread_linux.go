@@ -15,7 +15,8 @@ import (
 // fail once it is gone, even if its id is used again.
 type thread struct {
 	of      uint32
-	opened  [3]int // by procFile; 0 if not open
+	opened  [4]int // by procFile; 0 if not open
+	noPidFD bool
 	assumed *identity
 	status  [page]byte
 }
@@ -26,6 +27,7 @@ const (
 	procDir procFile = iota
 	procFDs
 	procStatus
+	pidFD // no file in /proc, but kept alike
 )
 
 func (c *call) forget() {
@@ -49,15 +51,13 @@ func (c *call) inProc(which procFile, use func(fd int) error) error {
 		c.resume()
 		defer c.become(who)
 	}
-	if fd := c.opened[which]; fd != 0 && use(fd) == nil {
-		return nil
+	if fd := c.opened[which]; fd != 0 {
+		if use(fd) == nil {
+			return nil
+		}
+		c.forget()
 	}
-	c.forget()
-	name, flags := strconv.Itoa(int(c.tid))+[...]string{"", "/fd", "/status"}[which], pinFlags
-	if which == procStatus {
-		flags = unix.O_RDONLY | unix.O_CLOEXEC
-	}
-	fd, err := unix.Openat(c.proc, name, flags, 0)
+	fd, err := c.openProc(which)
 	if err != nil {
 		return errUnreadable
 	}
@@ -65,8 +65,33 @@ func (c *call) inProc(which procFile, use func(fd int) error) error {
 	return use(fd)
 }
 
+func (c *call) openProc(which procFile) (int, error) {
+	const thread = unix.O_EXCL // PIDFD_THREAD
+	name := strconv.Itoa(int(c.tid))
+	switch which {
+	case procFDs:
+		return unix.Openat(c.proc, name+"/fd", pinFlags, 0)
+	case procStatus:
+		return unix.Openat(c.proc, name+"/status", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	case pidFD:
+		return unix.PidfdOpen(int(c.tid), thread)
+	}
+	return unix.Openat(c.proc, name, pinFlags, 0)
+}
+
 // descriptor pins what one of the caller's descriptors refers to.
 func (c *call) descriptor(number int) (fd int, err error) {
+	if number != cwd && !c.noPidFD {
+		// This is the shorter way, from Linux 6.9 and outside default Docker.
+		err = c.inProc(pidFD, func(pidfd int) (err error) {
+			fd, err = c.keep(unix.PidfdGetfd(pidfd, number, 0))
+			return err
+		})
+		if err == nil || errors.Is(err, unix.EBADF) {
+			return fd, err
+		}
+		c.noPidFD = true
+	}
 	which, name := procFDs, strconv.Itoa(number)
 	if number == cwd {
 		which, name = procDir, "cwd"

@@ -1,0 +1,3 @@
+// Package signals makes a Go process between a caller and its command behave
+// as if it were not there.
+package signals
