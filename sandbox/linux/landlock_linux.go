@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
-	"sync/atomic"
 
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
@@ -150,27 +148,14 @@ func (r ruleset) grantExcept(dir string, granted rights, exceptions []exception)
 	folder := os.NewFile(uintptr(fd), dir)
 	defer func() { _ = folder.Close() }()
 	entries, _ := folder.ReadDir(-1)
-	return r.grantEntries(fd, slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return below[e.Name()] != nil }), split)
-}
-
-// grantEntries shares a long list with a second thread: it is the largest part
-// of a launch.
-func (r ruleset) grantEntries(dir int, entries []fs.DirEntry, granted rights) error {
-	var next atomic.Int64
-	work := func() error {
-		for i := next.Add(1); int(i) <= len(entries); i = next.Add(1) {
-			if err := r.grantAt(dir, entries[i-1].Name(), granted&useful(entries[i-1].Type())); err != nil {
+	for _, entry := range entries {
+		if below[entry.Name()] == nil {
+			if err := r.grantAt(fd, entry.Name(), split&useful(entry.Type())); err != nil {
 				return err
 			}
 		}
-		return nil
 	}
-	if len(entries) < 48 {
-		return work()
-	}
-	other := make(chan error, 1)
-	go func() { other <- work() }()
-	return errors.Join(work(), <-other)
+	return nil
 }
 
 // useful returns the rights that mean something for a type of file.
