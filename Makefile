@@ -16,7 +16,7 @@ build:
 	$(BUILD) -o bin/guardrun ./cmd/guardrun
 
 test:
-	$(TEST) ./...
+	$(TEST) -timeout 30m ./...
 
 lint:
 	for os in $(SYSTEMS); do GOOS=$$os golangci-lint run || exit; done

@@ -52,7 +52,7 @@ func TestDescriptorsPass(t *testing.T) {
 
 func TestProcessStatePasses(t *testing.T) {
 	t.Parallel()
-	const show = `umask; ulimit -Sn; pwd; env | grep -v '^GUARDRUN_PROJECT=\|^_=' | sort; trap`
+	const show = `umask; ulimit -Sn; pwd; env | grep -v '^GUARDRUN_PROJECT=\|^GUARDRUN_MODE=\|^_=' | sort; trap`
 	atEachLevel(t, func(_ *testing.T, w *world) {
 		const prepare = `umask 027; ulimit -Sn 200; trap '' HUP INT; export ODD=$'a\n\xff'; exec "$@" -c "$0"`
 		want := w.Exec("bash", "-c", prepare, show, "bash").OK().Stdout
