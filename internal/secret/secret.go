@@ -7,10 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/internal/gitconfig"
 	"github.com/guardrun/guardrun/internal/home"
 )
 
@@ -20,6 +20,10 @@ type keeper struct {
 	variables []string
 	users     []string // the commands that get the files and variables back
 	writes    []string // what those commands also update, such as a token cache
+
+	// With when, the users get lent, another keeper's files, if it holds.
+	when func() bool
+	lent []string
 }
 
 var gitNetwork = []string{
@@ -35,9 +39,10 @@ var kubeClients = []string{"kubectl *", "helm *"}
 var keepers = []keeper{
 	{
 		files:  []string{sshKeys},
-		users:  slices.Concat(gitNetwork, gitSigning, []string{"ssh *", "scp *", "sftp *", "ssh-add *", "gh *", "glab *"}),
+		users:  slices.Concat(gitNetwork, []string{"ssh *", "scp *", "sftp *", "ssh-add *", "gh *", "glab *"}),
 		writes: []string{".ssh/known_hosts"},
 	},
+	{users: gitSigning, lent: []string{sshKeys}, when: signsWithSSH},
 	{
 		files: []string{".git-credentials", ".config/git/credentials", "$XDG_CONFIG_HOME/git/credentials", ".netrc"},
 		users: gitNetwork,
@@ -106,18 +111,26 @@ func Files() []string {
 func Grants(program string) []config.Grant {
 	var grants []config.Grant
 	for _, k := range keepers {
-		var read, write []string
-		for _, user := range k.users {
-			if !strings.HasPrefix(user, program+" ") {
-				continue
-			}
-			if read == nil {
-				read, write = expand(k.files), expand(k.writes)
-			}
+		users := slices.DeleteFunc(slices.Clone(k.users), func(user string) bool { return !strings.HasPrefix(user, program+" ") })
+		if len(users) == 0 || k.when != nil && !k.when() {
+			continue
+		}
+		read, write := expand(slices.Concat(k.files, k.lent)), expand(k.writes)
+		for _, user := range users {
 			grants = append(grants, config.Grant{Match: "Bash(" + user + ")", Read: read, Write: write, Env: k.variables})
 		}
 	}
 	return grants
+}
+
+// signsWithSSH goes by the user's own git config, which no command can write.
+// Otherwise every commit hook could read the keys for nothing.
+func signsWithSSH() bool {
+	return slices.ContainsFunc([]string{filepath.Join(home.Dir(), ".gitconfig"), home.Path("XDG_CONFIG_HOME", ".config", "git/config")}, func(file string) bool {
+		text, _ := os.ReadFile(file)
+		entries, _ := gitconfig.Parse(string(text))
+		return slices.Contains(entries, gitconfig.Entry{Section: "gpg", Name: "format", Value: "ssh"})
+	})
 }
 
 // Scrub returns env without the token variables and those in drop, but with
@@ -138,38 +151,6 @@ func matches(patterns []string, name string) bool {
 		ok, _ := filepath.Match(pattern, name)
 		return ok
 	})
-}
-
-// Sockets returns the closed sockets, and the folders that hold only such.
-// They need not exist.
-func Sockets() []string {
-	uid := strconv.Itoa(os.Getuid())
-	list := []string{
-		"/run/docker.sock", "/var/run/docker.sock", "/run/containerd", "/run/podman", "/run/systemd/private",
-		"/run/screen", "/tmp/screens", "/tmp/uscreens", "/tmp/tmux-" + uid,
-	}
-	if os.Getuid() == 0 {
-		// For root, the system bus starts units without a question.
-		list = append(list, "/run/dbus/system_bus_socket")
-	}
-	for _, name := range []string{"bus", "systemd", "docker.sock", "podman", "tmux-" + uid} {
-		list = append(list, "/run/user/"+uid+"/"+name)
-		list = append(list, expand([]string{"$XDG_RUNTIME_DIR/" + name})...)
-	}
-	list = append(list, expand([]string{
-		"$TMUX_TMPDIR/tmux-" + uid, "$SCREENDIR", ".screen",
-		".docker/run", ".docker/desktop", ".colima", ".orbstack/run", ".local/share/containers/podman/machine",
-	})...)
-	for _, address := range [][2]string{
-		{"TMUX", ""}, {"CLAUDE_CODE_MESSAGING_SOCKET", ""},
-		{"DOCKER_HOST", "unix://"}, {"CONTAINER_HOST", "unix://"}, {"DBUS_SESSION_BUS_ADDRESS", "unix:path="},
-	} {
-		path, _, _ := strings.Cut(strings.TrimPrefix(os.Getenv(address[0]), address[1]), ",")
-		if filepath.IsAbs(path) {
-			list = append(list, path)
-		}
-	}
-	return list
 }
 
 func expand(patterns []string) []string {

@@ -203,11 +203,23 @@ func (j *Judge) checkRoots(c Change) *Refusal {
 	case r.Workspace == config.WorkspaceReadOnly:
 		refusal = c.refuse("the workspace is read-only", `write in a temporary folder, or set workspace_mode = "workspace-write"`)
 	default:
-		refusal = c.refuse("it is outside the writable roots",
-			fmt.Sprintf("the user can allow it with --write, or with write = [%q] under [sandbox]", subject))
+		refusal = c.refuse("it is outside the writable roots", j.writeHint(c))
 	}
 	refusal.Outside = true
 	return refusal
+}
+
+// writeHint never advises opening the home folder, or one above it.
+func (j *Judge) writeHint(c Change) string {
+	const advice = "allow it with --write, or with write = [%q] under [sandbox]"
+	_, wide := j.policy.Protected.Holds(c.subject())
+	switch _, itself := j.policy.Protected.Holds(c.Path); {
+	case !wide:
+		return fmt.Sprintf("the user can "+advice, c.subject())
+	case c.Op <= MakeDir && !itself:
+		return fmt.Sprintf("the user can create it, then "+advice, c.Path)
+	}
+	return "ask the user to do it"
 }
 
 // Kernel reports whether path lies in a filesystem through which a write
