@@ -87,10 +87,13 @@ func TestSandboxPassesEachSignalOnce(t *testing.T) {
 import signal
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM, signal.SIGUSR1])
 open('pid', 'w').write('%d\n' % os.getpid())
+signal.sigwait([signal.SIGUSR1]); open('ready', 'w')
 signal.sigwait([signal.SIGTERM]); open('first', 'w')
 signal.sigwait([signal.SIGUSR1])
 sys.exit(7 + len(signal.sigpending()))`))
 			w.pid("pid")
+			w.must(cmd.Process.Signal(syscall.SIGUSR1))
+			w.Await("the relay", func() bool { return w.Exists("ready") })
 			w.must(syscall.Kill(sign*cmd.Process.Pid, syscall.SIGTERM))
 			w.Await("the signal", func() bool { return w.Exists("first") })
 			// Signals are passed on in order, so a copy would come before this one.

@@ -2,7 +2,6 @@ package linux
 
 import (
 	"errors"
-	"io"
 	"os"
 	"reflect"
 	"runtime"
@@ -169,44 +168,4 @@ func (s *supervisor) finish(status unix.WaitStatus) {
 		_, _ = unix.Setsid()
 	}
 	_ = wire.Write(s.control, reflect.ValueOf(ended))
-}
-
-func sharesGroup(pid int) bool {
-	group, _ := unix.Getpgid(pid)
-	return group == unix.Getpgrp()
-}
-
-// relay passes the front's signals to the command, and ends the command if the
-// front dies. A signal to the whole process group, such as Ctrl+C, has already
-// reached the command; the supervisor can tell because it gets that one too.
-func (s *supervisor) relay(own <-chan os.Signal) {
-	const patience, together = 15 * time.Millisecond, 250 * time.Millisecond
-	seen := map[os.Signal]time.Time{}
-	go func() {
-		for signal := range own {
-			s.mu.Lock()
-			seen[signal] = time.Now()
-			s.mu.Unlock()
-		}
-	}()
-	for {
-		var number [1]byte
-		_, err := io.ReadFull(s.control, number[:])
-		signal := syscall.Signal(number[0])
-		if err == nil {
-			time.Sleep(patience)
-		}
-		s.mu.Lock()
-		switch {
-		case s.command == 0:
-		case err != nil:
-			killForeground(s.command)
-		case time.Since(seen[signal]) > together || !sharesGroup(s.command):
-			_ = unix.Kill(s.command, signal)
-		}
-		s.mu.Unlock()
-		if err != nil {
-			return
-		}
-	}
 }
