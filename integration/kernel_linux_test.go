@@ -97,6 +97,13 @@ func TestSandboxFastPathIsReadOnly(t *testing.T) {
 	}
 }
 
+func TestSandboxFastPathReadsSharedMemory(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, sameUser)
+	w.Write(w.Home+"/.ssh/id_ed25519", "key")
+	w.Guarded("cat " + w.Write(w.makeRoot("/dev/shm")+"/file", "text")).OK().Prints("text")
+}
+
 func TestSandboxDistrustsPlantedRoots(t *testing.T) {
 	atEachLevel(t, func(_ *testing.T, w *world) {
 		w.Setenv("GOCACHE", w.Home+"/.cache/go-build")

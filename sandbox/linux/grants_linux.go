@@ -72,10 +72,11 @@ func (c plan) addCommandRules(r ruleset) error {
 			errs = append(errs, r.grant(root.Path, read|write))
 		}
 	}
-	// These stay in reach below a folder that cannot be listed.
-	hidden := c.Protected.Hidden
-	if dir := c.Roots.Project.Dir; dir != "" && !slices.ContainsFunc(hidden, func(path string) bool { return paths.Within(path, dir) || paths.Within(dir, path) }) {
-		errs = append(errs, r.grant(dir, read))
+	// These stay readable below a folder that is closed or cannot be listed.
+	for _, dir := range []string{c.Roots.Project.Dir, "/dev/shm"} {
+		if !slices.ContainsFunc(c.Protected.Hidden, func(path string) bool { return paths.Within(path, dir) || paths.Within(dir, path) }) {
+			errs = append(errs, r.grant(dir, read))
+		}
 	}
 	for _, path := range c.Protected.Opened {
 		errs = append(errs, r.grant(path, connect))
