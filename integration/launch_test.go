@@ -143,9 +143,10 @@ func TestLaunchOffersTrust(t *testing.T) {
 func TestLaunchStopsWithItsAgent(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, sameUser)
-	script := `set -m; guardrun launch --trust -- sh -c 'kill -STOP $$; echo agent resumed'; echo back in the shell; fg >/dev/null`
+	// The shell's notice of the stop repeats this line, so the words are quoted apart.
+	script := `set -m; guardrun launch --trust -- sh -c 'kill -STOP $$; echo agent "resumed"'; echo back in the shell; fg >/dev/null`
 	terminal := ptytest.Start(t, w.Command("bash", "-c", script), "")
-	if screen := terminal.Expect("back in the shell", "agent resumed"); strings.Index(screen, "back in") > strings.LastIndex(screen, "agent resumed") {
+	if screen := terminal.Expect("back in the shell", "agent resumed"); strings.Index(screen, "back in") > strings.Index(screen, "agent resumed") {
 		t.Errorf("the agent did not stay stopped:\n%s", screen)
 	}
 	terminal.Wait()

@@ -30,6 +30,7 @@ func TestMain(m *testing.M) {
 		m.Run()
 		return
 	}
+	resetProcess()
 	if err := runInBase(m); err != nil {
 		fmt.Fprintln(os.Stderr, "integration:", err)
 		os.Exit(1)

@@ -5,7 +5,15 @@ package integration
 import (
 	"os"
 	"syscall"
+
+	"github.com/guardrun/guardrun/internal/signaltest"
 )
+
+// resetProcess keeps the caller's umask and ignored signals from the tests.
+func resetProcess() {
+	syscall.Umask(0o022)
+	signaltest.Reset()
+}
 
 func processAttributes(unprivileged bool) *syscall.SysProcAttr {
 	attributes := &syscall.SysProcAttr{Setsid: true}

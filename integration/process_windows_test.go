@@ -5,6 +5,8 @@ import (
 	"syscall"
 )
 
+func resetProcess() {}
+
 func processAttributes(bool) *syscall.SysProcAttr { return &syscall.SysProcAttr{} }
 
 func writeFile(path, text string, mode os.FileMode) error {

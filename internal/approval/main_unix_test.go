@@ -16,6 +16,7 @@ import (
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/gate"
 	"github.com/guardrun/guardrun/internal/ptytest"
+	"github.com/guardrun/guardrun/internal/signaltest"
 )
 
 // Terminals and locks belong to a process, so each asker and console of a test
@@ -37,6 +38,7 @@ func TestMain(m *testing.M) {
 	if json.Unmarshal([]byte(os.Getenv(jobVariable)), &j) != nil {
 		// The tests mostly wait for a quiet keyboard, so more can run than there are cores.
 		_ = flag.Set("test.parallel", "12")
+		signaltest.Reset()
 		os.Exit(m.Run())
 	}
 	if j.Console {
