@@ -18,6 +18,8 @@ build:
 test:
 	$(TEST) -timeout 30m ./...
 
+# The linter caches findings with their absolute paths, so checkouts cannot share a cache.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/lint
 lint:
 	for os in $(SYSTEMS); do GOOS=$$os golangci-lint run || exit; done
 	CGO_ENABLED=1 golangci-lint run --build-tags generate ./sandbox/linux/...

@@ -56,7 +56,7 @@ func (a area) create() error {
 }
 
 func randomName() string {
-	return strconv.FormatUint(rand.Uint64(), 16) //nolint:gosec // it is unique, not secret
+	return strconv.FormatUint(rand.Uint64(), 16) // it is unique, not secret
 }
 
 func onceKey(project, text string) string {

@@ -53,7 +53,7 @@ func awaitTurn(deadline time.Time) (done func(), err error) {
 	_ = turnArea.create()
 	file, err := os.OpenFile(turnArea.path("lock"), os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
-		return func() {}, nil //nolint:nilerr // see above
+		return func() {}, nil
 	}
 	done = func() { _ = file.Close() }
 	id, _ := unix.Getsid(0)

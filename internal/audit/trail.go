@@ -75,7 +75,7 @@ func Files(sessionID, log string) []string {
 
 // Decision records d and returns its new id.
 func (t *Trail) Decision(d Decision) string {
-	id := fmt.Sprintf("dec_%012x", rand.Uint64()>>16) //nolint:gosec // an id is no secret
+	id := fmt.Sprintf("dec_%012x", rand.Uint64()>>16) // an id is no secret
 	t.record(Record{
 		Kind: KindDecision, ID: id, Tool: d.Tool, Behavior: d.Behavior, Principal: d.Principal,
 		Mode: d.Mode, Cwd: d.Cwd, Source: d.Source, Reason: d.Reason, Level: d.Level,

@@ -4,9 +4,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 )
 
-func mustParse(t interface{ Fatal(...any) }, text string) Rule { //nolint:forbidigo // the signature of Fatal
+func mustParse(t rapid.TB, text string) Rule {
 	r, err := Parse(text)
 	if err != nil {
 		t.Fatal(err)
