@@ -41,18 +41,33 @@ func (j job) measure(ctx context.Context, w *world, runs int) ([]figure, error) 
 	}, w.confirm(j.level)
 }
 
+func measureJobs(ctx context.Context, w *world, runs int, jobs ...job) ([]figure, error) {
+	var figures []figure
+	for _, j := range jobs {
+		more, err := j.measure(ctx, w, runs)
+		if err != nil {
+			return nil, err
+		}
+		figures = append(figures, more...)
+	}
+	return figures, nil
+}
+
 func measureTree(ctx context.Context, s *site, runs int) ([]figure, error) {
 	// A toolchain that the go command downloaded is read-only.
 	const pack = `tar -C "$1" --mode u+w --transform 's/^src/unpacked/' -cf ../others/src.tar src`
 	if _, err := s.usual.shell(ctx, pack, s.goroot); err != nil {
 		return nil, err
 	}
-	return job{
-		name:   "unpack and delete Go's source tree",
-		line:   "tar -xf ../others/src.tar && rm -rf unpacked",
-		level:  config.LevelSupervised,
-		target: 2,
-	}.measure(ctx, s.usual, runs)
+	const (
+		tree = "tar -xf ../others/src.tar && rm -rf unpacked"
+		// This leaves the supervisor with as many workers as it will start.
+		burst = "mkdir unpacked; for j in {1..32}; do touch unpacked/$j.{1..50} & done; wait; "
+	)
+	return measureJobs(ctx, s.usual, runs,
+		job{name: "unpack and delete Go's source tree", line: tree, level: config.LevelSupervised, target: 2},
+		job{name: "the tree after 32 writers at once", line: burst + tree, level: config.LevelSupervised, target: 2},
+	)
 }
 
 // measureBuild builds gofmt, and with it the runtime and part of the standard library.
@@ -74,16 +89,8 @@ func measureBuild(ctx context.Context, s *site, runs int) ([]figure, error) {
 
 func measureGrep(ctx context.Context, s *site, runs int) ([]figure, error) {
 	line := "grep -r 'func ReadFile' '" + filepath.Join(s.goroot, "src") + "'"
-	var figures []figure
-	for _, j := range []job{
-		{name: "grep -r in a read-only line", line: line, level: config.LevelLandlock, target: 1.05},
-		{name: "grep -r in a supervised line", line: line + " || touch never", level: config.LevelSupervised, target: 1.05},
-	} {
-		more, err := j.measure(ctx, s.usual, runs)
-		if err != nil {
-			return nil, err
-		}
-		figures = append(figures, more...)
-	}
-	return figures, nil
+	return measureJobs(ctx, s.usual, runs,
+		job{name: "grep -r in a read-only line", line: line, level: config.LevelLandlock, target: 1.05},
+		job{name: "grep -r in a supervised line", line: line + " || touch never", level: config.LevelSupervised, target: 1.05},
+	)
 }

@@ -22,9 +22,6 @@ import (
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 
-// maxWorkers is how many calls are served at once.
-const maxWorkers = 32
-
 // A handler returns nil for success, an errno for the caller, or one of these.
 var (
 	errPass       = errors.New("let the kernel make the call")
@@ -42,11 +39,11 @@ type Server struct {
 	forked  func()
 	exec    execGuard
 
-	listener      int
-	proc, ownFDs  int // /proc and /proc/self/fd
-	self          identity
-	idle, workers atomic.Int32
-	started       atomic.Bool
+	listener     int
+	proc, ownFDs int // /proc and /proc/self/fd
+	self         identity
+	workers      pool
+	started      atomic.Bool
 
 	// files is held for reading by each call on files, and for writing by one
 	// that needs the others to hold still.
@@ -82,27 +79,24 @@ func (s *Server) Serve(listener int, forked func()) {
 	s.listener, s.forked = listener, forked
 	// Since Linux 6.6, caller and worker can take turns on one processor.
 	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
-	s.addWorker()
-}
-
-func (s *Server) addWorker() {
-	s.workers.Add(1)
-	s.idle.Add(1)
+	s.workers = pool{size: 1, waiting: 1}
 	go s.work()
 }
 
 func (s *Server) work() {
 	c := &call{Server: s}
-	for c.receive() {
-		if s.idle.Add(-1) == 0 && s.started.Load() && s.workers.Load() < maxWorkers {
-			s.addWorker()
+	defer c.forget()
+	for stay := true; stay && c.receive(); {
+		// The first call is the command's own execve, and none can come beside it.
+		if s.workers.take(s.started.Load()) {
+			go s.work()
 		}
 		err := c.handle()
 		if errors.Is(err, errLater) {
 			go (&call{Server: s, notification: c.notification}).retry()
 			err = errAnswered
 		}
-		s.idle.Add(1)
+		stay = s.workers.finish()
 		c.answer(err)
 	}
 }
