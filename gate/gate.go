@@ -109,7 +109,9 @@ func (g *Gate) Tool(ctx Context, name, arg string) Verdict {
 	s.matchRules(func(r rule.Rule, _ bool) bool { return r.MatchTool(name, arg) }, true)
 	if access == program.None || access != program.Read && arg == "" {
 		s.note(unknown, "guardrun does not know what this tool does")
-		s.part.remember(subject{tool: name})
+		if rule.NamesOneTool(name) {
+			s.part.remember(subject{tool: name})
+		}
 	} else {
 		if rest, ok := strings.CutPrefix(arg+"/", "~/"); ok && g.base.Home != "" {
 			arg = g.base.Home + "/" + strings.TrimSuffix(rest, "/")

@@ -152,6 +152,17 @@ func TestTool(t *testing.T) {
 	}
 }
 
+func TestRememberedToolCoversNothingWider(t *testing.T) {
+	w := newWorld(t)
+	g := w.gate(t, settings(config.ModeDefault))
+	same(t, "a plain name", g.Tool(w.context(), "mcp__notes__add", "").Remember, []string{"mcp__notes__add"})
+	for _, name := range []string{"mcp__notes__*", "mcp__notes", "Bash(make)", "Write", "two words", " Task"} {
+		if v := g.Tool(w.context(), name, ""); v.Behavior != config.Ask || v.Remember != nil {
+			t.Errorf("%q: got %s, and the rules %q", name, v.Behavior, v.Remember)
+		}
+	}
+}
+
 // The policy knows the project by a second name, as it would with a bind mount.
 func TestPathsAreComparedByIdentity(t *testing.T) {
 	w := newWorld(t)

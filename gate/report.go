@@ -106,7 +106,7 @@ func (s subject) rule(base rule.Base) string {
 }
 
 func (p *part) remember(s subject) {
-	if len(p.subjects) == maxSubjects || strings.Contains(s.tool, "*") || slices.ContainsFunc(s.words, func(w shell.Word) bool { return w.Unknown }) {
+	if len(p.subjects) == maxSubjects || slices.ContainsFunc(s.words, func(w shell.Word) bool { return w.Unknown }) {
 		p.unrepeatable = true
 	} else if !slices.ContainsFunc(p.subjects, func(known subject) bool { return slices.Equal(known.words, s.words) && known.path == s.path }) {
 		p.subjects = append(p.subjects, s)

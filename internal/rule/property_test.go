@@ -84,6 +84,8 @@ func FuzzParse(f *testing.F) {
 	} {
 		f.Add(seed, "a/b c")
 	}
+	f.Add("WebFetch(domain:*.example.com)", "WebFetch://a.example.com")
+	f.Add("0", `*\`)
 	f.Fuzz(func(t *testing.T, text, subject string) {
 		words, base := strings.Split(subject, "/"), testBase()
 		path := filepath.Join(base.Project, subject)
@@ -98,6 +100,7 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		r.MatchTool(words[0], subject)
+		r.MatchTool("WebFetch", subject)
 		if r.MatchCommand(words) && !r.MatchJoined(words) {
 			t.Errorf("%s allows %q but would not deny it", text, words)
 		}

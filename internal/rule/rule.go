@@ -58,7 +58,7 @@ func parse(text string) (r Rule, err error) {
 	if r.tool == "" || strings.ContainsFunc(r.tool, notInToolName) {
 		return r, errors.New("a rule is Tool or Tool(pattern), such as Bash(git push *)")
 	}
-	r.subject = subjectOf(r.tool)
+	r.subject = subjectOf(r.tool, matchName)
 	if !hasPattern {
 		return r, nil
 	}
@@ -72,6 +72,9 @@ func parse(text string) (r Rule, err error) {
 	if r.subject == 0 {
 		if meant, edits := spelling.Nearest(r.tool, "Bash", "Read", "Write", "Edit"); edits == 1 {
 			return r, fmt.Errorf("unknown tool %s; did you mean %s?", r.tool, meant)
+		}
+		if strings.HasPrefix(pattern, "domain:") && strings.Contains(pattern, `\`) {
+			return r, errors.New("a domain has no escapes; write it as in domain:*.example.com")
 		}
 	}
 	r.words = parseWords(pattern)
@@ -91,21 +94,23 @@ func notInToolName(c rune) bool {
 	return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9') && !strings.ContainsRune("_-.:*", c)
 }
 
-func subjectOf(tool string) (s subject) {
+func subjectOf(tool string, matches func(tool, known string) bool) (s subject) {
 	for _, known := range knownTools {
-		if matchName(tool, known.name) {
+		if matches(tool, known.name) {
 			s |= known.subject
 		}
 	}
 	return s
 }
 
-// matchName matches a tool's name without regard to letter case.
+// matchName matches the name of a tool or host without regard to letter case.
+// Only * is special.
 func matchName(pattern, name string) bool {
 	if !strings.Contains(pattern, "*") {
 		return len(pattern) == len(name) && strings.EqualFold(pattern, name)
 	}
-	return wordPattern{body: strings.ToLower(pattern)}.match([]string{strings.ToLower(name)}, true)
+	body := strings.ReplaceAll(strings.ToLower(pattern), `\`, `\\`)
+	return wordPattern{body: body}.match([]string{strings.ToLower(name)}, true)
 }
 
 // MatchTool reports whether the rule covers a call of an agent's tool. The
@@ -113,7 +118,7 @@ func matchName(pattern, name string) bool {
 // a URL. Patterns for the shell and file tools are left to MatchCommand and
 // MatchPath.
 func (r Rule) MatchTool(name, arg string) bool {
-	if known := subjectOf(name); known != 0 {
+	if known := subjectOf(name, strings.EqualFold); known != 0 {
 		return r.pattern == "" && r.subject&known != 0
 	}
 	if r.tool == "" || !matchName(r.tool, name) && !r.namesServerOf(name) {
@@ -129,8 +134,19 @@ func (r Rule) MatchTool(name, arg string) bool {
 
 // namesServerOf reports whether the rule is mcp__SERVER and name one of its tools.
 func (r Rule) namesServerOf(name string) bool {
-	server, ok := strings.CutPrefix(strings.ToLower(r.tool), "mcp__")
-	return ok && !strings.Contains(server, "__") && matchName(r.tool+"__*", name)
+	return isServer(r.tool) && matchName(r.tool+"__*", name)
+}
+
+func isServer(tool string) bool {
+	server, ok := strings.CutPrefix(strings.ToLower(tool), "mcp__")
+	return ok && !strings.Contains(server, "__")
+}
+
+// NamesOneTool reports whether a tool's name, read as a rule, covers that tool
+// and no other tool, command or path.
+func NamesOneTool(name string) bool {
+	r, err := Parse(name)
+	return err == nil && r.tool == name && r.subject == 0 && !strings.Contains(name, "*") && !isServer(name)
 }
 
 // Same reports whether two rules differ at most in the case of the tool's name.
