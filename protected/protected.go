@@ -70,9 +70,6 @@ func New(r roots.Roots, protect, hide []string) Paths { return Always().Around(r
 // Looking for it is most of the work of New.
 func Always() Paths {
 	var resolver paths.Resolver
-	for _, dir := range home.All() {
-		resolver.Survey(dir)
-	}
 	return Paths{Hidden: existing(&resolver, nil, slices.Concat(secret.Files(), state.Private())), Sockets: existing(&resolver, nil, secret.Sockets())}
 }
 

@@ -35,6 +35,7 @@ func TestResolve(t *testing.T) {
 		"/dangling":        {top + "/a/b/new", false, []string{top + "/dangling", top + "/deep"}},
 		"/missing/../a/./": {top + "/a", true, nil},
 		"/missing/a":       {top + "/missing/a", false, nil},
+		"/ab/../a//b":      {top + "/a/b", true, nil},
 	} {
 		if got := r.Resolve(top + path); got.Path != want.Path || got.Exists != want.Exists || !slices.Equal(got.Links, want.Links) {
 			t.Errorf("%s: %+v, want %+v", path, got, want)

@@ -4,9 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // MaxLinks is how many symlinks Linux follows in one path.
@@ -15,8 +13,7 @@ const MaxLinks = 40
 // A Resolver follows symlinks and remembers what it has looked at, so many
 // paths with common parents cost few system calls. The zero value is ready.
 type Resolver struct {
-	seen   map[string]node
-	listed map[string][]fs.DirEntry // by resolved folder
+	seen map[string]node
 }
 
 type node struct {
@@ -36,9 +33,10 @@ type Resolved struct {
 // that ends in a dangling link.
 func (r *Resolver) Resolve(path string) Resolved {
 	if r.seen == nil {
-		r.seen = make(map[string]node, 64)
+		r.seen = map[string]node{}
 	}
 	var out Resolved
+	given := path
 	out.Path, path = splitRoot(filepath.FromSlash(path))
 	missing := 0 // trailing components of out.Path that do not exist
 	for path != "" {
@@ -51,9 +49,9 @@ func (r *Resolver) Resolve(path string) Resolved {
 			out.Path, missing = filepath.Dir(out.Path), max(missing-1, 0)
 			continue
 		}
-		next := strings.TrimSuffix(out.Path, separator) + separator + name
+		next := join(out.Path, name, given)
 		var found node
-		if missing == 0 && !r.unlisted(out.Path, name) {
+		if missing == 0 {
 			found = r.look(next)
 		}
 		if found.target != "" && len(out.Links) < MaxLinks {
@@ -74,26 +72,13 @@ func (r *Resolver) Resolve(path string) Resolved {
 	return out
 }
 
-// Survey lists a folder in which many names will be looked up, so that the
-// missing ones cost no system call.
-func (r *Resolver) Survey(dir string) {
-	dir = r.Resolve(dir).Path
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return
+// join returns the path of an entry. Mostly given begins with that, which spares a copy.
+func join(dir, name, given string) string {
+	dir = strings.TrimSuffix(dir, separator)
+	if rest, ok := strings.CutPrefix(given, dir); ok && strings.HasPrefix(rest, separator) && strings.HasPrefix(rest[1:], name) {
+		return given[:len(dir)+1+len(name)]
 	}
-	if r.listed == nil {
-		r.listed = map[string][]fs.DirEntry{}
-	}
-	r.listed[dir] = entries
-}
-
-// unlisted reports whether a survey has shown that nothing has a name. File systems
-// differ in which spellings they take for the same, so it errs towards false.
-func (r *Resolver) unlisted(dir, name string) bool {
-	entries, surveyed := r.listed[dir]
-	return surveyed && !strings.ContainsFunc(name, func(c rune) bool { return c >= utf8.RuneSelf || c == '~' }) &&
-		!slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return strings.EqualFold(entry.Name(), name) })
+	return dir + separator + name
 }
 
 // Entry resolves the parent of an absolute path and keeps its last component,

@@ -12,8 +12,12 @@ import (
 // supervisor will see is known to change. process is the one that will make the
 // changes, or 0. The entry is closed by closeKept, or else by whoever comes next.
 func (s *Setup) keepAhead(id, text string, v gate.Verdict, process int) (stored bool) {
-	spec, targets := s.Keeping(text), targetsOf(v)
-	if spec.ID = id; len(spec.Roots) == 0 || len(targets) == 0 {
+	targets := targetsOf(v)
+	if len(targets) == 0 {
+		return false
+	}
+	spec := s.Keeping(text)
+	if spec.ID = id; len(spec.Roots) == 0 {
 		return false
 	}
 	summary, _ := record.Ahead(spec, process, targets) // only a strict one fails
