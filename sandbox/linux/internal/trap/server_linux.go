@@ -46,7 +46,8 @@ type Config struct {
 	Journal *record.Recorder
 	// Workers is how many calls may be served at once.
 	Workers int
-	// SpareFiles is how many descriptors may stay open only to save time.
+	// SpareFiles is how many descriptors may stay open only to save time. With none,
+	// no thread is started for that either.
 	SpareFiles int
 }
 
@@ -62,6 +63,7 @@ type Server struct {
 	workers      pool
 	started      atomic.Bool
 	appends      appends
+	freeing      freeing
 	postponed    postponed
 	umasks       umasks
 	firstUmask   uint32
@@ -86,7 +88,8 @@ type call struct {
 // New returns a server.
 func New(config Config) (s *Server, err error) {
 	s = &Server{Config: config, self: identity{uid: os.Geteuid(), gid: os.Getegid()}}
-	s.ownLinks.room.Store(int32(config.SpareFiles))
+	s.freeing.room = int32(config.SpareFiles / 2)
+	s.ownLinks.room.Store(s.freeing.room)
 	s.self.groups, _ = os.Getgroups()
 	if s.proc, err = unix.Open("/proc", pinFlags, 0); err == nil {
 		s.ownFDs, err = unix.Openat(s.proc, "self/fd", pinFlags, 0)
@@ -111,8 +114,11 @@ func (s *Server) Serve(listener int, forked func()) {
 	go s.work()
 }
 
-// Flush completes the writes that the server makes in the background.
-func (s *Server) Flush() { s.appends.flush() }
+// Flush completes what the server does in the background.
+func (s *Server) Flush() {
+	s.appends.flush()
+	s.freeing.flush()
+}
 
 // turn is how long a worker runs before it yields. After 10 ms the Go runtime would
 // make it, and its monitor thread would then wake sixty times in a row.
