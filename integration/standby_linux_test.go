@@ -37,15 +37,19 @@ func TestAnUnusedSupervisorIsNoChildOfTheShell(t *testing.T) {
 	}
 }
 
-func TestAReadOnlyLineHidesWhatOnlyTheSettingsName(t *testing.T) {
-	w := newWorld(t)
-	w.Write(w.Home+"/notes/diary", "dear diary\n")
-	w.Mkdir("links")
-	w.Symlink(w.Home+"/notes/diary", "links/one")
-	const line = "grep -Rh dear links"
-	w.Guarded(line).Prints("dear diary\n")
-	w.Write(w.Home+"/.config/guardrun/config.toml", "[sandbox]\nhide = [\"~/notes/diary\"]\n")
-	w.Guarded(line).Prints("").Says("Permission denied")
+// The rules are drafted before the settings have been read.
+func TestALineHidesWhatOnlyTheSettingsName(t *testing.T) {
+	for name, line := range map[string]string{"read-only": "grep -Rh dear links", "supervised": ": > made; grep -Rh dear links"} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.Write(w.Home+"/notes/diary", "dear diary\n")
+			w.Mkdir("links")
+			w.Symlink(w.Home+"/notes/diary", "links/one")
+			w.Guarded(line).Prints("dear diary\n")
+			w.Write(w.Home+"/.config/guardrun/config.toml", "[sandbox]\nhide = [\"~/notes/diary\"]\n")
+			w.Guarded(line).Prints("").Says("Permission denied")
+		})
+	}
 }
 
 func TestCommandRunsWhateverBecameOfTheWaitingSupervisor(t *testing.T) {

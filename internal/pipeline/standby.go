@@ -8,6 +8,7 @@ import (
 	"github.com/guardrun/guardrun/gate"
 	"github.com/guardrun/guardrun/internal/agent"
 	"github.com/guardrun/guardrun/internal/shellflag"
+	"github.com/guardrun/guardrun/internal/warmstart"
 	"github.com/guardrun/guardrun/protected"
 	"github.com/guardrun/guardrun/roots"
 	"github.com/guardrun/guardrun/sandbox"
@@ -22,7 +23,11 @@ type headStart struct {
 
 func startAhead(writes func() bool) headStart {
 	always := sync.OnceValue(protected.Always)
-	return headStart{sandbox.StandBy(writes, always), always}
+	guess := func() bool {
+		warmstart.GrowStack()
+		return writes()
+	}
+	return headStart{sandbox.StandBy(guess, always), always}
 }
 
 // shellWrites guesses, before any setting has been read, whether a shell with

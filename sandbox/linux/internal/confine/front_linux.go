@@ -73,6 +73,7 @@ func (c *Plan) front(command policy.Command) (policy.Outcome, error) {
 	case started.Failure != "":
 		return policy.Outcome{}, errors.New("supervisor: " + started.Failure)
 	}
+	_ = unix.Close(rules.fd) // freeing its rules would otherwise delay the exit
 	var ended end
 	if err := wire.Read(control, reflect.ValueOf(&ended)); err != nil {
 		// What is left stays confined, and its trapped calls fail with ENOSYS.

@@ -35,39 +35,21 @@ func (c *Plan) exceptions() []exception {
 	return list
 }
 
-// terms are all that a command's ruleset depends on before it is given its roots.
-type terms struct {
-	exceptions      []exception
-	network, scoped uint64
-}
-
-func (c *Plan) terms() terms {
-	network, scoped := c.outward()
-	return terms{c.exceptions(), network, scoped}
-}
-
-// readingRuleset returns a ruleset that grants reading, and no writing.
-func (v abi) readingRuleset(t terms) (ruleset, error) {
-	handled := write | makeDevices | ioctl
-	for _, e := range t.exceptions {
-		handled |= e.withheld
-	}
-	r, err := v.newRuleset(handled, t.network, t.scoped)
-	if err != nil {
-		return r, err
-	}
-	return r, r.grantExcept("/", read|connect, t.exceptions)
-}
-
-func (c *Plan) commandRuleset() (r ruleset, err error) {
+func (c *Plan) commandRuleset() (ruleset, error) {
 	wanted := c.terms()
-	r, drafted := c.services.Standby.drafted(wanted)
-	if !drafted {
-		if r, err = c.abi.readingRuleset(wanted); err != nil {
-			return r, err
-		}
+	if d := c.services.Standby.drafted(wanted); d != nil && c.complete(d) == nil {
+		return d.ruleset, nil
 	}
-	return r, c.grantRoots(r)
+	d := c.abi.draft(wanted)
+	return d.ruleset, c.complete(d)
+}
+
+// complete gives a draft its roots, while another thread may still be filling it.
+func (c *Plan) complete(d *draft) error {
+	if d.err != nil {
+		return d.err
+	}
+	return errors.Join(c.grantRoots(d.ruleset), d.fill())
 }
 
 func (c *Plan) grantRoots(r ruleset) error {

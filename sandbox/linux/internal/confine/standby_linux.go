@@ -1,7 +1,6 @@
 package confine
 
 import (
-	"slices"
 	"sync"
 	"time"
 
@@ -10,54 +9,49 @@ import (
 	"github.com/guardrun/guardrun/protected"
 )
 
-// A Standby does the slowest step of a launch while the command is still being
-// judged: it starts the supervisor, or for a read-only command drafts the rules.
-// A nil one has done nothing.
+// A Standby does the slowest steps of a launch while the command is still being
+// judged: it starts the supervisor, and drafts the rules. A nil one does nothing.
 type Standby struct {
-	mu      sync.Mutex // held during that step
+	mu      sync.Mutex // held while the supervisor starts
 	closed  bool
 	waiting *child
-	draft   *draft
-}
-
-// A draft is a ruleset that lets a command read all but the exceptions.
-type draft struct {
-	ruleset
-	terms terms
-	at    time.Time
+	draft   func() *draft // nil once it has been asked for
 }
 
 // StandBy gets ready in the background for a command that writes, or for one that
 // does not. Whatever fails here is done again later, and then reported.
 func StandBy(writes func() bool, always func() protected.Paths) *Standby {
-	s := &Standby{}
+	version, err := landlockABI()
+	if err != nil || Confined() {
+		return nil
+	}
+	usual := sync.OnceValue(func() *draft {
+		plan := Plan{abi: version, readOnly: true}
+		plan.Protected = always()
+		return version.draft(plan.terms())
+	})
+	s := &Standby{draft: usual}
 	go func() {
-		version, err := landlockABI()
-		if err != nil || Confined() {
-			return
+		if writes() && version >= abiAllThreads { // else it could not confine itself afterwards
+			s.startSupervisor()
 		}
-		supervised := writes()
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		switch {
-		case s.closed:
-		case !supervised:
-			usual := Plan{abi: version, readOnly: true}
-			usual.Protected = always()
-			wanted := usual.terms()
-			if rules, err := version.readingRuleset(wanted); err == nil {
-				s.draft = &draft{rules, wanted, time.Now()}
-			}
-		case version >= abiAllThreads: // else it could not confine itself afterwards
-			_ = onSpareThread(func() (err error) {
-				if err = dropPrivileges(supervisorCapabilities); err == nil {
-					s.waiting, err = spawn()
-				}
-				return err
-			})
-		}
+		_ = usual().fill()
 	}()
 	return s
+}
+
+func (s *Standby) startSupervisor() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return
+	}
+	_ = onSpareThread(func() (err error) {
+		if err = dropPrivileges(supervisorCapabilities); err == nil {
+			s.waiting, err = spawn()
+		}
+		return err
+	})
 }
 
 // supervisor returns the one that waits, or nil. None starts afterwards.
@@ -90,21 +84,23 @@ func (s *Standby) ready() *child {
 	return waiting
 }
 
-// drafted returns the draft if it is what the terms would give now.
-func (s *Standby) drafted(t terms) (ruleset, bool) {
+// drafted returns the draft if it is what the terms would give now, or else nil. No
+// supervisor is starting afterwards: its socket would pass for one of the caller's streams.
+func (s *Standby) drafted(t terms) *draft {
 	const stale = 100 * time.Millisecond // a question has been asked since
 	if s == nil {
-		return ruleset{}, false
+		return nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	d := s.draft
-	if d == nil || time.Since(d.at) > stale ||
-		d.terms.network != t.network || d.terms.scoped != t.scoped || !slices.Equal(d.terms.exceptions, t.exceptions) {
-		return ruleset{}, false
+	usual := s.draft
+	if s.draft, s.closed = nil, true; usual == nil {
+		return nil
 	}
-	s.draft = nil
-	return d.ruleset, true
+	if d := usual(); time.Since(d.at) < stale && d.terms.equal(t) {
+		return d
+	}
+	return nil
 }
 
 // Dismiss ends a supervisor that has got no job.
