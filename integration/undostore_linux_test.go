@@ -120,6 +120,28 @@ func TestAMissingCopyDeletesNothing(t *testing.T) {
 	w.Bare("cat edited replaced made").Prints("new\nnew\n")
 }
 
+func TestUndoOfASessionTellsOfItsPrunedEntries(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	const told = "earlier changes of the session long"
+	w.Guarded("rm README", "--session", "long").OK()
+	w.Guarded("mkdir second", "--session", "long").OK()
+	w.UndoSettings(`max_size = "1kB"`)
+	w.Guardrun("changes").OK()
+	w.UndoSettings(`max_size = "1GB"`)
+	w.Guarded("mkdir third", "--session", "short").OK()
+
+	w.Guardrun("undo", "--session", "short").OK()
+	w.Guardrun("undo", "--session", "long", "--dry-run").Exits(1).Says(told)
+	w.Guardrun("undo", "--session", "long").Exits(1).Says(told).Shows("removed second")
+	w.Guardrun("undo", "--session", "long").Exits(1).Says(told)
+	if w.Exists("README") || w.Exists("second") || w.Exists("third") {
+		t.Error("what was undone is not what the store had")
+	}
+	w.Guardrun("changes", "forget", "--session", "long").OK()
+	w.Guardrun("undo", "--session", "long").OK().Shows("Nothing to undo")
+}
+
 func TestARunningEntryIsNeverPruned(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

@@ -24,6 +24,21 @@ func (j Journal) Undo(s Selection, o Options) (Result, error) {
 		return Result{}, fmt.Errorf("cannot lock the undo store: %w", err)
 	}
 	defer unlock()
+	result, err := j.undoKept(s, o)
+	if err == nil && s.ID == "" && j.wasPruned(s.Session) {
+		result.NotKept = append(result.NotKept, Problem{
+			"earlier changes of the session " + s.Session, "their entries were pruned; max_size and max_days under [undo] say when",
+		})
+	}
+	return result, err
+}
+
+func (j Journal) wasPruned(session string) bool {
+	return session != "" && (j.Session == "" || j.Session == session) &&
+		slices.ContainsFunc(j.projects(), func(project string) bool { return j.Store.Pruned(project, session) })
+}
+
+func (j Journal) undoKept(s Selection, o Options) (Result, error) {
 	for attempt := 1; ; attempt++ {
 		h, err := j.settled()
 		if err != nil {

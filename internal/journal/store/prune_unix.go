@@ -79,6 +79,7 @@ func (s Store) Prune() {
 			_ = os.RemoveAll(s.Dir + "/" + item.Name())
 		}
 	}
+	s.expireMarks()
 	all := s.All()
 	weights, total := weigh(all)
 	room, _ := s.Room()
@@ -87,7 +88,7 @@ func (s Store) Prune() {
 		excess = max(excess, total-s.MaxSize/10*9) // so that the next command need not prune again
 	}
 	for i, ref := range all {
-		if (s.expired(ref) || excess > 0 && i < len(all)-1) && s.Remove(ref) == nil {
+		if (s.expired(ref) || excess > 0 && i < len(all)-1) && s.removeAfter(ref, s.markPruned) == nil {
 			total, excess = total-weights[i], excess-weights[i]
 		}
 	}

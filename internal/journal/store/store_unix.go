@@ -228,12 +228,16 @@ func (s Store) Lock(project string) (unlock func(), err error) {
 var ErrInUse = errors.New("its command is still running")
 
 // Remove deletes an entry, unless it is in use.
-func (s Store) Remove(ref Ref) error {
+func (s Store) Remove(ref Ref) error { return s.removeAfter(ref, func(entry.Header) {}) }
+
+// removeAfter is Remove, which first calls note if the entry will go and can be read.
+func (s Store) removeAfter(ref Ref, note func(entry.Header)) error {
 	if log, err := entry.Open(ref.Dir); err == nil {
 		defer log.Release()
 		if ref.Open && commandRuns(log.Header) || !log.Lock() {
 			return ErrInUse
 		}
+		note(log.Header)
 	} else if info, err := os.Lstat(ref.Dir); err == nil && ref.Open && time.Since(info.ModTime()) < time.Minute {
 		return ErrInUse // its log is about to be written
 	}
