@@ -2,6 +2,7 @@ package trap
 
 import (
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -48,7 +49,7 @@ func (f *freeing) pin(e entry) (int, bool) {
 	var disk unix.Statfs_t
 	if f.held.Add(1) <= f.room && unix.Fstatfs(e.dir, &disk) == nil &&
 		disk.Type == unix.EXT4_SUPER_MAGIC && disk.Bavail*uint64(disk.Bsize) >= ampleSpace {
-		if pin, err := unix.Openat(e.dir, e.name, pinFlags|unix.O_NOFOLLOW, 0); err == nil {
+		if pin, err := unix.Openat(e.dir, strings.TrimRight(e.name, "/"), pinFlags|unix.O_NOFOLLOW, 0); err == nil {
 			return pin, true
 		}
 	}

@@ -46,9 +46,10 @@ type Config struct {
 	Journal *record.Recorder
 	// Workers is how many calls may be served at once.
 	Workers int
-	// SpareFiles is how many descriptors may stay open only to save time. With none,
-	// no thread is started for that either.
+	// SpareFiles is how many descriptors may stay open only to save time.
 	SpareFiles int
+	// Unfreed is how many removed files may wait for a thread that frees them.
+	Unfreed int
 }
 
 // Server serves one listener.
@@ -88,8 +89,8 @@ type call struct {
 // New returns a server.
 func New(config Config) (s *Server, err error) {
 	s = &Server{Config: config, self: identity{uid: os.Geteuid(), gid: os.Getegid()}}
-	s.freeing.room = int32(config.SpareFiles / 2)
-	s.ownLinks.room.Store(s.freeing.room)
+	s.ownLinks.room.Store(int32(config.SpareFiles))
+	s.freeing.room = int32(config.Unfreed)
 	s.self.groups, _ = os.Getgroups()
 	if s.proc, err = unix.Open("/proc", pinFlags, 0); err == nil {
 		s.ownFDs, err = unix.Openat(s.proc, "self/fd", pinFlags, 0)
