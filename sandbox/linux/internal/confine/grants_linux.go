@@ -37,19 +37,27 @@ func (c *Plan) exceptions() []exception {
 
 func (c *Plan) commandRuleset() (ruleset, error) {
 	wanted := c.terms()
-	if d := c.services.Standby.drafted(wanted); d != nil && c.complete(d) == nil {
-		return d.ruleset, nil
+	// For any other command, folders are made that a draft would not have seen.
+	if c.readOnly {
+		if d := c.services.Standby.drafted(wanted); d != nil && c.complete(d) == nil {
+			return d.ruleset, nil
+		}
 	}
 	d := c.abi.draft(wanted)
 	return d.ruleset, c.complete(d)
 }
 
 // complete gives a draft its roots, while another thread may still be filling it.
+// If that fails, the draft is closed.
 func (c *Plan) complete(d *draft) error {
 	if d.err != nil {
 		return d.err
 	}
-	return errors.Join(c.grantRoots(d.ruleset), d.fill())
+	err := errors.Join(c.grantRoots(d.ruleset), d.fill())
+	if err != nil {
+		_ = unix.Close(d.fd)
+	}
+	return err
 }
 
 func (c *Plan) grantRoots(r ruleset) error {

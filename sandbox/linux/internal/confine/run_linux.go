@@ -16,7 +16,7 @@ import (
 // supervised level it replaces the current process, and returns only an error.
 func (c *Plan) Run(audit policy.Audit, command policy.Command) (policy.Outcome, error) {
 	if c.nested {
-		return policy.Outcome{}, c.become(command)
+		return policy.Outcome{}, become(command)
 	}
 	c.Audit = audit
 	command = c.prepareTools(command)
@@ -25,6 +25,8 @@ func (c *Plan) Run(audit policy.Audit, command policy.Command) (policy.Outcome, 
 	if c.level == vocab.LevelSupervised {
 		return c.front(command)
 	}
+	// While a supervisor starts, its socket would pass for one of the caller's streams.
+	c.services.Standby.Dismiss()
 	if err := dropPrivileges(commandCapabilities); err != nil {
 		return policy.Outcome{}, err
 	}
@@ -42,11 +44,10 @@ func (c *Plan) Run(audit policy.Audit, command policy.Command) (policy.Outcome, 
 	if err != nil {
 		return policy.Outcome{}, err
 	}
-	return policy.Outcome{}, c.become(command)
+	return policy.Outcome{}, become(command)
 }
 
-func (c *Plan) become(command policy.Command) error {
-	c.services.Standby.Dismiss()
+func become(command policy.Command) error {
 	return &os.PathError{Op: "run", Path: command.Path, Err: syscall.Exec(command.Path, command.Args, command.Env)}
 }
 

@@ -9,8 +9,9 @@ import (
 	"github.com/guardrun/guardrun/protected"
 )
 
-// A Standby does the slowest steps of a launch while the command is still being
-// judged: it starts the supervisor, and drafts the rules. A nil one does nothing.
+// A Standby does the slowest step of a launch while the command is still being
+// judged: it starts the supervisor, or for a read-only command drafts the rules.
+// A nil one does nothing.
 type Standby struct {
 	mu      sync.Mutex // held while the supervisor starts
 	closed  bool
@@ -32,10 +33,11 @@ func StandBy(writes func() bool, always func() protected.Paths) *Standby {
 	})
 	s := &Standby{draft: usual}
 	go func() {
-		if writes() && version >= abiAllThreads { // else it could not confine itself afterwards
+		if !writes() {
+			_ = usual().fill()
+		} else if version >= abiAllThreads { // else it could not confine itself afterwards
 			s.startSupervisor()
 		}
-		_ = usual().fill()
 	}()
 	return s
 }
@@ -84,8 +86,7 @@ func (s *Standby) ready() *child {
 	return waiting
 }
 
-// drafted returns the draft if it is what the terms would give now, or else nil. No
-// supervisor is starting afterwards: its socket would pass for one of the caller's streams.
+// drafted returns the draft if it is what the terms would give now, or else nil.
 func (s *Standby) drafted(t terms) *draft {
 	const stale = 100 * time.Millisecond // a question has been asked since
 	if s == nil {
@@ -94,7 +95,7 @@ func (s *Standby) drafted(t terms) *draft {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	usual := s.draft
-	if s.draft, s.closed = nil, true; usual == nil {
+	if s.draft = nil; usual == nil {
 		return nil
 	}
 	if d := usual(); time.Since(d.at) < stale && d.terms.equal(t) {
