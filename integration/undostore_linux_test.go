@@ -133,6 +133,9 @@ func TestUndoOfASessionTellsOfItsPrunedEntries(t *testing.T) {
 
 	w.Guardrun("undo", "--session", "short").OK()
 	w.Guardrun("undo", "--session", "long", "--dry-run").Exits(1).Says(told)
+	w.Bare("rmdir second; touch second").OK()
+	w.Guardrun("undo", "--session", "long").Exits(1).Says("conflict", told)
+	w.Bare("rm second; mkdir second").OK()
 	w.Guardrun("undo", "--session", "long").Exits(1).Says(told).Shows("removed second")
 	w.Guardrun("undo", "--session", "long").Exits(1).Says(told)
 	if w.Exists("README") || w.Exists("second") || w.Exists("third") {
@@ -140,6 +143,23 @@ func TestUndoOfASessionTellsOfItsPrunedEntries(t *testing.T) {
 	}
 	w.Guardrun("changes", "forget", "--session", "long").OK()
 	w.Guardrun("undo", "--session", "long").OK().Shows("Nothing to undo")
+}
+
+func TestPrunedSessionsWithNoEntryLeft(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Guarded("mkdir first", "--session", "busy").OK()
+	w.Guarded("false && rm README", "--session", "idle", "--level", "landlock").Exits(1)
+	// A command in the same project would close the partial entry.
+	w.Dir = w.Outside
+	w.Guarded("mkdir latest", "--project", w.Outside).OK()
+	w.UndoSettings(`max_size = "1kB"`)
+	w.Guardrun("changes").OK()
+	w.Dir = w.Project
+	w.Guardrun("undo", "--session", "idle").OK()
+	w.Guardrun("undo", "--session", "busy").Exits(1).Says("pruned")
+	w.Guardrun("changes", "forget", "--session", "busy").OK()
+	w.Guardrun("changes", "forget", "--session", "busy").Exits(125).Says("no changes")
 }
 
 func TestARunningEntryIsNeverPruned(t *testing.T) {
@@ -220,6 +240,25 @@ func TestUndoOnAFullDisk(t *testing.T) {
 		: > "$OUTSIDE/filler"; guardrun undo >/dev/null; echo undo $?; cat small`,
 	).Prints("ran 0\nundo 1\nold\nnew\nran 0\nundo 125\nnew\nundo 0\nold\n").
 		Says("large: the disk is nearly full", "other: the disk is full", "nothing was undone")
+}
+
+func TestPruningOnAFullDiskIsRemembered(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Need("unshare")
+	w.UndoSettings("")
+	w.Setenv("XDG_STATE_HOME", w.Outside)
+	if w.Exec("unshare", "-rm", "mount", "-t", "tmpfs", "none", w.Outside).Status != 0 {
+		unavailable(t, "a user namespace")
+	}
+	w.Exec("unshare", "-rm", "bash", "-c", `mount -t tmpfs -o nr_inodes=60 none "$OUTSIDE" || exit
+		guardrun --mode bypass --session long -c 'rm README'
+		guardrun --mode bypass --session long -c 'mkdir second'
+		for i in {1..60}; do touch "$OUTSIDE/filler$i" 2>/dev/null; done
+		echo 'max_size = "1kB"' >> ~/.config/guardrun/config.toml
+		guardrun changes >/dev/null
+		guardrun undo --session long --dry-run`,
+	).Exits(1).Says("earlier changes of the session long")
 }
 
 func TestABadStoreStopsNoCommand(t *testing.T) {

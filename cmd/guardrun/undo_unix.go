@@ -100,8 +100,10 @@ func forgetChanges(c *cli.Context, caller *pipeline.Caller) error {
 	var forgotten, inUse int
 	if c.Bool("all") {
 		forgotten, inUse, err = j.Store.Empty()
-	} else if forgotten, err = j.Forget(chosen); forgotten == 0 && err == nil {
-		return hint.Wrap(fmt.Errorf("no changes of %s are kept", chosen.ID+chosen.Session), "guardrun changes lists the entries")
+	} else if forgotten, err = j.Forget(chosen); err == nil {
+		if marked := chosen.Session != "" && j.Store.ForgetPruned(chosen.Session); forgotten == 0 && !marked {
+			return hint.Wrap(fmt.Errorf("no changes of %s are kept", chosen.ID+chosen.Session), "guardrun changes lists the entries")
+		}
 	}
 	fmt.Printf("Entries forgotten: %d\n", forgotten)
 	if inUse > 0 {

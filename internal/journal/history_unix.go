@@ -251,9 +251,6 @@ func (j Journal) Forget(s Selection) (n int, err error) {
 	if err := j.Store.Check(); err != nil {
 		return 0, err
 	}
-	if s.ID == "" {
-		j.Store.ForgetPruned(s.Session)
-	}
 	for _, ref := range j.Store.All() {
 		chosen := s.ID != "" && (ref.ID == s.ID || ref.ID == s.ID+record.FollowUpSuffix)
 		if log, err := entry.Open(ref.Dir); err == nil {

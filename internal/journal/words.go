@@ -136,6 +136,7 @@ func (r Result) Print(out, problems io.Writer, dryRun bool) {
 	switch {
 	case len(r.Conflicts) > 0:
 		printProblems(problems, "conflict", r.Conflicts)
+		printProblems(problems, "not kept, so even --force cannot restore it", r.NotKept)
 		fmt.Fprintln(problems, "guardrun: nothing was undone\nhint: --force undoes it anyway and keeps what it replaces; or name the paths to undo")
 		return
 	case len(r.Entries) == 0 && len(r.NotKept) == 0:

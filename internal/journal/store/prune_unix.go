@@ -88,7 +88,7 @@ func (s Store) Prune() {
 		excess = max(excess, total-s.MaxSize/10*9) // so that the next command need not prune again
 	}
 	for i, ref := range all {
-		if (s.expired(ref) || excess > 0 && i < len(all)-1) && s.removeAfter(ref, s.markPruned) == nil {
+		if (s.expired(ref) || excess > 0 && i < len(all)-1) && s.prune(ref) == nil {
 			total, excess = total-weights[i], excess-weights[i]
 		}
 	}

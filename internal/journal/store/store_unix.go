@@ -230,14 +230,17 @@ var ErrInUse = errors.New("its command is still running")
 // Remove deletes an entry, unless it is in use.
 func (s Store) Remove(ref Ref) error { return s.removeAfter(ref, func(entry.Header) {}) }
 
-// removeAfter is Remove, which first calls note if the entry will go and can be read.
+// removeAfter is Remove, which first calls note if the entry will go, can be read and
+// has changed something.
 func (s Store) removeAfter(ref Ref, note func(entry.Header)) error {
 	if log, err := entry.Open(ref.Dir); err == nil {
 		defer log.Release()
 		if ref.Open && commandRuns(log.Header) || !log.Lock() {
 			return ErrInUse
 		}
-		note(log.Header)
+		if _, idle := log.Idle(); !idle {
+			note(log.Header)
+		}
 	} else if info, err := os.Lstat(ref.Dir); err == nil && ref.Open && time.Since(info.ModTime()) < time.Minute {
 		return ErrInUse // its log is about to be written
 	}
