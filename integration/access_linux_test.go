@@ -61,6 +61,7 @@ func TestAccessIsShownAndGranted(t *testing.T) {
 	w := newHookWorld(t)
 	const line = "git config --global user.name t"
 	terminal := guardrunOnTerminal(w, "-c", line)
+	terminal.Resize(uint16(80+len(w.Home)), 24) // so that the path is not wrapped
 	terminal.Expect(approvalTitle, "access", "write to", ".gitconfig")
 	terminal.Type("A1") // no rule is on offer, since none could grant it
 	if terminal.Wait().ExitStatus() != 0 || w.Exists(".guardrun") || !strings.Contains(w.Read(w.Home+"/.gitconfig"), "name = t") {
