@@ -231,5 +231,8 @@ func (l *Log) Tree() (*Tree, error) {
 	if l.Closed {
 		t.End()
 	}
+	if t.torn {
+		return nil, ErrDamaged
+	}
 	return t, nil
 }

@@ -21,6 +21,7 @@ type Tree struct {
 	Restored [][2]disk.Version // pairs with the same content
 
 	inodes map[disk.ID]*File
+	torn   bool // something that is still there came from a folder that was forgotten
 }
 
 // File is an inode that is older than the command.
@@ -169,17 +170,22 @@ func (n *Node) remove() {
 	n.Detach()
 }
 
-// Forget makes it as if the log had never named the node.
-func (n *Node) Forget() {
+// forget makes it as if the log had never named the node.
+func (t *Tree) forget(n *Node) {
 	if n.remove(); n.Was.Folder != nil {
 		delete(n.Was.Folder.Before, n.Was.Name)
 	}
 	n.Was = Link{}
+	for _, inner := range n.old() {
+		t.torn = t.torn || !inner.Gone()
+	}
 }
 
 // Old returns the nodes from before the command, each folder before its content.
-func (t *Tree) Old() []*Node {
-	return descend(nil, t.Top, func(n *Node) map[string]*Node { return n.Before })
+func (t *Tree) Old() []*Node { return t.Top.old() }
+
+func (n *Node) old() []*Node {
+	return descend(nil, n, func(n *Node) map[string]*Node { return n.Before })
 }
 
 // Present returns the nodes after the command, each folder before its content.
@@ -296,7 +302,7 @@ func (t *Tree) apply(r Record) {
 		one.Attach(there)
 	case Skip, Drop:
 		if n := t.Find(r.Path); n != nil && (r.Kind == Drop || n.Made()) {
-			n.Forget()
+			t.forget(n)
 		}
 		if t.Dropped = t.Dropped || r.Kind == Drop; !slices.Contains(t.Skipped, r.Path) {
 			t.Skipped = append(t.Skipped, r.Path)
@@ -339,7 +345,7 @@ func (t *Tree) End() {
 				n.Attach(n.Was)
 			}
 		default:
-			n.Forget()
+			t.forget(n)
 		}
 	}
 }
