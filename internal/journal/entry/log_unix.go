@@ -229,10 +229,9 @@ func (l *Log) Tree() (*Tree, error) {
 		return nil, err
 	}
 	if l.Closed {
-		t.End()
-	}
-	if t.torn {
-		return nil, ErrDamaged
+		if err := t.End(); err != nil {
+			return nil, err
+		}
 	}
 	return t, nil
 }

@@ -21,7 +21,6 @@ type Tree struct {
 	Restored [][2]disk.Version // pairs with the same content
 
 	inodes map[disk.ID]*File
-	torn   bool // something that is still there came from a folder that was forgotten
 }
 
 // File is an inode that is older than the command.
@@ -170,22 +169,18 @@ func (n *Node) remove() {
 	n.Detach()
 }
 
-// forget makes it as if the log had never named the node.
-func (t *Tree) forget(n *Node) {
+// Forget makes it as if the log had never named the node, which must have held
+// nothing older.
+func (n *Node) Forget() {
 	if n.remove(); n.Was.Folder != nil {
 		delete(n.Was.Folder.Before, n.Was.Name)
 	}
 	n.Was = Link{}
-	for _, inner := range n.old() {
-		t.torn = t.torn || !inner.Gone()
-	}
 }
 
 // Old returns the nodes from before the command, each folder before its content.
-func (t *Tree) Old() []*Node { return t.Top.old() }
-
-func (n *Node) old() []*Node {
-	return descend(nil, n, func(n *Node) map[string]*Node { return n.Before })
+func (t *Tree) Old() []*Node {
+	return descend(nil, t.Top, func(n *Node) map[string]*Node { return n.Before })
 }
 
 // Present returns the nodes after the command, each folder before its content.
@@ -301,8 +296,12 @@ func (t *Tree) apply(r Record) {
 		other.Attach(here)
 		one.Attach(there)
 	case Skip, Drop:
-		if n := t.Find(r.Path); n != nil && (r.Kind == Drop || n.Made()) {
-			t.forget(n)
+		switch n := t.Find(r.Path); {
+		case n == nil, r.Kind == Skip && !n.Made():
+		case len(n.Before) > 0: // what was kept in it needs its folder
+			t.meet(r).remove()
+		default:
+			n.Forget()
 		}
 		if t.Dropped = t.Dropped || r.Kind == Drop; !slices.Contains(t.Skipped, r.Path) {
 			t.Skipped = append(t.Skipped, r.Path)
@@ -323,7 +322,7 @@ func (t *Tree) apply(r Record) {
 
 // End drops what leaves no trace: things that the command made and that were
 // not there at its end, sockets, and an index that git only refreshed.
-func (t *Tree) End() {
+func (t *Tree) End() error {
 	t.inodes = nil
 	for _, n := range t.Present() {
 		if n.Made() && n.Left.Links == 0 && !n.holdsOld() {
@@ -338,16 +337,20 @@ func (t *Tree) End() {
 		switch next := n.Successor(); before.Type() {
 		case disk.Folder, disk.Symlink, disk.Pipe:
 		case disk.Regular:
-			if next != nil && next.Made() && before.Sum != "" && next.Left.Sum == before.Sum && gitfile.IsIndex(n.Origin()) && !n.Was.Folder.Gone() {
+			if next != nil && next.Made() && len(next.After) == 0 && before.Sum != "" && next.Left.Sum == before.Sum && gitfile.IsIndex(n.Origin()) && !n.Was.Folder.Gone() {
 				next.Detach()
 				n.File.Before = next.Left
 				n.File.Copy, n.Left = 0, next.Left
 				n.Attach(n.Was)
 			}
 		default:
-			t.forget(n)
+			if len(n.Before) > 0 {
+				return ErrDamaged // only a folder holds anything
+			}
+			n.Forget()
 		}
 	}
+	return nil
 }
 
 func (n *Node) holdsOld() bool {

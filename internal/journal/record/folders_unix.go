@@ -3,10 +3,12 @@
 package record
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/guardrun/guardrun/internal/journal/disk"
 	"github.com/guardrun/guardrun/internal/journal/entry"
+	"github.com/guardrun/guardrun/internal/paths"
 )
 
 // A kind says what a folder can hold, and so what its calls cost.
@@ -80,7 +82,8 @@ func (r *Recorder) descend(dir, root string, learn bool) (kind, *folder) {
 }
 
 func (r *Recorder) rebuildable(dir string) bool {
-	return len(r.header.Undoes) == 0 && r.ignorer.Rebuildable(dir)
+	return len(r.header.Undoes) == 0 && r.ignorer.Rebuildable(dir) &&
+		!slices.ContainsFunc(r.spec.Roots, func(root string) bool { return root != dir && paths.Within(root, dir) })
 }
 
 // around returns the kind and the node of the folder that holds path. A root
