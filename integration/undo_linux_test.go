@@ -402,22 +402,3 @@ func TestUndoOfRootsCommandAsAnotherUser(t *testing.T) {
 	w.WantTree(before, "after the undo")
 	w.Bare("stat -c %u theirs/f").Prints("65534\n")
 }
-
-func TestUndoKeepsARootInsideARebuildableFolder(t *testing.T) {
-	t.Parallel()
-	for name, end := range map[string]string{
-		"removed":   "rm -r node_modules",
-		"moved out": "mv node_modules/pkg/f f; rm -r node_modules",
-		"moved off": `mv node_modules/pkg/f f; mv node_modules "$TMPDIR/off"`,
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := supervisedWorld(t)
-			w.Bare(`cd "$OUTSIDE" && git init -q && echo node_modules > .gitignore && mkdir -p node_modules/pkg &&
-				echo x > node_modules/x && echo f > node_modules/pkg/f && echo g > node_modules/pkg/g`).OK()
-			line := `set -e; rm README; cd "$OUTSIDE"; rm node_modules/x; ` + end
-			w.Guarded(w.unseen(line), "--write", w.Outside, "--write", w.Outside+"/node_modules/pkg").OK()
-			w.Guardrun("undo").OK()
-			w.Bare(`cat README; cd "$OUTSIDE"; ls; cat node_modules/pkg/*`).Prints("a project\nnode_modules\nf\ng\n")
-		})
-	}
-}

@@ -89,6 +89,62 @@ func TestUndoOfAFolderAboveARoot(t *testing.T) {
 	}
 }
 
+func TestUndoKeepsARootInsideARebuildableFolder(t *testing.T) {
+	t.Parallel()
+	const install = "mkdir -p node_modules/pkg; echo new | tee node_modules/x node_modules/pkg/f node_modules/pkg/n"
+	for name, c := range map[string]struct{ first, line, root string }{
+		"removed":         {"", "rm -r node_modules", "/pkg"},
+		"moved out":       {"", "rm node_modules/x; mv node_modules/pkg/f f; rm -r node_modules", "/pkg"},
+		"moved off":       {"", `mv node_modules/pkg/f f; mv node_modules "$TMPDIR/off"`, "/pkg"},
+		"installed":       {"rm -r node_modules", install, "/pkg"},
+		"installed again": {"", "rm -r node_modules; " + install, "/pkg"},
+		"moved aside":     {"", "mv node_modules old; " + install, "/pkg"},
+		"itself a root":   {"", "rm -r node_modules; " + install, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			const list = `cd "$OUTSIDE"; ls -R; grep -r --exclude-dir=.git . | sort`
+			w := supervisedWorld(t)
+			w.Bare(`set -e; cd "$OUTSIDE"; git init -q; echo node_modules > .gitignore; mkdir -p node_modules/pkg
+				echo old | tee node_modules/x node_modules/pkg/f node_modules/pkg/g; ` + c.first).OK()
+			before := w.Bare(list).OK().Stdout
+			w.Guarded(w.unseen(`set -e; cd "$OUTSIDE"; `+c.line), "--write", w.Outside, "--write", w.Outside+"/node_modules"+c.root).OK()
+			w.Guardrun("undo").OK().Silent().Omits("rebuildable")
+			w.Bare(list).Prints(before)
+		})
+	}
+}
+
+func TestUndoOfAPathThatAnotherProcessGaveAnotherType(t *testing.T) {
+	t.Parallel()
+	const socket, folder = `python3 -c 'import socket; socket.socket(socket.AF_UNIX).bind("s")'`, "mkdir s; echo theirs > s/d"
+	for name, c := range map[string]struct{ was, first, other, last string }{
+		"socket to file":             {socket, "chmod 700 s", "echo theirs > s", "true"},
+		"socket to folder":           {socket, "chmod 700 s", folder, "rm -r s"},
+		"file to symlink":            {"echo old > s", "echo more >> s", "ln -s nowhere s", "true"},
+		"file to folder, emptied":    {"echo old > s", "echo more >> s", folder, "rm s/d"},
+		"file to folder, moved from": {"echo old > s", "echo more >> s", folder, "mv s/d f; rmdir s"},
+		"folder to file":             {"mkdir s; echo old > s/d", "rm s/d", "echo theirs > s", "rm s"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			const list = `find . -name .git -prune -o -type s -o -printf '%p %y %m\n' | sort; grep -rI --exclude-dir=.git . | sort`
+			w := supervisedWorld(t)
+			before := w.Bare(c.was + "; " + list).OK().Stdout
+			cmd := w.GuardedCommand(w.unseen("set -e; rm README; " + c.first +
+				`; : > "$TMPDIR/ready"; until [ -e "$TMPDIR/go" ]; do sleep 0.01; done; ` + c.last))
+			w.must(cmd.Start())
+			t.Cleanup(func() { _ = cmd.Process.Kill() })
+			w.Await("the first change", func() bool { return w.Exists(w.Tmp + "/ready") })
+			w.Bare("set -e; rm -r s; " + c.other + `; : > "$TMPDIR/go"`).OK()
+			w.must(cmd.Wait())
+			after := w.Tree()
+			w.Guardrun("undo").OK().Silent()
+			w.Bare(list).Prints(before)
+			w.Guardrun("undo", w.LastChange().ID).OK().Silent()
+			w.WantTree(after, "after the redo")
+		})
+	}
+}
+
 func TestUndoOfAHardLinkThatTheLogDoesNotName(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

@@ -278,7 +278,7 @@ func (c *closing) entry(name disk.Name, parent *place, known bool) {
 		inner = &place{made: true}
 	}
 	enter := state.IsFolder() && inner != nil
-	if enter && inner.made && len(inner.names)+len(inner.below) == 0 && len(c.Undoes) == 0 && c.ignorer.Rebuildable(name.Path) {
+	if enter && inner.made && len(inner.names)+len(inner.below) == 0 && c.Skips(name.Path, &c.ignorer) {
 		c.add(Record{Kind: Skip, Path: name.Path})
 		return
 	}

@@ -6,9 +6,11 @@ package entry
 import (
 	"errors"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/guardrun/guardrun/internal/journal/disk"
+	"github.com/guardrun/guardrun/internal/journal/gitfile"
 )
 
 // Header opens a log.
@@ -74,6 +76,13 @@ func (h Header) Covers(name string) bool {
 		}
 	}
 	return false
+}
+
+// Skips reports whether the entry leaves out a folder as rebuildable. An undo
+// keeps everything, and a root is kept wherever it lies.
+func (h Header) Skips(dir string, ignorer *gitfile.Ignorer) bool {
+	return len(h.Undoes) == 0 && ignorer.Rebuildable(dir) &&
+		!slices.ContainsFunc(h.Roots, func(root string) bool { return within(root, dir) })
 }
 
 func within(name, dir string) bool {

@@ -229,9 +229,7 @@ func (l *Log) Tree() (*Tree, error) {
 		return nil, err
 	}
 	if l.Closed {
-		if err := t.End(); err != nil {
-			return nil, err
-		}
+		t.End()
 	}
 	return t, nil
 }

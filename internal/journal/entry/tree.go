@@ -218,6 +218,7 @@ func (t *Tree) at(path string) *Node {
 	}
 	folder := t.Top
 	for name := range strings.SplitSeq(path[1:], "/") {
+		folder = folder.seenAs(disk.Folder)
 		n := folder.After[name]
 		if n == nil {
 			n = &Node{}
@@ -234,17 +235,34 @@ func (t *Tree) at(path string) *Node {
 	return folder
 }
 
+// seenAs returns the node if it can be of this type. Otherwise someone else has
+// replaced it, which counts as the command's work, and it returns the new one.
+func (n *Node) seenAs(kind uint32) *Node {
+	known := kind
+	if n.File != nil {
+		known = n.File.Before.Type()
+	} else if !n.Made() && len(n.Before)+len(n.After) > 0 {
+		known = disk.Folder
+	}
+	if known == kind {
+		return n
+	}
+	next := &Node{Left: disk.State{Mode: kind}}
+	next.Attach(n.Is)
+	return next
+}
+
 func (t *Tree) link(path string) Link {
 	dir, base := disk.Split(path)
-	return Link{t.at(dir), strings.Clone(base)}
+	return Link{t.at(dir).seenAs(disk.Folder), strings.Clone(base)}
 }
 
 // meet returns the node that a record is about, and notes what it says of the file.
 func (t *Tree) meet(r Record) *Node {
-	n := t.at(r.Path)
+	n := t.at(r.Path).seenAs(r.State.Type())
 	file := n.File
-	if file == nil {
-		file = t.inodes[r.State.ID()]
+	if same := t.inodes[r.State.ID()]; file == nil && same != nil && same.Before.Type() == r.State.Type() {
+		file = same
 	}
 	if file == nil && n.Made() && (r.Kind != Touch || r.State.Links < 2 || r.State.IsFolder()) {
 		return n
@@ -312,6 +330,9 @@ func (t *Tree) apply(r Record) {
 		t.Restored = append(t.Restored, [2]disk.Version{r.Same, r.State.Version})
 	case Leave, Late:
 		n := t.at(r.Path)
+		if r.Kind == Leave && n.File != nil {
+			n = n.seenAs(r.State.Type())
+		}
 		n.Left, n.Late = r.State, r.Kind == Late
 		if file := t.inodes[r.State.ID()]; file != nil {
 			file.Last = r.State
@@ -322,7 +343,7 @@ func (t *Tree) apply(r Record) {
 
 // End drops what leaves no trace: things that the command made and that were
 // not there at its end, sockets, and an index that git only refreshed.
-func (t *Tree) End() error {
+func (t *Tree) End() {
 	t.inodes = nil
 	for _, n := range t.Present() {
 		if n.Made() && n.Left.Links == 0 && !n.holdsOld() {
@@ -344,13 +365,9 @@ func (t *Tree) End() error {
 				n.Attach(n.Was)
 			}
 		default:
-			if len(n.Before) > 0 {
-				return ErrDamaged // only a folder holds anything
-			}
 			n.Forget()
 		}
 	}
-	return nil
 }
 
 func (n *Node) holdsOld() bool {

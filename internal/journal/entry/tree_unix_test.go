@@ -3,7 +3,6 @@
 package entry
 
 import (
-	"errors"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -18,14 +17,13 @@ func TestAMovedFileKeepsBothItsPaths(t *testing.T) {
 	for name, row := range map[string]struct {
 		to      string
 		records []Record
-		want    error
 	}{
-		"out of a removed folder": {"/p/f", []Record{move("/p/f"), {Kind: Remove, Path: "/p/d", State: folder}}, nil},
-		"out of a dropped folder": {"/p/f", []Record{move("/p/f"), {Kind: Drop, Path: "/p/d", State: folder}}, nil},
-		"out of a socket":         {"", []Record{move("/p/f"), {Kind: Remove, Path: "/p/d", State: disk.State{Mode: unix.S_IFSOCK}}}, ErrDamaged},
+		"out of a removed folder":     {"/p/f", []Record{move("/p/f"), {Kind: Remove, Path: "/p/d", State: folder}}},
+		"out of a dropped folder":     {"/p/f", []Record{move("/p/f"), {Kind: Drop, Path: "/p/d", State: folder}}},
+		"out of what became a socket": {"/p/f", []Record{move("/p/f"), {Kind: Remove, Path: "/p/d", State: disk.State{Mode: unix.S_IFSOCK}}}},
 		"into a refreshed index": {index + "/f", []Record{
 			{Kind: Remove, Path: index, State: file}, {Kind: Create, Path: index}, move(index + "/f"), {Kind: Leave, Path: index, State: file},
-		}, nil},
+		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			log, err := Begin(t.TempDir(), Header{ID: "dec_1", Roots: []string{"/p"}})
@@ -38,11 +36,8 @@ func TestAMovedFileKeepsBothItsPaths(t *testing.T) {
 			}
 			log.Closed = true
 			tree, err := log.Tree()
-			if !errors.Is(err, row.want) {
-				t.Fatalf("got %v, want %v", err, row.want)
-			}
 			if err != nil {
-				return
+				t.Fatal(err)
 			}
 			checkTree(t, log.Header, tree)
 			if n := tree.Find(row.to); n == nil || n.Origin() != from {

@@ -76,7 +76,7 @@ func isIndexLock(path string) bool {
 
 func (r *Recorder) createFolder(name disk.Name, commit func() error) (err error) {
 	made := &folder{kind: fresh}
-	if r.rebuildable(name.Path) {
+	if r.header.Skips(name.Path, &r.ignorer) {
 		made = &folder{kind: rebuildable, made: true}
 		if err = commit(); err == nil {
 			r.mention(entry.Record{Kind: entry.Skip, Path: name.Path})

@@ -3,12 +3,10 @@
 package record
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/guardrun/guardrun/internal/journal/disk"
 	"github.com/guardrun/guardrun/internal/journal/entry"
-	"github.com/guardrun/guardrun/internal/paths"
 )
 
 // A kind says what a folder can hold, and so what its calls cost.
@@ -70,7 +68,7 @@ func (r *Recorder) descend(dir, root string, learn bool) (kind, *folder) {
 			return unknown, nil
 		default:
 			inner = &folder{}
-			if end > len(root) && r.rebuildable(dir[:end]) {
+			if end > len(root) && r.header.Skips(dir[:end], &r.ignorer) {
 				inner.kind = rebuildable
 				r.mention(entry.Record{Kind: entry.Skip, Path: dir[:end]})
 			}
@@ -79,11 +77,6 @@ func (r *Recorder) descend(dir, root string, learn bool) (kind, *folder) {
 		f, start = inner, end+1
 	}
 	return f.kind, f
-}
-
-func (r *Recorder) rebuildable(dir string) bool {
-	return len(r.header.Undoes) == 0 && r.ignorer.Rebuildable(dir) &&
-		!slices.ContainsFunc(r.spec.Roots, func(root string) bool { return root != dir && paths.Within(root, dir) })
 }
 
 // around returns the kind and the node of the folder that holds path. A root
