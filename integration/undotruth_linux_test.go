@@ -117,13 +117,17 @@ func TestUndoKeepsARootInsideARebuildableFolder(t *testing.T) {
 func TestUndoOfAPathThatAnotherProcessGaveAnotherType(t *testing.T) {
 	t.Parallel()
 	const socket, folder = `python3 -c 'import socket; socket.socket(socket.AF_UNIX).bind("s")'`, "mkdir s; echo theirs > s/d"
-	for name, c := range map[string]struct{ was, first, other, last string }{
-		"socket to file":             {socket, "chmod 700 s", "echo theirs > s", "true"},
-		"socket to folder":           {socket, "chmod 700 s", folder, "rm -r s"},
-		"file to symlink":            {"echo old > s", "echo more >> s", "ln -s nowhere s", "true"},
-		"file to folder, emptied":    {"echo old > s", "echo more >> s", folder, "rm s/d"},
-		"file to folder, moved from": {"echo old > s", "echo more >> s", folder, "mv s/d f; rmdir s"},
-		"folder to file":             {"mkdir s; echo old > s/d", "rm s/d", "echo theirs > s", "rm s"},
+	const theirs, replaced = "s/d: someone else put it there", "s: someone else replaced this folder"
+	for name, c := range map[string]struct{ was, first, other, last, notKept string }{
+		"socket to file":             {socket, "chmod 700 s", "echo theirs > s", "true", ""},
+		"socket to folder":           {socket, "chmod 700 s", folder, "rm -r s", theirs},
+		"file to symlink":            {"echo old > s", "echo more >> s", "ln -s nowhere s", "true", ""},
+		"file to folder, emptied":    {"echo old > s", "echo more >> s", folder, "rm s/d", theirs},
+		"file to folder, written in": {"echo old > s", "echo more >> s", folder, "echo new > s/d", theirs},
+		"file to folder, added to":   {"echo old > s", "echo more >> s", folder, "echo new > s/n; echo more >> s/n; rm s/n", ""},
+		"file to folder, moved from": {"echo old > s", "echo more >> s", folder, "mv s/d f; rmdir s", ""},
+		"folder to file":             {"mkdir s; echo old > s/d", "rm s/d", "echo theirs > s", "rm s", replaced},
+		"folder to symlink":          {"mkdir s", "chmod 700 s", "ln -s nowhere s", "true", replaced},
 	} {
 		t.Run(name, func(t *testing.T) {
 			const list = `find . -name .git -prune -o -type s -o -printf '%p %y %m\n' | sort; grep -rI --exclude-dir=.git . | sort`
@@ -137,7 +141,11 @@ func TestUndoOfAPathThatAnotherProcessGaveAnotherType(t *testing.T) {
 			w.Bare("set -e; rm -r s; " + c.other + `; : > "$TMPDIR/go"`).OK()
 			w.must(cmd.Wait())
 			after := w.Tree()
-			w.Guardrun("undo").OK().Silent()
+			if undo := w.Guardrun("undo"); c.notKept == "" {
+				undo.OK().Silent()
+			} else {
+				undo.Exits(1).Says(c.notKept)
+			}
 			w.Bare(list).Prints(before)
 			w.Guardrun("undo", w.LastChange().ID).OK().Silent()
 			w.WantTree(after, "after the redo")

@@ -150,7 +150,7 @@ func (r *restorer) file(file *entry.File, other string) error {
 	replaced := slices.ContainsFunc(missing, func(n *entry.Node) bool { return r.steps[n].replaced || r.steps[n].rewritten })
 	for _, n := range missing {
 		if anchor == "" && file.Before.IsRegular() && r.sources[file].path == "" {
-			r.problem(&r.lost, n.Origin(), "it has been changed since, and there is no copy")
+			r.problem(&r.lost, n.Origin(), noCopy)
 			continue
 		}
 		if err := r.put(n, anchor, replaced); err != nil {

@@ -11,6 +11,8 @@ import (
 	"github.com/guardrun/guardrun/internal/journal/entry"
 )
 
+const noCopy = "it has been changed since, and there is no copy"
+
 // findSources looks for the content of each file that needs one. Where there is
 // none, what stands in the file's place is left alone.
 func (pl *plan) findSources(v *versions) {
@@ -49,7 +51,9 @@ func (p *past) unrecorded() Problem {
 
 func (pl *plan) giveUp(file *entry.File) {
 	reason := file.Lost
-	if reason == "" {
+	if reason == "" && file.Copy == 0 {
+		reason = noCopy
+	} else if reason == "" {
 		reason = "its copy is missing from the store, or damaged"
 	}
 	for _, n := range file.Names {

@@ -28,6 +28,8 @@ type Node struct {
 	File          *File            // nil if the command made it, or only passed through it
 	Left          disk.State       // how the command left it, if that is known
 	Late          bool             // Left is someone else's work
+
+	foreign bool // someone else put it there while the command ran
 }
 
 // Made reports whether the command made the node.
@@ -154,23 +156,6 @@ func (n *Node) Forget() {
 		delete(n.Was.Folder.Before, n.Was.Name)
 	}
 	n.Was = Link{}
-}
-
-// seenAs returns the node if it can be of this type. Otherwise someone else has
-// replaced it, which counts as the command's work, and it returns the new one.
-func (n *Node) seenAs(kind uint32) *Node {
-	known := kind
-	if n.File != nil {
-		known = n.File.Before.Type()
-	} else if !n.Made() && len(n.Before)+len(n.After) > 0 {
-		known = disk.Folder
-	}
-	if known == kind {
-		return n
-	}
-	next := &Node{Left: disk.State{Mode: kind}}
-	next.Attach(n.Is)
-	return next
 }
 
 func (n *Node) holdsOld() bool {

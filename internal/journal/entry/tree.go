@@ -1,6 +1,7 @@
 package entry
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -67,10 +68,10 @@ func (t *Tree) at(path string) *Node {
 	}
 	folder := t.Top
 	for name := range strings.SplitSeq(path[1:], "/") {
-		folder = folder.seenAs(disk.Folder)
+		folder = t.seenAs(folder, disk.Folder)
 		n := folder.After[name]
 		if n == nil {
-			n = &Node{}
+			n = &Node{foreign: folder.foreign}
 			n.Attach(Link{folder, strings.Clone(name)})
 			if !folder.Made() && folder.Before[name] == nil {
 				if folder.Before == nil {
@@ -84,19 +85,48 @@ func (t *Tree) at(path string) *Node {
 	return folder
 }
 
+// seenAs returns the node if it can be of this type. Otherwise someone else has
+// replaced it, which counts as the command's work, and it returns the new one.
+func (t *Tree) seenAs(n *Node, kind uint32) *Node {
+	known := kind
+	if n.File != nil {
+		known = n.File.Before.Type()
+	} else if !n.Made() && len(n.Before)+len(n.After) > 0 {
+		known = disk.Folder
+	}
+	if known == kind {
+		return n
+	}
+	if known == disk.Folder {
+		t.lose(n.Origin(), "someone else replaced this folder while the command ran, and what was left in it has no copy")
+	}
+	next := &Node{Left: disk.State{Mode: kind}, foreign: true}
+	next.Attach(n.Is)
+	return next
+}
+
+func (t *Tree) lose(path, reason string) {
+	t.Lost = append(t.Lost, Record{Kind: Lose, Path: path, Lost: reason})
+}
+
 func (t *Tree) link(path string) Link {
 	dir, base := disk.Split(path)
-	return Link{t.at(dir).seenAs(disk.Folder), strings.Clone(base)}
+	return Link{t.seenAs(t.at(dir), disk.Folder), strings.Clone(base)}
 }
 
 // meet returns the node that a record is about, and notes what it says of the file.
 func (t *Tree) meet(r Record) *Node {
-	n := t.at(r.Path).seenAs(r.State.Type())
+	n := t.seenAs(t.at(r.Path), r.State.Type())
 	file := n.File
 	if same := t.inodes[r.State.ID()]; file == nil && same != nil && same.Before.Type() == r.State.Type() {
 		file = same
 	}
 	if file == nil && n.Made() && (r.Kind != Touch || r.State.Links < 2 || r.State.IsFolder()) {
+		if n.foreign && r.Copy != 0 {
+			t.lose(r.Path, fmt.Sprintf("someone else put it there while the command ran; what it held is copy %d of the entry", r.Copy))
+		} else if n.foreign && r.Lost != "" {
+			t.lose(r.Path, r.Lost)
+		}
 		return n
 	}
 	if file == nil {
@@ -163,7 +193,7 @@ func (t *Tree) apply(r Record) {
 	case Leave, Late:
 		n := t.at(r.Path)
 		if r.Kind == Leave && n.File != nil {
-			n = n.seenAs(r.State.Type())
+			n = t.seenAs(n, r.State.Type())
 		}
 		n.Left, n.Late = r.State, r.Kind == Late
 		if file := t.inodes[r.State.ID()]; file != nil {
