@@ -114,6 +114,16 @@ func TestUndoKeepsARootInsideARebuildableFolder(t *testing.T) {
 	}
 }
 
+// interleave runs first and last as one guarded command, and other unguarded between them.
+func (w *world) interleave(first, other, last string) {
+	cmd := w.GuardedCommand(w.unseen("set -e; " + first + `; : > "$TMPDIR/ready"; until [ -e "$TMPDIR/go" ]; do sleep 0.01; done; ` + last))
+	w.must(cmd.Start())
+	w.tb.Cleanup(func() { _ = cmd.Process.Kill() })
+	w.Await("the first change", func() bool { return w.Exists(w.Tmp + "/ready") })
+	w.Bare("set -e; " + other + `; : > "$TMPDIR/go"`).OK()
+	w.must(cmd.Wait())
+}
+
 func TestUndoOfAPathThatAnotherProcessGaveAnotherType(t *testing.T) {
 	t.Parallel()
 	const socket, folder = `python3 -c 'import socket; socket.socket(socket.AF_UNIX).bind("s")'`, "mkdir s; echo theirs > s/d"
@@ -124,7 +134,7 @@ func TestUndoOfAPathThatAnotherProcessGaveAnotherType(t *testing.T) {
 		"file to symlink":            {"echo old > s", "echo more >> s", "ln -s nowhere s", "true", ""},
 		"file to folder, emptied":    {"echo old > s", "echo more >> s", folder, "rm s/d", theirs},
 		"file to folder, written in": {"echo old > s", "echo more >> s", folder, "echo new > s/d", theirs},
-		"file to folder, added to":   {"echo old > s", "echo more >> s", folder, "echo new > s/n; echo more >> s/n; rm s/n", ""},
+		"file to folder, added to":   {"echo old > s", "echo more >> s", "mkdir s", "echo new > s/n; echo more >> s/n; rm s/n", ""},
 		"file to folder, moved from": {"echo old > s", "echo more >> s", folder, "mv s/d f; rmdir s", ""},
 		"folder to file":             {"mkdir s; echo old > s/d", "rm s/d", "echo theirs > s", "rm s", replaced},
 		"folder to symlink":          {"mkdir s", "chmod 700 s", "ln -s nowhere s", "true", replaced},
@@ -133,13 +143,7 @@ func TestUndoOfAPathThatAnotherProcessGaveAnotherType(t *testing.T) {
 			const list = `find . -name .git -prune -o -type s -o -printf '%p %y %m\n' | sort; grep -rI --exclude-dir=.git . | sort`
 			w := supervisedWorld(t)
 			before := w.Bare(c.was + "; " + list).OK().Stdout
-			cmd := w.GuardedCommand(w.unseen("set -e; rm README; " + c.first +
-				`; : > "$TMPDIR/ready"; until [ -e "$TMPDIR/go" ]; do sleep 0.01; done; ` + c.last))
-			w.must(cmd.Start())
-			t.Cleanup(func() { _ = cmd.Process.Kill() })
-			w.Await("the first change", func() bool { return w.Exists(w.Tmp + "/ready") })
-			w.Bare("set -e; rm -r s; " + c.other + `; : > "$TMPDIR/go"`).OK()
-			w.must(cmd.Wait())
+			w.interleave("rm README; "+c.first, "rm -r s; "+c.other, c.last)
 			after := w.Tree()
 			if undo := w.Guardrun("undo"); c.notKept == "" {
 				undo.OK().Silent()
@@ -151,6 +155,41 @@ func TestUndoOfAPathThatAnotherProcessGaveAnotherType(t *testing.T) {
 			w.WantTree(after, "after the redo")
 		})
 	}
+}
+
+func TestUndoOfAFileThatGotTheInodeNumberOfAnother(t *testing.T) {
+	t.Parallel()
+	// Ext4 hands a number out again at once. The pause is for the file clock to tick.
+	const other = `number=$(stat -c %i a); sleep 0.03; rm a
+		for i in {1..200}; do echo theirs > n$i; [ $(stat -c %i n$i) != $number ] || break; done
+		mv n$i b; rm -f n[0-9]*`
+	for _, first := range []string{"echo more >> a", "chmod 600 a", "rm a; echo made > a"} {
+		for _, last := range []string{"rm b", "echo new > b", "chmod 700 b", "mv README b", "mv b c; echo new > c"} {
+			t.Run(first+", "+last, func(t *testing.T) {
+				w := supervisedWorld(t)
+				w.Bare("echo old > a").OK()
+				w.interleave(first, other, last)
+				w.Guardrun("undo", "b").OK()
+				w.Bare("cat b; stat -c %h b; find b -perm /100").Prints("theirs\n1\n")
+			})
+		}
+	}
+}
+
+func TestUndoOnAnOverlay(t *testing.T) {
+	w := supervisedWorld(t)
+	w.Need("unshare")
+	if w.Exec("unshare", "-rm", "mount", "-t", "tmpfs", "none", w.Outside).Status != 0 {
+		unavailable(t, "a user namespace")
+	}
+	w.Bare("echo old | tee twice moved linked; sleep 0.03").OK()
+	w.Setenv("LINE", w.unseen(`set -e; echo 1 >> twice; echo 2 >> twice; rm twice
+		mkdir new; chmod 600 moved; mv moved new; echo 1 >> new/moved; rm -r new
+		ln linked second; echo 1 >> second; echo 2 >> linked`))
+	w.Exec("unshare", "-rm", "bash", "-ec", `mount -t tmpfs none "$OUTSIDE"; mkdir "$OUTSIDE"/{upper,work}
+		mount -t overlay -o "userxattr,lowerdir=$PROJECT,upperdir=$OUTSIDE/upper,workdir=$OUTSIDE/work" none "$PROJECT"
+		cd "$PROJECT"; guardrun --mode bypass -c "$LINE"; guardrun undo >/dev/null; ls; cat twice moved linked`,
+	).OK().Prints("README\nlinked\nmoved\ntwice\nold\nold\nold\n")
 }
 
 func TestUndoOfAHardLinkThatTheLogDoesNotName(t *testing.T) {

@@ -43,7 +43,8 @@ const (
 	Restore                  // an undo gave the content Same the version in State
 	Leave                    // how the command left Path
 	Late                     // someone changed Path before the entry could be closed
-	lastKind = Late
+	Reuse                    // the inode's number, which the log has named, now belongs to another file
+	lastKind = Reuse
 )
 
 // Record is one fact in a log.

@@ -199,6 +199,10 @@ func (t *Tree) apply(r Record) {
 		if file := t.inodes[r.State.ID()]; file != nil {
 			file.Last = r.State
 		}
+	case Reuse:
+		if n := t.Find(r.Path); n == nil || !n.Made() {
+			delete(t.inodes, r.State.ID())
+		}
 	case Absent:
 	}
 }

@@ -90,12 +90,6 @@ func (r *Recorder) createFolder(name disk.Name, commit func() error) (err error)
 	return err
 }
 
-func (r *Recorder) markOwn(name disk.Name) {
-	if state, _ := name.Look(); state.Exists() {
-		r.mark(state.ID(), own)
-	}
-}
-
 // Removal says which call removes an entry.
 type Removal int
 
@@ -114,7 +108,7 @@ func (r *Recorder) Remove(name disk.Name, how Removal, commit func() error) erro
 		if !k.watched() {
 			return commit()
 		}
-		state, err := name.Look()
+		state, err := r.look(name)
 		if err != nil || !state.Exists() || state.IsFolder() != (how == RemoveFolder) {
 			return commit() // it fails
 		}
@@ -190,14 +184,6 @@ func (r *Recorder) removed(path string, state disk.State) {
 	}
 }
 
-func (r *Recorder) unlinked(state disk.State) {
-	if state.Links > 1 {
-		r.mark(state.ID(), r.marksOf(state.ID())&^listed)
-	} else {
-		r.mark(state.ID(), 0)
-	}
-}
-
 // File is a file that a call has pinned, and where it was found.
 type File struct {
 	Path  string
@@ -228,7 +214,9 @@ func (r *Recorder) change(file File, content bool, commit func() error) error {
 		return commit() // no folder holds it
 	}
 	r.mu.RLock()
-	if m := r.marksOf(file.State.ID()); !file.State.IsFolder() && (m&own != 0 || m&listed != 0 && (m&saved != 0 || !content)) {
+	m := r.marksOf(file.State.ID())
+	known := m&own != 0 || m&listed != 0 && (m&saved != 0 || !content)
+	if known && !file.State.IsFolder() && !r.reused(disk.ByPath(file.Path), file.State.ID()) {
 		defer r.mu.RUnlock()
 		return commit()
 	}
@@ -248,7 +236,7 @@ func (r *Recorder) keep(file File, content bool) error {
 		return nil
 	}
 	name := disk.ByPath(file.Path)
-	state, _ := name.Look()
+	state, _ := r.look(name)
 	switch {
 	case state.ID() == file.State.ID():
 	case !file.Steady:

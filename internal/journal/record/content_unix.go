@@ -13,41 +13,6 @@ import (
 	"github.com/guardrun/guardrun/internal/journal/entry"
 )
 
-// marks say what the recorder knows of an inode. A file has one inode under all
-// its names, and keeps it when it or its folder moves.
-type marks uint8
-
-const (
-	own    marks = 1 << iota // the command made it
-	older                    // it did not, although it may lie in a folder that it made
-	listed                   // the log has its state under its only name
-	saved                    // the log has its content, or why not
-)
-
-func (r *Recorder) marksOf(id disk.ID) marks {
-	return r.inodes[id.Device][id.Inode]
-}
-
-func (r *Recorder) mark(id disk.ID, m marks) {
-	if m == 0 {
-		delete(r.inodes[id.Device], id.Inode)
-		return
-	}
-	if r.inodes == nil {
-		r.inodes = map[uint64]map[uint64]marks{}
-	}
-	if r.inodes[id.Device] == nil {
-		r.inodes[id.Device] = map[uint64]marks{}
-	}
-	r.inodes[id.Device][id.Inode] = m
-}
-
-// isOlder reports whether a file in a folder of kind k was there before the command.
-func (r *Recorder) isOlder(k kind, state disk.State) bool {
-	m := r.marksOf(state.ID())
-	return k == old && m&own == 0 || k == mixed && m&older != 0
-}
-
 var errDiskFull = errors.New("the disk is nearly full")
 
 func (r *Recorder) unlimited() bool { return len(r.header.Undoes) > 0 }
@@ -141,7 +106,7 @@ func (r *Recorder) touch(name disk.Name, state disk.State, content bool) error {
 		m |= listed
 	}
 	if !state.IsFolder() {
-		r.mark(state.ID(), m)
+		r.mark(name, state.ID(), m)
 	}
 	return nil
 }
@@ -185,7 +150,7 @@ func (r *Recorder) touchTree(name disk.Name, state disk.State, k kind, met []dis
 	defer name.Admit(state)()
 	var refused error
 	err := name.Each(func(inner disk.Name) error {
-		state, err := inner.Look()
+		state, err := r.look(inner)
 		if err != nil || !state.Exists() {
 			return err
 		}

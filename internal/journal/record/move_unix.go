@@ -29,7 +29,7 @@ func (r *Recorder) end(name disk.Name) (e end, err error) {
 	name.Base = strings.TrimRight(name.Base, "/")
 	e.Name = name
 	e.in, _ = r.around(name.Path, true)
-	if e.state, err = name.Look(); !e.state.IsFolder() {
+	if e.state, err = r.look(name); !e.state.IsFolder() {
 		e.older = e.state.Exists() && r.isOlder(e.in, e.state)
 	} else if _, e.folder = r.kindOf(name.Path, true); e.folder == nil || !e.in.kept() {
 		e.folder = &folder{kind: fresh}
@@ -80,7 +80,7 @@ func (r *Recorder) Rename(fromName, toName disk.Name, exchange bool, commit func
 func (r *Recorder) eviction(roots []string) (records []entry.Record, leaving []disk.State, err error) {
 	for _, root := range roots {
 		name := disk.ByPath(root)
-		state, _ := name.Look()
+		state, _ := r.look(name)
 		if !state.Exists() {
 			continue
 		}
@@ -193,11 +193,11 @@ func (r *Recorder) arrived(from, to end) {
 		r.setFolder(to.Path, from.folder)
 	case from.older, !from.in.kept() && from.state.Links > 1 && m&own == 0:
 		// A file from elsewhere may be an older one under another name.
-		r.mark(from.state.ID(), m|older)
+		r.mark(to.Name, from.state.ID(), m|older)
 		r.mix(to.Path)
 	default:
 		if from.state.Links == 1 {
-			r.mark(from.state.ID(), 0) // git's config arrives as a copy
+			r.unlinked(from.state) // git's config arrives as a copy
 		}
 		r.markOwn(to.Name)
 	}

@@ -35,7 +35,7 @@ type Recorder struct {
 type recording struct {
 	header  entry.Header
 	top     folder
-	inodes  map[uint64]map[uint64]marks // by device
+	inodes  map[uint64]map[uint64]inode // by device
 	ignorer gitfile.Ignorer
 	summer  entry.Summer
 
