@@ -182,14 +182,15 @@ func TestUndoOnAnOverlay(t *testing.T) {
 	if w.Exec("unshare", "-rm", "mount", "-t", "tmpfs", "none", w.Outside).Status != 0 {
 		unavailable(t, "a user namespace")
 	}
-	w.Bare("echo old | tee twice moved linked; sleep 0.03").OK()
+	w.Bare("echo old | tee twice moved linked aliased one; ln one other; sleep 0.03").OK()
 	w.Setenv("LINE", w.unseen(`set -e; echo 1 >> twice; echo 2 >> twice; rm twice
 		mkdir new; chmod 600 moved; mv moved new; echo 1 >> new/moved; rm -r new
-		ln linked second; echo 1 >> second; echo 2 >> linked`))
+		ln linked second; echo 1 >> second; echo 2 >> linked
+		ln aliased alias; echo 1 >> alias; mkdir new; mv one new; rm -r new`))
 	w.Exec("unshare", "-rm", "bash", "-ec", `mount -t tmpfs none "$OUTSIDE"; mkdir "$OUTSIDE"/{upper,work}
 		mount -t overlay -o "userxattr,lowerdir=$PROJECT,upperdir=$OUTSIDE/upper,workdir=$OUTSIDE/work" none "$PROJECT"
-		cd "$PROJECT"; guardrun --mode bypass -c "$LINE"; guardrun undo >/dev/null; ls; cat twice moved linked`,
-	).OK().Prints("README\nlinked\nmoved\ntwice\nold\nold\nold\n")
+		cd "$PROJECT"; guardrun --mode bypass -c "$LINE"; guardrun undo >/dev/null; ls | xargs; cat twice moved linked aliased one other | xargs`,
+	).OK().Prints("README aliased linked moved one other twice\nold old old old old old\n")
 }
 
 func TestUndoOfAHardLinkThatTheLogDoesNotName(t *testing.T) {

@@ -192,8 +192,10 @@ func (r *Recorder) arrived(from, to end) {
 	case from.folder != nil:
 		r.setFolder(to.Path, from.folder)
 	case from.older, !from.in.kept() && from.state.Links > 1 && m&own == 0:
-		// A file from elsewhere may be an older one under another name.
-		r.mark(to.Name, from.state.ID(), m|older)
+		// A file from elsewhere may be an older one under another name. On an
+		// overlay, a new name can come with a new number.
+		now, _ := to.Look()
+		r.mark(to.Name, now.ID(), m|older)
 		r.mix(to.Path)
 	default:
 		if from.state.Links == 1 {
@@ -258,6 +260,13 @@ func (r *Recorder) Link(file File, name disk.Name, commit func() error) error {
 		}
 		if err := r.record(commit, records...); err != nil {
 			return err
+		}
+		if now, _ := to.Look(); from.older && now.ID() != file.State.ID() {
+			// Nothing would tie a write under the new name to the file, so it is copied now.
+			source := disk.ByPath(file.Path)
+			if state, _ := r.look(source); state.Exists() {
+				_ = r.touch(source, state, true) // a write meets the same refusal
+			}
 		}
 		r.arrived(from, to)
 		return nil
