@@ -134,6 +134,7 @@ func TestUndoOfAPathThatAnotherProcessGaveAnotherType(t *testing.T) {
 		"file to symlink":            {"echo old > s", "echo more >> s", "ln -s nowhere s", "true", ""},
 		"file to folder, emptied":    {"echo old > s", "echo more >> s", folder, "rm s/d", theirs},
 		"file to folder, written in": {"echo old > s", "echo more >> s", folder, "echo new > s/d", theirs},
+		"file to folder of a link":   {"echo old > s", "echo more >> s", "mkdir s; ln -s nowhere s/d", "rm s/d", theirs},
 		"file to folder, added to":   {"echo old > s", "echo more >> s", "mkdir s", "echo new > s/n; echo more >> s/n; rm s/n", ""},
 		"file to folder, moved from": {"echo old > s", "echo more >> s", folder, "mv s/d f; rmdir s", ""},
 		"folder to file":             {"mkdir s; echo old > s/d", "rm s/d", "echo theirs > s", "rm s", replaced},
@@ -182,15 +183,16 @@ func TestUndoOnAnOverlay(t *testing.T) {
 	if w.Exec("unshare", "-rm", "mount", "-t", "tmpfs", "none", w.Outside).Status != 0 {
 		unavailable(t, "a user namespace")
 	}
-	w.Bare("echo old | tee twice moved linked aliased one; ln one other; sleep 0.03").OK()
-	w.Setenv("LINE", w.unseen(`set -e; echo 1 >> twice; echo 2 >> twice; rm twice
+	w.UndoSettings(`max_copy = "1MiB"`)
+	w.Bare("echo old | tee twice moved linked aliased one; ln one other; truncate -s 2M large; sleep 0.03").OK()
+	w.Setenv("LINE", w.unseen(`set -e; head -c 2M /dev/zero > twice; echo 2 >> twice; rm twice; ln large same
 		mkdir new; chmod 600 moved; mv moved new; echo 1 >> new/moved; rm -r new
 		ln linked second; echo 1 >> second; echo 2 >> linked
 		ln aliased alias; echo 1 >> alias; mkdir new; mv one new; rm -r new`))
 	w.Exec("unshare", "-rm", "bash", "-ec", `mount -t tmpfs none "$OUTSIDE"; mkdir "$OUTSIDE"/{upper,work}
 		mount -t overlay -o "userxattr,lowerdir=$PROJECT,upperdir=$OUTSIDE/upper,workdir=$OUTSIDE/work" none "$PROJECT"
 		cd "$PROJECT"; guardrun --mode bypass -c "$LINE"; guardrun undo >/dev/null; ls | xargs; cat twice moved linked aliased one other | xargs`,
-	).OK().Prints("README aliased linked moved one other twice\nold old old old old old\n")
+	).OK().Silent().Prints("README aliased large linked moved one other twice\nold old old old old old\n")
 }
 
 func TestUndoOfAHardLinkThatTheLogDoesNotName(t *testing.T) {

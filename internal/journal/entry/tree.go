@@ -109,6 +109,20 @@ func (t *Tree) lose(path, reason string) {
 	t.Lost = append(t.Lost, Record{Kind: Lose, Path: path, Lost: reason})
 }
 
+// loseForeign reports what the command destroyed of someone else's file, which
+// has no place in the tree before the command.
+func (t *Tree) loseForeign(r Record) {
+	const theirs = "someone else put it there while the command ran; "
+	switch {
+	case r.Copy != 0:
+		t.lose(r.Path, fmt.Sprintf(theirs+"what it held is copy %d of the entry", r.Copy))
+	case r.Lost != "":
+		t.lose(r.Path, theirs+r.Lost)
+	case r.Kind == Remove && r.State.Target != "":
+		t.lose(r.Path, theirs+"it led to "+r.State.Target)
+	}
+}
+
 func (t *Tree) link(path string) Link {
 	dir, base := disk.Split(path)
 	return Link{t.seenAs(t.at(dir), disk.Folder), strings.Clone(base)}
@@ -122,10 +136,8 @@ func (t *Tree) meet(r Record) *Node {
 		file = same
 	}
 	if file == nil && n.Made() && (r.Kind != Touch || r.State.Links < 2 || r.State.IsFolder()) {
-		if n.foreign && r.Copy != 0 {
-			t.lose(r.Path, fmt.Sprintf("someone else put it there while the command ran; what it held is copy %d of the entry", r.Copy))
-		} else if n.foreign && r.Lost != "" {
-			t.lose(r.Path, r.Lost)
+		if n.foreign {
+			t.loseForeign(r)
 		}
 		return n
 	}

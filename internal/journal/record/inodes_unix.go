@@ -44,6 +44,14 @@ func (r *Recorder) markOwn(name disk.Name) {
 	}
 }
 
+// changed follows a call on a pinned file. On an overlay, a file is born again
+// when it is first changed.
+func (r *Recorder) changed(file File) {
+	if m := r.marksOf(file.State.ID()); m&older != 0 {
+		r.mark(disk.ByPath(file.Path), file.State.ID(), m)
+	}
+}
+
 func (r *Recorder) unlinked(state disk.State) {
 	inodes := r.inodes[state.Device]
 	if known, ok := inodes[state.Inode]; ok && state.Links > 1 {
@@ -69,7 +77,7 @@ func (r *Recorder) reused(name disk.Name, id disk.ID) bool {
 func (r *Recorder) look(name disk.Name) (disk.State, error) {
 	state, err := name.Look()
 	if r.reused(name, state.ID()) {
-		// On an overlay a file is also born again when it is first changed, so it stays older.
+		// It stays older, since it may be the same file after a change that is not followed.
 		r.mark(name, state.ID(), r.marksOf(state.ID())&older)
 		if r.header.Covers(name.Path) {
 			r.mention(entry.Record{Kind: entry.Reuse, Path: name.Path, State: state})

@@ -261,12 +261,10 @@ func (r *Recorder) Link(file File, name disk.Name, commit func() error) error {
 		if err := r.record(commit, records...); err != nil {
 			return err
 		}
-		if now, _ := to.Look(); from.older && now.ID() != file.State.ID() {
-			// Nothing would tie a write under the new name to the file, so it is copied now.
-			source := disk.ByPath(file.Path)
-			if state, _ := r.look(source); state.Exists() {
-				_ = r.touch(source, state, true) // a write meets the same refusal
-			}
+		r.changed(file)
+		if now, _ := to.Look(); from.older && now.Exists() && now.ID() != file.State.ID() {
+			// This ties a write under the new number to the file.
+			r.mention(entry.Record{Kind: entry.Touch, Path: file.Path, State: now})
 		}
 		r.arrived(from, to)
 		return nil
