@@ -158,18 +158,20 @@ func TestUndoOfAPathThatAnotherProcessGaveAnotherType(t *testing.T) {
 	}
 }
 
+// passOnNumber removes a, and makes b with its inode number. Ext4 hands a number out again at
+// once. The pause is for the file clock to tick.
+const passOnNumber = `number=$(stat -c %i a); sleep 0.03; rm a
+	for i in {1..200}; do echo theirs > n$i; [ $(stat -c %i n$i) != $number ] || break; done
+	mv n$i b; rm -f n[0-9]*`
+
 func TestUndoOfAFileThatGotTheInodeNumberOfAnother(t *testing.T) {
 	t.Parallel()
-	// Ext4 hands a number out again at once. The pause is for the file clock to tick.
-	const other = `number=$(stat -c %i a); sleep 0.03; rm a
-		for i in {1..200}; do echo theirs > n$i; [ $(stat -c %i n$i) != $number ] || break; done
-		mv n$i b; rm -f n[0-9]*`
 	for _, first := range []string{"echo more >> a", "chmod 600 a", "rm a; echo made > a"} {
 		for _, last := range []string{"rm b", "echo new > b", "chmod 700 b", "mv README b", "mv b c; echo new > c"} {
 			t.Run(first+", "+last, func(t *testing.T) {
 				w := supervisedWorld(t)
 				w.Bare("echo old > a").OK()
-				w.interleave(first, other, last)
+				w.interleave(first, passOnNumber, last)
 				w.Guardrun("undo", "b").OK()
 				w.Bare("cat b; stat -c %h b; find b -perm /100").Prints("theirs\n1\n")
 			})
@@ -177,22 +179,26 @@ func TestUndoOfAFileThatGotTheInodeNumberOfAnother(t *testing.T) {
 	}
 }
 
-func TestUndoOnAnOverlay(t *testing.T) {
-	w := supervisedWorld(t)
-	w.Need("unshare")
-	if w.Exec("unshare", "-rm", "mount", "-t", "tmpfs", "none", w.Outside).Status != 0 {
-		unavailable(t, "a user namespace")
+func TestUndoOfAChangeThroughANameThatIsGone(t *testing.T) {
+	t.Parallel()
+	const setup, open = "echo old > a; ln a gone; sleep 0.03", "exec 3< gone; rm gone; "
+	for _, change := range []string{"echo more >> /proc/self/fd/3", "chmod 600 /proc/self/fd/3"} {
+		t.Run(change+", and the number is used again", func(t *testing.T) {
+			w := supervisedWorld(t)
+			w.Bare(setup).OK()
+			w.interleave(open+change+"; exec 3<&-", passOnNumber, "echo new > b")
+			w.Guardrun("undo", "b").OK()
+			w.Bare("cat b").Prints("theirs\n")
+		})
+		t.Run(change+", and the name is used again", func(t *testing.T) {
+			w := supervisedWorld(t)
+			w.Bare(setup).OK()
+			before := w.Tree()
+			w.Guarded(w.unseen("set -e; " + open + "echo new | tee gone 'gone (deleted)'; " + change + "; echo last >> a")).OK()
+			w.Guardrun("undo").OK()
+			w.WantTree(before, "after the undo")
+		})
 	}
-	w.UndoSettings(`max_copy = "1MiB"`)
-	w.Bare("echo old | tee twice moved linked aliased one; ln one other; truncate -s 2M large; sleep 0.03").OK()
-	w.Setenv("LINE", w.unseen(`set -e; head -c 2M /dev/zero > twice; echo 2 >> twice; rm twice; ln large same
-		mkdir new; chmod 600 moved; mv moved new; echo 1 >> new/moved; rm -r new
-		ln linked second; echo 1 >> second; echo 2 >> linked
-		ln aliased alias; echo 1 >> alias; mkdir new; mv one new; rm -r new`))
-	w.Exec("unshare", "-rm", "bash", "-ec", `mount -t tmpfs none "$OUTSIDE"; mkdir "$OUTSIDE"/{upper,work}
-		mount -t overlay -o "userxattr,lowerdir=$PROJECT,upperdir=$OUTSIDE/upper,workdir=$OUTSIDE/work" none "$PROJECT"
-		cd "$PROJECT"; guardrun --mode bypass -c "$LINE"; guardrun undo >/dev/null; ls | xargs; cat twice moved linked aliased one other | xargs`,
-	).OK().Silent().Prints("README aliased large linked moved one other twice\nold old old old old old\n")
 }
 
 func TestUndoOfAHardLinkThatTheLogDoesNotName(t *testing.T) {

@@ -225,8 +225,7 @@ func (r *Recorder) change(file File, content bool, commit func() error) error {
 		if err := r.keep(file, content); err != nil {
 			return err
 		}
-		defer r.changed(file)
-		return commit()
+		return r.changing(file, commit)
 	}, file.Path)
 }
 

@@ -44,12 +44,20 @@ func (r *Recorder) markOwn(name disk.Name) {
 	}
 }
 
-// changed follows a call on a pinned file. On an overlay, a file is born again
-// when it is first changed.
-func (r *Recorder) changed(file File) {
-	if m := r.marksOf(file.State.ID()); m&older != 0 {
-		r.mark(disk.ByPath(file.Path), file.State.ID(), m)
+// changing stands around a call on a pinned file. On an overlay, a file is born
+// again when it is first changed, which only a name that leads to it can show.
+func (r *Recorder) changing(file File, commit func() error) error {
+	name, id := disk.ByPath(file.Path), file.State.ID()
+	m := r.marksOf(id)
+	if m&older == 0 {
+		return commit()
 	}
+	before, _ := name.Look()
+	err := commit()
+	if born := name.Born(); born != 0 && before.ID() == id {
+		r.inodes[id.Device][id.Inode] = inode{m, born}
+	}
+	return err
 }
 
 func (r *Recorder) unlinked(state disk.State) {

@@ -258,10 +258,9 @@ func (r *Recorder) Link(file File, name disk.Name, commit func() error) error {
 		if to.in == old {
 			records = []entry.Record{{Kind: entry.Create, Path: name.Path}}
 		}
-		if err := r.record(commit, records...); err != nil {
+		if err := r.record(func() error { return r.changing(file, commit) }, records...); err != nil {
 			return err
 		}
-		r.changed(file)
 		if now, _ := to.Look(); from.older && now.Exists() && now.ID() != file.State.ID() {
 			// This ties a write under the new number to the file.
 			r.mention(entry.Record{Kind: entry.Touch, Path: file.Path, State: now})

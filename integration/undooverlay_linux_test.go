@@ -1,0 +1,29 @@
+package integration
+
+import (
+	"testing"
+)
+
+// onOverlay runs line guarded, and then script, with the project as the lower layer of an overlay.
+func (w *world) onOverlay(line, script string) result {
+	w.Need("unshare")
+	if w.Exec("unshare", "-rm", "mount", "-t", "tmpfs", "none", w.Outside).Status != 0 {
+		unavailable(w.tb, "a user namespace")
+	}
+	w.Setenv("LINE", w.unseen("set -e; "+line))
+	return w.Exec("unshare", "-rm", "bash", "-ec", `mount -t tmpfs none "$OUTSIDE"; mkdir "$OUTSIDE"/{upper,work}
+		mount -t overlay -o "userxattr,lowerdir=$PROJECT,upperdir=$OUTSIDE/upper,workdir=$OUTSIDE/work" none "$PROJECT"
+		cd "$PROJECT"; guardrun --mode bypass -c "$LINE"; `+script)
+}
+
+func TestUndoOnAnOverlay(t *testing.T) {
+	w := supervisedWorld(t)
+	w.UndoSettings(`max_copy = "1MiB"`)
+	w.Bare("echo old | tee twice moved linked aliased one; ln one other; truncate -s 2M large; sleep 0.03").OK()
+	w.onOverlay(`head -c 2M /dev/zero > twice; echo 2 >> twice; rm twice; ln large same
+		mkdir new; chmod 600 moved; mv moved new; echo 1 >> new/moved; rm -r new
+		ln linked second; echo 1 >> second; echo 2 >> linked
+		ln aliased alias; echo 1 >> alias; mkdir new; mv one new; rm -r new`,
+		"guardrun undo >/dev/null; ls | xargs; cat twice moved linked aliased one other | xargs",
+	).OK().Silent().Prints("README aliased large linked moved one other twice\nold old old old old old\n")
+}
