@@ -27,3 +27,17 @@ func TestUndoOnAnOverlay(t *testing.T) {
 		"guardrun undo >/dev/null; ls | xargs; cat twice moved linked aliased one other | xargs",
 	).OK().Silent().Prints("README aliased large linked moved one other twice\nold old old old old old\n")
 }
+
+func TestRedoOfHardLinksThatAnOverlaySplits(t *testing.T) {
+	t.Parallel()
+	const links = "ln a c; ln c d; rm c; echo new >> b"
+	for name, line := range map[string]string{"by a link": links, "by a move": "mv a c; mv c a; " + links} {
+		t.Run(name, func(t *testing.T) {
+			w := supervisedWorld(t)
+			w.Bare("echo old > a; ln a b; sleep 0.03").OK()
+			w.onOverlay(line, `id=$(guardrun undo | sed -n 's/^To redo: guardrun undo //p'); grep . [a-d] | xargs
+			guardrun undo "$id" >/dev/null; grep . [a-d] | xargs`,
+			).OK().Silent().Prints("a:old b:old\na:old b:old b:new d:old\n")
+		})
+	}
+}
