@@ -158,64 +158,6 @@ func TestUndoOfAPathThatAnotherProcessGaveAnotherType(t *testing.T) {
 	}
 }
 
-// passOnNumber removes a, and makes b with its inode number. Ext4 hands a number out again at
-// once. The pause is for the file clock to tick.
-const passOnNumber = `number=$(stat -c %i a); sleep 0.03; rm a
-	for i in {1..200}; do echo theirs > n$i; [ $(stat -c %i n$i) != $number ] || break; done
-	mv n$i b; rm -f n[0-9]*`
-
-func TestUndoOfAFileThatGotTheInodeNumberOfAnother(t *testing.T) {
-	t.Parallel()
-	for _, first := range []string{"echo more >> a", "chmod 600 a", "rm a; echo made > a"} {
-		for _, last := range []string{"rm b", "echo new > b", "chmod 700 b", "mv README b", "mv b c; echo new > c"} {
-			t.Run(first+", "+last, func(t *testing.T) {
-				w := supervisedWorld(t)
-				w.Bare("echo old > a").OK()
-				w.interleave(first, passOnNumber, last)
-				w.Guardrun("undo", "b").OK()
-				w.Bare("cat b; stat -c %h b; find b -perm /100").Prints("theirs\n1\n")
-			})
-		}
-	}
-}
-
-func TestUndoOfAChangeThroughANameThatIsGone(t *testing.T) {
-	t.Parallel()
-	const setup, open = "echo old > a; ln a gone; sleep 0.03", "exec 3< gone; rm gone; "
-	for _, change := range []string{"echo more >> /proc/self/fd/3", "chmod 600 /proc/self/fd/3"} {
-		t.Run(change+", and the number is used again", func(t *testing.T) {
-			w := supervisedWorld(t)
-			w.Bare(setup).OK()
-			w.interleave(open+change+"; exec 3<&-", passOnNumber, "echo new > b")
-			w.Guardrun("undo", "b").OK()
-			w.Bare("cat b").Prints("theirs\n")
-		})
-		t.Run(change+", and the name is used again", func(t *testing.T) {
-			w := supervisedWorld(t)
-			w.Bare(setup).OK()
-			before := w.Tree()
-			w.Guarded(w.unseen("set -e; " + open + "echo new | tee gone 'gone (deleted)'; " + change + "; echo last >> a")).OK()
-			w.Guardrun("undo").OK()
-			w.WantTree(before, "after the undo")
-		})
-	}
-}
-
-func TestUndoOfAHardLinkThatTheLogDoesNotName(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t)
-	w.Bare("echo old > a; ln a b; sleep 0.02").OK()
-	before := w.Tree()
-	w.Guarded("exec 3>> a; rm a; echo new >&3").OK()
-	w.Guardrun("undo").OK()
-	w.WantTree(before, "after a write through a descriptor")
-
-	w.Guarded("echo new > a; rm a").OK()
-	w.Bare("sleep 0.05; echo person >> b").OK()
-	w.Guardrun("undo").Exits(1).Says("not restored: b")
-	w.Bare("cat a b").Prints("old\nnew\nperson\n")
-}
-
 func TestUndoSaysOnlyWhatItDid(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

@@ -70,7 +70,7 @@ func (r *restorer) otherNames(list []*entry.File) map[*entry.File]string {
 		if state.IsFolder() {
 			defer name.Admit(state)()
 			_ = name.Each(search)
-		} else if file := wanted[r.first(state.Version)]; file != nil && file.Before.Type() == state.Type() && !r.isAnother(name.Path, file) {
+		} else if file := wanted[r.first(state.Version)]; file != nil && file.Before.Type() == state.Type() && !r.isAnother(name.Path, state, file) {
 			found[file] = name.Path
 			delete(wanted, r.first(state.Version))
 		} else if file := inodes[state.ID()]; file != nil && found[file] == "" && r.writtenNameless(file, name, state) {
@@ -87,11 +87,11 @@ func (r *restorer) otherNames(list []*entry.File) map[*entry.File]string {
 	return found
 }
 
-// isAnother reports whether the log has a separate file at path. An overlay splits
-// hard links, and an undo then gives two files the same content.
-func (r *restorer) isAnother(path string, file *entry.File) bool {
+// isAnother reports whether the log has what is at path as a separate file. An
+// overlay splits hard links, and an undo then gives two files the same content.
+func (r *restorer) isAnother(path string, state disk.State, file *entry.File) bool {
 	n := r.tree.Find(path)
-	return n != nil && n.File != nil && n.File.Last.ID() != file.Last.ID()
+	return n != nil && n.File != nil && n.File.Last.ID() != file.Last.ID() && state.ID() == n.Left.ID()
 }
 
 // writtenNameless is for a file that has changed since the command removed the

@@ -231,12 +231,12 @@ func (r *Recorder) change(file File, content bool, commit func() error) error {
 
 // keep records a pinned file if it is older than the command.
 func (r *Recorder) keep(file File, content bool) error {
+	name := disk.ByPath(file.Path)
+	state, _ := r.look(name) // stale marks must go, wherever the name is
 	k, _ := r.around(file.Path, true)
 	if !k.watched() {
 		return nil
 	}
-	name := disk.ByPath(file.Path)
-	state, _ := r.look(name)
 	switch {
 	case state.ID() == file.State.ID():
 	case !file.Steady:
