@@ -6,10 +6,7 @@ import (
 
 // onOverlay runs line guarded, and then script, with the project as the lower layer of an overlay.
 func (w *world) onOverlay(line, script string) result {
-	w.Need("unshare")
-	if w.Exec("unshare", "-rm", "mount", "-t", "tmpfs", "none", w.Outside).Status != 0 {
-		unavailable(w.tb, "a user namespace")
-	}
+	w.needMounts()
 	w.Setenv("LINE", w.unseen("set -e; "+line))
 	return w.Exec("unshare", "-rm", "bash", "-ec", `mount -t tmpfs none "$OUTSIDE"; mkdir "$OUTSIDE"/{upper,work}
 		mount -t overlay -o "userxattr,lowerdir=$PROJECT,upperdir=$OUTSIDE/upper,workdir=$OUTSIDE/work" none "$PROJECT"

@@ -221,15 +221,21 @@ func TestAFileOverTheCopyLimit(t *testing.T) {
 	w.Bare("cat written README; wc -c < deleted").Prints("new\na project\n2000\n")
 }
 
+// needMounts ends the test unless its user can mount in a namespace of their own.
+func (w *world) needMounts() {
+	w.tb.Helper()
+	w.Need("unshare")
+	if w.Exec("unshare", "-rm", "mount", "-t", "tmpfs", "none", w.Outside).Status != 0 {
+		unavailable(w.tb, "a user namespace")
+	}
+}
+
 func TestUndoOnAFullDisk(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.Need("unshare")
+	w.needMounts()
 	w.Bare("head -c 400000 /dev/zero > large; echo old | tee small other").OK()
 	w.Setenv("XDG_STATE_HOME", w.Outside)
-	if w.Exec("unshare", "-rm", "mount", "-t", "tmpfs", "none", w.Outside).Status != 0 {
-		unavailable(t, "a user namespace")
-	}
 	w.Exec("unshare", "-rm", "bash", "-c", `mount -t tmpfs -o size=256k none "$OUTSIDE" || exit
 		guardrun --mode bypass -c 'echo new | tee small large >/dev/null'; echo ran $?
 		guardrun undo >/dev/null; echo undo $?; cat small large
@@ -245,12 +251,9 @@ func TestUndoOnAFullDisk(t *testing.T) {
 func TestPruningOnAFullDiskIsRemembered(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.Need("unshare")
+	w.needMounts()
 	w.UndoSettings("")
 	w.Setenv("XDG_STATE_HOME", w.Outside)
-	if w.Exec("unshare", "-rm", "mount", "-t", "tmpfs", "none", w.Outside).Status != 0 {
-		unavailable(t, "a user namespace")
-	}
 	w.Exec("unshare", "-rm", "bash", "-c", `mount -t tmpfs -o nr_inodes=60 none "$OUTSIDE" || exit
 		guardrun --mode bypass --session long -c 'rm README'
 		guardrun --mode bypass --session long -c 'mkdir second'
