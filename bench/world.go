@@ -15,7 +15,7 @@ import (
 	"syscall"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/audit"
+	"github.com/guardrun/guardrun/internal/state/audit"
 )
 
 const session = "bench"

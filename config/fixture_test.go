@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/guardrun/guardrun/internal/setting"
-	"github.com/guardrun/guardrun/internal/trust"
+	"github.com/guardrun/guardrun/internal/state/trust"
 )
 
 // A fixture is an empty home with one project.

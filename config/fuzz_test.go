@@ -9,10 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/guardrun/guardrun/internal/hostpattern"
-	"github.com/guardrun/guardrun/internal/program"
+	"github.com/guardrun/guardrun/internal/command/program"
+	"github.com/guardrun/guardrun/internal/command/shell"
+	"github.com/guardrun/guardrun/internal/policy/hostpattern"
 	"github.com/guardrun/guardrun/internal/setting"
-	"github.com/guardrun/guardrun/internal/shell"
 )
 
 // FuzzFile loads a text as the user's file, as an editor on Windows would save it, and

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/bytesize"
+	"github.com/guardrun/guardrun/internal/base/bytesize"
 	"github.com/guardrun/guardrun/internal/setting"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/guardrun/guardrun/internal/rule"
+	"github.com/guardrun/guardrun/internal/policy/rule"
 	"github.com/guardrun/guardrun/internal/setting"
 	"github.com/guardrun/guardrun/internal/state"
 )

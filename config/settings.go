@@ -2,7 +2,7 @@
 // value.
 package config
 
-import "github.com/guardrun/guardrun/internal/vocab"
+import "github.com/guardrun/guardrun/internal/base/vocab"
 
 // Mode says what runs without a question.
 type Mode = vocab.Mode

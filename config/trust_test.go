@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/guardrun/guardrun/internal/hint"
-	"github.com/guardrun/guardrun/internal/home"
-	"github.com/guardrun/guardrun/internal/trust"
+	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/base/home"
+	"github.com/guardrun/guardrun/internal/state/trust"
 )
 
 func TestOnlyExplicitTrustLoosens(t *testing.T) {

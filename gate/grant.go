@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/gitconfig"
-	"github.com/guardrun/guardrun/internal/lend"
-	"github.com/guardrun/guardrun/internal/paths"
-	"github.com/guardrun/guardrun/internal/program"
-	"github.com/guardrun/guardrun/internal/shell"
-	"github.com/guardrun/guardrun/internal/vocab"
+	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/command/lend"
+	"github.com/guardrun/guardrun/internal/command/program"
+	"github.com/guardrun/guardrun/internal/command/shell"
+	"github.com/guardrun/guardrun/internal/git/gitconfig"
 )
 
 // grantees follows which grants a whole request can have. Variables, and files where

@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/gitconfig"
-	"github.com/guardrun/guardrun/internal/program"
-	"github.com/guardrun/guardrun/internal/rule"
-	"github.com/guardrun/guardrun/internal/secret"
-	"github.com/guardrun/guardrun/internal/shell"
-	"github.com/guardrun/guardrun/internal/vocab"
+	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/command/program"
+	"github.com/guardrun/guardrun/internal/command/shell"
+	"github.com/guardrun/guardrun/internal/git/gitconfig"
+	"github.com/guardrun/guardrun/internal/policy/rule"
+	"github.com/guardrun/guardrun/internal/policy/secret"
 	"github.com/guardrun/guardrun/roots"
 )
 

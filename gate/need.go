@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/filepolicy"
-	"github.com/guardrun/guardrun/internal/gitconfig"
-	"github.com/guardrun/guardrun/internal/paths"
-	"github.com/guardrun/guardrun/internal/program"
-	"github.com/guardrun/guardrun/internal/rule"
-	"github.com/guardrun/guardrun/internal/shell"
+	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/command/program"
+	"github.com/guardrun/guardrun/internal/command/shell"
+	"github.com/guardrun/guardrun/internal/git/gitconfig"
+	"github.com/guardrun/guardrun/internal/policy/filepolicy"
+	"github.com/guardrun/guardrun/internal/policy/rule"
 	"github.com/guardrun/guardrun/roots"
 )
 

@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/gitconfig"
-	"github.com/guardrun/guardrun/internal/paths"
-	"github.com/guardrun/guardrun/internal/program"
-	"github.com/guardrun/guardrun/internal/shell"
+	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/command/program"
+	"github.com/guardrun/guardrun/internal/command/shell"
+	"github.com/guardrun/guardrun/internal/git/gitconfig"
 )
 
 // maxScans bounds how often one request lists the machine's processes.

@@ -4,8 +4,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/program"
-	"github.com/guardrun/guardrun/internal/shell"
+	"github.com/guardrun/guardrun/internal/command/program"
+	"github.com/guardrun/guardrun/internal/command/shell"
 )
 
 // remoteHome stands for the home folder on another machine.

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/lend"
-	"github.com/guardrun/guardrun/internal/program"
-	"github.com/guardrun/guardrun/internal/shell"
+	"github.com/guardrun/guardrun/internal/command/lend"
+	"github.com/guardrun/guardrun/internal/command/program"
+	"github.com/guardrun/guardrun/internal/command/shell"
 	"github.com/guardrun/guardrun/roots"
 )
 

@@ -1,8 +1,8 @@
 package gate
 
 import (
-	"github.com/guardrun/guardrun/internal/program"
-	"github.com/guardrun/guardrun/internal/shell"
+	"github.com/guardrun/guardrun/internal/command/program"
+	"github.com/guardrun/guardrun/internal/command/shell"
 	"github.com/guardrun/guardrun/roots"
 )
 

@@ -7,7 +7,7 @@ package gate
 
 import (
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/vocab"
+	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/protected"
 	"github.com/guardrun/guardrun/roots"
 )

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	limits "github.com/guardrun/guardrun/internal/allow"
-	"github.com/guardrun/guardrun/internal/gitconfig"
-	"github.com/guardrun/guardrun/internal/paths"
-	"github.com/guardrun/guardrun/internal/program"
-	"github.com/guardrun/guardrun/internal/shell"
+	limits "github.com/guardrun/guardrun/internal/approval/allow"
+	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/command/program"
+	"github.com/guardrun/guardrun/internal/command/shell"
+	"github.com/guardrun/guardrun/internal/git/gitconfig"
 	"github.com/guardrun/guardrun/protected"
 	"github.com/guardrun/guardrun/roots"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/guardrun/guardrun/internal/ptytest"
+	"github.com/guardrun/guardrun/internal/testkit/ptytest"
 )
 
 const approvalTitle = "may this run?"

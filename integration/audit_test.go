@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/guardrun/guardrun/internal/audit"
+	"github.com/guardrun/guardrun/internal/state/audit"
 )
 
 func parseAudit(w *world, text string) []audit.Record {

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/guardrun/guardrun/internal/ptytest"
+	"github.com/guardrun/guardrun/internal/testkit/ptytest"
 )
 
 // launchScript launches a script in the place of the named agent. The real ones

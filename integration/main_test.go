@@ -15,7 +15,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/internal/base/paths"
 )
 
 const (

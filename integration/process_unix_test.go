@@ -6,7 +6,7 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/guardrun/guardrun/internal/signaltest"
+	"github.com/guardrun/guardrun/internal/testkit/signaltest"
 )
 
 // resetProcess keeps the caller's umask and ignored signals from the tests.

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/guardrun/guardrun/internal/ptytest"
+	"github.com/guardrun/guardrun/internal/testkit/ptytest"
 )
 
 // Landlock keeps a confined process from following the links in /proc of one that

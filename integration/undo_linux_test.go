@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/guardrun/guardrun/internal/journal"
-	"github.com/guardrun/guardrun/internal/journal/journaltest"
+	"github.com/guardrun/guardrun/internal/testkit/journaltest"
 )
 
 // workInProgress fills a project with all that git does not have yet.

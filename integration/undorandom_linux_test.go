@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/guardrun/guardrun/internal/journal/journaltest"
+	"github.com/guardrun/guardrun/internal/testkit/journaltest"
 )
 
 var undoSeeds = flag.Int("undo-seeds", 4, "how many random histories undo is tried on")

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/guardrun/guardrun/internal/ptytest"
+	"github.com/guardrun/guardrun/internal/testkit/ptytest"
 )
 
 func openConsole(w *world) *ptytest.Terminal {

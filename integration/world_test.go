@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/internal/base/paths"
 )
 
 // nobody is the user and the group of a world's commands when the tests are root.

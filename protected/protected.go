@@ -6,11 +6,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/guardrun/guardrun/internal/home"
-	"github.com/guardrun/guardrun/internal/paths"
-	"github.com/guardrun/guardrun/internal/secret"
+	"github.com/guardrun/guardrun/internal/base/home"
+	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/policy/secret"
 	"github.com/guardrun/guardrun/internal/state"
-	"github.com/guardrun/guardrun/internal/vocab"
 	"github.com/guardrun/guardrun/roots"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/protected"
 	"github.com/guardrun/guardrun/roots"
 )

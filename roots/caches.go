@@ -1,6 +1,6 @@
 package roots
 
-import "github.com/guardrun/guardrun/internal/toolchain"
+import "github.com/guardrun/guardrun/internal/policy/toolchain"
 
 // Prepare creates the missing caches of the toolchains on PATH, and those that the
 // settings add, because a sandbox can open only what exists. A cache that cannot

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/internal/base/paths"
 )
 
 func systemTemporary() []string {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/gitconfig"
-	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/git/gitconfig"
 )
 
 // Project is the folder that an agent works in. All paths are resolved. An

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/guardrun/guardrun/gate"
-	"github.com/guardrun/guardrun/internal/allow"
-	"github.com/guardrun/guardrun/internal/display"
+	"github.com/guardrun/guardrun/internal/approval/allow"
+	"github.com/guardrun/guardrun/internal/base/display"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 

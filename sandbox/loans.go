@@ -5,8 +5,8 @@ import (
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/gate"
-	"github.com/guardrun/guardrun/internal/filepolicy"
-	"github.com/guardrun/guardrun/internal/lend"
+	"github.com/guardrun/guardrun/internal/command/lend"
+	"github.com/guardrun/guardrun/internal/policy/filepolicy"
 	"github.com/guardrun/guardrun/protected"
 	"github.com/guardrun/guardrun/roots"
 	"github.com/guardrun/guardrun/sandbox/policy"

@@ -10,7 +10,7 @@ import (
 	"errors"
 	"syscall"
 
-	"github.com/guardrun/guardrun/internal/process"
+	"github.com/guardrun/guardrun/internal/base/process"
 	"github.com/guardrun/guardrun/protected"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )

@@ -5,7 +5,7 @@ import (
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/gate"
-	"github.com/guardrun/guardrun/internal/secret"
+	"github.com/guardrun/guardrun/internal/policy/secret"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 

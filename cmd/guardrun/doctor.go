@@ -5,8 +5,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/guardrun/guardrun/internal/base/exit"
 	"github.com/guardrun/guardrun/internal/doctor"
-	"github.com/guardrun/guardrun/internal/exit"
 )
 
 func doctorCommand() *cli.Command {

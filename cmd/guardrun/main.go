@@ -7,11 +7,11 @@ import (
 	"os"
 	"slices"
 
-	"github.com/guardrun/guardrun/internal/exit"
-	"github.com/guardrun/guardrun/internal/hint"
-	"github.com/guardrun/guardrun/internal/notice"
+	"github.com/guardrun/guardrun/internal/base/exit"
+	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/base/notice"
+	"github.com/guardrun/guardrun/internal/command/realshell"
 	"github.com/guardrun/guardrun/internal/pipeline"
-	"github.com/guardrun/guardrun/internal/realshell"
 	"github.com/guardrun/guardrun/internal/setting"
 	_ "github.com/guardrun/guardrun/internal/warmstart" // shortens every launch
 	"github.com/guardrun/guardrun/sandbox"

@@ -9,12 +9,12 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/display"
-	"github.com/guardrun/guardrun/internal/hint"
-	"github.com/guardrun/guardrun/internal/notice"
-	"github.com/guardrun/guardrun/internal/running"
-	"github.com/guardrun/guardrun/internal/session"
+	"github.com/guardrun/guardrun/internal/base/display"
+	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/base/notice"
 	"github.com/guardrun/guardrun/internal/setting"
+	"github.com/guardrun/guardrun/internal/state/running"
+	"github.com/guardrun/guardrun/internal/state/session"
 )
 
 func modeCommand() *cli.Command {

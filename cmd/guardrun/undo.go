@@ -9,8 +9,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/journal"
-	"github.com/guardrun/guardrun/internal/paths"
 	"github.com/guardrun/guardrun/internal/pipeline"
 )
 

@@ -15,13 +15,13 @@ import (
 	"golang.org/x/term"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/exit"
-	"github.com/guardrun/guardrun/internal/hint"
+	"github.com/guardrun/guardrun/internal/base/exit"
+	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/base/notice"
+	"github.com/guardrun/guardrun/internal/base/quote"
 	"github.com/guardrun/guardrun/internal/journal"
 	"github.com/guardrun/guardrun/internal/journal/patch"
-	"github.com/guardrun/guardrun/internal/notice"
 	"github.com/guardrun/guardrun/internal/pipeline"
-	"github.com/guardrun/guardrun/internal/quote"
 	"github.com/guardrun/guardrun/internal/state"
 	"github.com/guardrun/guardrun/sandbox"
 )

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/quote"
+	"github.com/guardrun/guardrun/internal/base/quote"
 )
 
 // hookSeconds is how long an agent waits for the hook before it goes ahead

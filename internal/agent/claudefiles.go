@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/internal/base/paths"
 )
 
 // IsClaudesNote reports whether a path is one of the notes that Claude Code keeps

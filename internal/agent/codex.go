@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/hint"
-	"github.com/guardrun/guardrun/internal/quote"
+	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/base/quote"
 )
 
 // wireCodex gives Codex a hook that sends each command through guardrun, whose

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/guardrun/guardrun/internal/display"
+	"github.com/guardrun/guardrun/internal/base/display"
 )
 
 // askCodex starts an app server of Codex's with flags, and returns its result for

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/atomicfile"
-	"github.com/guardrun/guardrun/internal/running"
+	"github.com/guardrun/guardrun/internal/base/atomicfile"
 	"github.com/guardrun/guardrun/internal/state"
+	"github.com/guardrun/guardrun/internal/state/running"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/hint"
-	"github.com/guardrun/guardrun/internal/home"
-	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/base/home"
+	"github.com/guardrun/guardrun/internal/base/paths"
 )
 
 // wireCopilot passes the hook as a plugin. Copilot CLI lets nobody choose its

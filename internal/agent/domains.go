@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/guardrun/guardrun/internal/hint"
+	"github.com/guardrun/guardrun/internal/base/hint"
 )
 
 // domains returns "domain:HOST" for each URL of a fetch. Gemini CLI takes its

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/hint"
+	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/state"
 )
 

@@ -13,9 +13,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/atomicfile"
-	"github.com/guardrun/guardrun/internal/hint"
-	"github.com/guardrun/guardrun/internal/home"
+	"github.com/guardrun/guardrun/internal/base/atomicfile"
+	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/base/home"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/guardrun/guardrun/internal/hint"
+	"github.com/guardrun/guardrun/internal/base/hint"
 )
 
 // The bounds of a hook's input. An agent waits for the answer, and some go ahead

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/hint"
-	"github.com/guardrun/guardrun/internal/home"
+	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/base/home"
 	"github.com/guardrun/guardrun/internal/state"
 )
 

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/hint"
+	"github.com/guardrun/guardrun/internal/base/hint"
 )
 
 // OpenCode and pi have no hook that is a program, so a plugin calls guardrun's.

@@ -5,7 +5,7 @@ package agent
 import (
 	"os/exec"
 
-	"github.com/guardrun/guardrun/internal/process"
+	"github.com/guardrun/guardrun/internal/base/process"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 

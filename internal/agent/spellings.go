@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/guardrun/guardrun/internal/home"
+	"github.com/guardrun/guardrun/internal/base/home"
 )
 
 // Spellings returns the absolute paths that an agent in dir may take a path

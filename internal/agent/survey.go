@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/hint"
-	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/base/paths"
 )
 
 // Terms are what the user has chosen in an agent's own options and settings, and

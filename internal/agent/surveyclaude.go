@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/hint"
+	"github.com/guardrun/guardrun/internal/base/hint"
 )
 
 // claudeHookSwitches are the variables that turn Claude Code's hooks off.

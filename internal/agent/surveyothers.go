@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/guardrun/guardrun/internal/display"
-	"github.com/guardrun/guardrun/internal/hint"
-	"github.com/guardrun/guardrun/internal/home"
+	"github.com/guardrun/guardrun/internal/base/display"
+	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/base/home"
 )
 
 // probePatience is how long an agent may take to answer a question about itself.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/program"
+	"github.com/guardrun/guardrun/internal/command/program"
 )
 
 // Kind says how a call is judged.

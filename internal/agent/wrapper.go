@@ -7,7 +7,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/guardrun/guardrun/internal/home"
+	"github.com/guardrun/guardrun/internal/base/home"
 )
 
 // Wrapped is a line that has the shape of an agent's wrapper. Anybody can write

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/guardrun/guardrun/internal/quote"
+	"github.com/guardrun/guardrun/internal/base/quote"
 )
 
 func claudeLine(before, command string) string {

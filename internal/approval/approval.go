@@ -16,8 +16,8 @@ import (
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/gate"
-	"github.com/guardrun/guardrun/internal/audit"
-	"github.com/guardrun/guardrun/internal/session"
+	"github.com/guardrun/guardrun/internal/state/audit"
+	"github.com/guardrun/guardrun/internal/state/session"
 )
 
 // Timeout is how long a question waits for its answer.

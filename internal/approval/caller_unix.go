@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/guardrun/guardrun/internal/running"
 	"github.com/guardrun/guardrun/internal/state"
+	"github.com/guardrun/guardrun/internal/state/running"
 )
 
 // watchCaller returns a function that reports whether the caller has since given

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/guardrun/guardrun/internal/hint"
+	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/state"
 )
 

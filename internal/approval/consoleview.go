@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/guardrun/guardrun/internal/display"
+	"github.com/guardrun/guardrun/internal/base/display"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/display"
+	"github.com/guardrun/guardrun/internal/base/display"
 )
 
 // minBody is the number of rows that the menu leaves to the body where it can.

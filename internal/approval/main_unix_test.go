@@ -15,9 +15,9 @@ import (
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/gate"
-	"github.com/guardrun/guardrun/internal/ptytest"
-	"github.com/guardrun/guardrun/internal/signaltest"
 	"github.com/guardrun/guardrun/internal/state"
+	"github.com/guardrun/guardrun/internal/testkit/ptytest"
+	"github.com/guardrun/guardrun/internal/testkit/signaltest"
 )
 
 // Terminals and locks belong to a process, so each asker and console of a test

@@ -16,9 +16,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/guardrun/guardrun/internal/hint"
-	"github.com/guardrun/guardrun/internal/session"
+	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/state"
+	"github.com/guardrun/guardrun/internal/state/session"
 )
 
 const (

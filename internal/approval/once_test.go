@@ -17,8 +17,8 @@ import (
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/gate"
-	"github.com/guardrun/guardrun/internal/audit"
 	"github.com/guardrun/guardrun/internal/state"
+	"github.com/guardrun/guardrun/internal/state/audit"
 )
 
 func must(t *testing.T, err error) {

@@ -12,7 +12,7 @@ import (
 	"syscall"
 
 	"github.com/guardrun/guardrun/gate"
-	"github.com/guardrun/guardrun/internal/display"
+	"github.com/guardrun/guardrun/internal/base/display"
 )
 
 // Bounds on the work of a preview.

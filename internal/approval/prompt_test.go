@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/audit"
-	"github.com/guardrun/guardrun/internal/ptytest"
+	"github.com/guardrun/guardrun/internal/state/audit"
+	"github.com/guardrun/guardrun/internal/testkit/ptytest"
 )
 
 const title = "may this run?"

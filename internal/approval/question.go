@@ -10,8 +10,8 @@ import (
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/gate"
-	"github.com/guardrun/guardrun/internal/display"
-	"github.com/guardrun/guardrun/internal/home"
+	"github.com/guardrun/guardrun/internal/base/display"
+	"github.com/guardrun/guardrun/internal/base/home"
 )
 
 const formatVersion = 1

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/home"
-	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/internal/base/home"
+	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/pipeline"
-	"github.com/guardrun/guardrun/internal/secret"
+	"github.com/guardrun/guardrun/internal/policy/secret"
 )
 
 // profiles warns of start-up files that set a withheld variable: a guarded shell

@@ -2,7 +2,7 @@ package doctor
 
 import (
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/hint"
+	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/pipeline"
 )
 

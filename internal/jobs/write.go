@@ -10,7 +10,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/guardrun/guardrun/internal/display"
+	"github.com/guardrun/guardrun/internal/base/display"
 )
 
 const commandWidth = 160

@@ -9,10 +9,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/git/gitfile"
 	"github.com/guardrun/guardrun/internal/journal/disk"
-	"github.com/guardrun/guardrun/internal/journal/gitfile"
 	"github.com/guardrun/guardrun/internal/journal/patch"
-	"github.com/guardrun/guardrun/internal/paths"
 )
 
 // Diff writes what the selected entries changed as a patch. It reports whether

@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/guardrun/guardrun/internal/git/gitfile"
 	"github.com/guardrun/guardrun/internal/journal/disk"
 	"github.com/guardrun/guardrun/internal/journal/entry"
-	"github.com/guardrun/guardrun/internal/journal/gitfile"
 	"github.com/guardrun/guardrun/internal/journal/record"
 )
 

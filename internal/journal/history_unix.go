@@ -11,11 +11,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/guardrun/guardrun/internal/hint"
+	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/journal/entry"
 	"github.com/guardrun/guardrun/internal/journal/record"
 	"github.com/guardrun/guardrun/internal/journal/store"
-	"github.com/guardrun/guardrun/internal/paths"
 )
 
 // Journal is one project's part of the store.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/guardrun/guardrun/internal/journal/journaltest"
 	"github.com/guardrun/guardrun/internal/journal/record"
+	"github.com/guardrun/guardrun/internal/testkit/journaltest"
 )
 
 func (r *rig) write(name, text string) string {

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/git/gitfile"
 	"github.com/guardrun/guardrun/internal/journal/disk"
 	"github.com/guardrun/guardrun/internal/journal/entry"
-	"github.com/guardrun/guardrun/internal/journal/gitfile"
-	"github.com/guardrun/guardrun/internal/paths"
 )
 
 // A repository is a git directory to which the command added objects. Later work

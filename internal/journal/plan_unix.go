@@ -5,9 +5,9 @@ package journal
 import (
 	"slices"
 
+	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/journal/disk"
 	"github.com/guardrun/guardrun/internal/journal/entry"
-	"github.com/guardrun/guardrun/internal/paths"
 )
 
 // A plan is what undoing one entry will do.

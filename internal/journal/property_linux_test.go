@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/guardrun/guardrun/internal/journal/journaltest"
+	"github.com/guardrun/guardrun/internal/testkit/journaltest"
 )
 
 var seeds = flag.Int("seeds", 40, "how many histories each property is tried on")

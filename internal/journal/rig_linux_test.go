@@ -14,9 +14,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/guardrun/guardrun/internal/journal/disk"
-	"github.com/guardrun/guardrun/internal/journal/journaltest"
 	"github.com/guardrun/guardrun/internal/journal/record"
 	"github.com/guardrun/guardrun/internal/journal/store"
+	"github.com/guardrun/guardrun/internal/testkit/journaltest"
 )
 
 // TestMain gives up root, for whom no mode means anything.

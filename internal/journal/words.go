@@ -7,9 +7,9 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/guardrun/guardrun/internal/bytesize"
-	"github.com/guardrun/guardrun/internal/display"
-	"github.com/guardrun/guardrun/internal/journal/gitfile"
+	"github.com/guardrun/guardrun/internal/base/bytesize"
+	"github.com/guardrun/guardrun/internal/base/display"
+	"github.com/guardrun/guardrun/internal/git/gitfile"
 )
 
 // repository returns the git directory in which a change lies, or "".

@@ -5,11 +5,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/guardrun/guardrun/internal/display"
+	"github.com/guardrun/guardrun/internal/base/display"
+	"github.com/guardrun/guardrun/internal/base/notice"
+	"github.com/guardrun/guardrun/internal/base/quote"
 	"github.com/guardrun/guardrun/internal/jobs"
-	"github.com/guardrun/guardrun/internal/notice"
 	"github.com/guardrun/guardrun/internal/pipeline"
-	"github.com/guardrun/guardrun/internal/quote"
 	"github.com/guardrun/guardrun/internal/setting"
 	"github.com/guardrun/guardrun/roots"
 )

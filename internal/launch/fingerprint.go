@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/guardrun/guardrun/internal/agent"
-	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/pipeline"
 )
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/audit"
+	"github.com/guardrun/guardrun/internal/state/audit"
 )
 
 // A tally sums up a session's records. A question that got no yes is both asked

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/notice"
+	"github.com/guardrun/guardrun/internal/base/notice"
 	"github.com/guardrun/guardrun/internal/pipeline"
 	"github.com/guardrun/guardrun/internal/setting"
 )

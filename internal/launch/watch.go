@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/guardrun/guardrun/internal/approval"
-	"github.com/guardrun/guardrun/internal/display"
-	"github.com/guardrun/guardrun/internal/notice"
-	"github.com/guardrun/guardrun/internal/running"
+	"github.com/guardrun/guardrun/internal/base/display"
+	"github.com/guardrun/guardrun/internal/base/notice"
+	"github.com/guardrun/guardrun/internal/state/running"
 )
 
 const watchInterval = 300 * time.Millisecond

@@ -8,9 +8,9 @@ import (
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/internal/agent"
 	"github.com/guardrun/guardrun/internal/approval"
-	"github.com/guardrun/guardrun/internal/audit"
-	"github.com/guardrun/guardrun/internal/notice"
-	"github.com/guardrun/guardrun/internal/trust"
+	"github.com/guardrun/guardrun/internal/base/notice"
+	"github.com/guardrun/guardrun/internal/state/audit"
+	"github.com/guardrun/guardrun/internal/state/trust"
 )
 
 // ask gets and records the answer to decision id. It returns a refusal unless

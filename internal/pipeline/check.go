@@ -5,7 +5,7 @@ import (
 	"io"
 
 	"github.com/guardrun/guardrun/gate"
-	"github.com/guardrun/guardrun/internal/display"
+	"github.com/guardrun/guardrun/internal/base/display"
 )
 
 // WriteVerdict prints a verdict for people.

@@ -3,8 +3,8 @@ package pipeline
 import (
 	"cmp"
 
-	"github.com/guardrun/guardrun/internal/notice"
-	"github.com/guardrun/guardrun/internal/session"
+	"github.com/guardrun/guardrun/internal/base/notice"
+	"github.com/guardrun/guardrun/internal/state/session"
 	"github.com/guardrun/guardrun/sandbox"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/guardrun/guardrun/gate"
+	"github.com/guardrun/guardrun/internal/command/realshell"
 	"github.com/guardrun/guardrun/internal/jobs"
-	"github.com/guardrun/guardrun/internal/realshell"
 	"github.com/guardrun/guardrun/internal/setting"
 	"github.com/guardrun/guardrun/sandbox"
 )

@@ -8,12 +8,12 @@ import (
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/internal/agent"
-	"github.com/guardrun/guardrun/internal/audit"
-	"github.com/guardrun/guardrun/internal/display"
-	"github.com/guardrun/guardrun/internal/exit"
-	"github.com/guardrun/guardrun/internal/hint"
-	"github.com/guardrun/guardrun/internal/notice"
+	"github.com/guardrun/guardrun/internal/base/display"
+	"github.com/guardrun/guardrun/internal/base/exit"
+	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/base/notice"
 	"github.com/guardrun/guardrun/internal/setting"
+	"github.com/guardrun/guardrun/internal/state/audit"
 	"github.com/guardrun/guardrun/roots"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/guardrun/guardrun/internal/agent"
 	"github.com/guardrun/guardrun/internal/approval"
-	"github.com/guardrun/guardrun/internal/audit"
+	"github.com/guardrun/guardrun/internal/state/audit"
 )
 
 // closeQuestions records the answers that an event implies. A question that is

@@ -7,8 +7,8 @@ import (
 
 	"github.com/guardrun/guardrun/gate"
 	"github.com/guardrun/guardrun/internal/agent"
+	"github.com/guardrun/guardrun/internal/base/notice"
 	"github.com/guardrun/guardrun/internal/journal/record"
-	"github.com/guardrun/guardrun/internal/notice"
 )
 
 // keep keeps what a call is known to change, in a partial entry of the decision

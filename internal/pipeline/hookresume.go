@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/guardrun/guardrun/internal/agent"
-	"github.com/guardrun/guardrun/internal/running"
 	"github.com/guardrun/guardrun/internal/setting"
+	"github.com/guardrun/guardrun/internal/state/running"
 )
 
 // resumed returns the setup for a call of a conversation under launch: s, or that

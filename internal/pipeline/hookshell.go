@@ -8,7 +8,7 @@ import (
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/internal/agent"
-	"github.com/guardrun/guardrun/internal/audit"
+	"github.com/guardrun/guardrun/internal/state/audit"
 )
 
 // hasShell reports whether the agent's commands go through guardrun.

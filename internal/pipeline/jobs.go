@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/guardrun/guardrun/gate"
+	"github.com/guardrun/guardrun/internal/base/notice"
 	"github.com/guardrun/guardrun/internal/jobs"
-	"github.com/guardrun/guardrun/internal/notice"
 )
 
 // notePorts names the jobs that listen, if the line looks for the owner of a port.

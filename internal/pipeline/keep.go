@@ -1,10 +1,10 @@
 package pipeline
 
 import (
-	"github.com/guardrun/guardrun/internal/filepolicy"
+	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/journal/record"
 	"github.com/guardrun/guardrun/internal/journal/store"
-	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/internal/policy/filepolicy"
 	"github.com/guardrun/guardrun/internal/state"
 	"github.com/guardrun/guardrun/roots"
 )

@@ -4,8 +4,8 @@ package pipeline
 
 import (
 	"github.com/guardrun/guardrun/gate"
+	"github.com/guardrun/guardrun/internal/base/notice"
 	"github.com/guardrun/guardrun/internal/journal/record"
-	"github.com/guardrun/guardrun/internal/notice"
 )
 
 // keepAhead keeps, in a partial entry of the decision id, what a request that no

@@ -7,8 +7,8 @@ import (
 	"os/exec"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/exit"
-	"github.com/guardrun/guardrun/internal/quote"
+	"github.com/guardrun/guardrun/internal/base/exit"
+	"github.com/guardrun/guardrun/internal/base/quote"
 	"github.com/guardrun/guardrun/internal/setting"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )

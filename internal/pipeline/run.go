@@ -6,7 +6,7 @@ import (
 	"os"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/exit"
+	"github.com/guardrun/guardrun/internal/base/exit"
 	"github.com/guardrun/guardrun/sandbox"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )

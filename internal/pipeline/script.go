@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/guardrun/guardrun/internal/paths"
-	"github.com/guardrun/guardrun/internal/quote"
+	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/base/quote"
 )
 
 // maxScript is the most text that the gate reads.

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/exit"
-	"github.com/guardrun/guardrun/internal/hint"
-	"github.com/guardrun/guardrun/internal/quote"
-	"github.com/guardrun/guardrun/internal/realshell"
+	"github.com/guardrun/guardrun/internal/base/exit"
+	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/base/quote"
+	"github.com/guardrun/guardrun/internal/command/realshell"
+	"github.com/guardrun/guardrun/internal/command/shellflag"
 	"github.com/guardrun/guardrun/internal/setting"
-	"github.com/guardrun/guardrun/internal/shellflag"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 

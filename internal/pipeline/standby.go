@@ -7,7 +7,7 @@ import (
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/gate"
 	"github.com/guardrun/guardrun/internal/agent"
-	"github.com/guardrun/guardrun/internal/shellflag"
+	"github.com/guardrun/guardrun/internal/command/shellflag"
 	"github.com/guardrun/guardrun/internal/warmstart"
 	"github.com/guardrun/guardrun/protected"
 	"github.com/guardrun/guardrun/roots"

@@ -10,7 +10,7 @@ import (
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/gate"
 	"github.com/guardrun/guardrun/internal/agent"
-	"github.com/guardrun/guardrun/internal/audit"
+	"github.com/guardrun/guardrun/internal/state/audit"
 	"github.com/guardrun/guardrun/sandbox"
 )
 

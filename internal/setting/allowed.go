@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/tomlfile"
-	"github.com/guardrun/guardrun/internal/vocab"
+	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/setting/tomlfile"
 )
 
 // CheckItem returns why a file could not hold text in the list of that name.

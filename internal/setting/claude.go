@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/home"
-	"github.com/guardrun/guardrun/internal/paths"
-	"github.com/guardrun/guardrun/internal/rule"
+	"github.com/guardrun/guardrun/internal/base/home"
+	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/policy/rule"
 )
 
 // A foreignRule is one entry of an imported list.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/internal/base/paths"
 )
 
 func importOne(t *testing.T, file, list, text string) Imported {

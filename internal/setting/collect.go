@@ -3,8 +3,8 @@ package setting
 import (
 	"slices"
 
-	"github.com/guardrun/guardrun/internal/hint"
-	"github.com/guardrun/guardrun/internal/trust"
+	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/state/trust"
 )
 
 // Stored is what the files say. Of two single values, the later one counts.

@@ -10,12 +10,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/guardrun/guardrun/internal/atomicfile"
-	"github.com/guardrun/guardrun/internal/hint"
-	"github.com/guardrun/guardrun/internal/rule"
+	"github.com/guardrun/guardrun/internal/base/atomicfile"
+	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/policy/rule"
+	"github.com/guardrun/guardrun/internal/setting/tomlfile"
 	"github.com/guardrun/guardrun/internal/state"
-	"github.com/guardrun/guardrun/internal/tomlfile"
-	"github.com/guardrun/guardrun/internal/trust"
+	"github.com/guardrun/guardrun/internal/state/trust"
 )
 
 // Rules holds rules by the name of their list: allow, ask or deny.

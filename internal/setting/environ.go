@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/display"
-	"github.com/guardrun/guardrun/internal/hint"
+	"github.com/guardrun/guardrun/internal/base/display"
+	"github.com/guardrun/guardrun/internal/base/hint"
 )
 
 // Environ returns the options as entries of an environment, with the meaning

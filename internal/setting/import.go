@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/spelling"
+	"github.com/guardrun/guardrun/internal/base/spelling"
 )
 
 // Imported is what a JSON file's rules come to.

@@ -12,11 +12,11 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/guardrun/guardrun/internal/bytesize"
-	"github.com/guardrun/guardrun/internal/hostpattern"
-	"github.com/guardrun/guardrun/internal/rule"
-	"github.com/guardrun/guardrun/internal/spelling"
-	"github.com/guardrun/guardrun/internal/tomlfile"
+	"github.com/guardrun/guardrun/internal/base/bytesize"
+	"github.com/guardrun/guardrun/internal/base/spelling"
+	"github.com/guardrun/guardrun/internal/policy/hostpattern"
+	"github.com/guardrun/guardrun/internal/policy/rule"
+	"github.com/guardrun/guardrun/internal/setting/tomlfile"
 )
 
 // Need is the trust that a project's value needs to be in force.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/hint"
-	"github.com/guardrun/guardrun/internal/spelling"
-	"github.com/guardrun/guardrun/internal/tomlfile"
+	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/base/spelling"
+	"github.com/guardrun/guardrun/internal/setting/tomlfile"
 )
 
 // Value is a single setting, or one item of a list. The values of a grant

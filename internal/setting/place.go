@@ -3,9 +3,9 @@ package setting
 import (
 	"path/filepath"
 
-	"github.com/guardrun/guardrun/internal/home"
+	"github.com/guardrun/guardrun/internal/base/home"
 	"github.com/guardrun/guardrun/internal/state"
-	"github.com/guardrun/guardrun/internal/trust"
+	"github.com/guardrun/guardrun/internal/state/trust"
 )
 
 // Scope says where a value comes from.

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/guardrun/guardrun/internal/display"
+	"github.com/guardrun/guardrun/internal/base/display"
+	"github.com/guardrun/guardrun/internal/setting/tomlfile"
 	"github.com/guardrun/guardrun/internal/state"
-	"github.com/guardrun/guardrun/internal/tomlfile"
-	"github.com/guardrun/guardrun/internal/trust"
+	"github.com/guardrun/guardrun/internal/state/trust"
 )
 
 // Change is one difference between a project's files and what is trusted.

@@ -15,8 +15,8 @@ import (
 	"slices"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/hint"
-	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/roots"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )

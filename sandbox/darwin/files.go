@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/filepolicy"
-	"github.com/guardrun/guardrun/internal/paths"
-	"github.com/guardrun/guardrun/internal/rule"
+	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/policy/filepolicy"
+	"github.com/guardrun/guardrun/internal/policy/rule"
 	"github.com/guardrun/guardrun/protected"
 )
 

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/hint"
+	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/protected"
 	"github.com/guardrun/guardrun/roots"
 	"github.com/guardrun/guardrun/sandbox/policy"

@@ -8,11 +8,11 @@ import (
 	"syscall"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/audit"
-	"github.com/guardrun/guardrun/internal/daemon"
-	"github.com/guardrun/guardrun/internal/notice"
-	"github.com/guardrun/guardrun/internal/process"
-	"github.com/guardrun/guardrun/internal/toolchain"
+	"github.com/guardrun/guardrun/internal/base/notice"
+	"github.com/guardrun/guardrun/internal/base/process"
+	"github.com/guardrun/guardrun/internal/policy/toolchain"
+	"github.com/guardrun/guardrun/internal/state/audit"
+	"github.com/guardrun/guardrun/sandbox/internal/daemon"
 	"github.com/guardrun/guardrun/sandbox/internal/proxy"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )

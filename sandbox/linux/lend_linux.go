@@ -1,8 +1,8 @@
 package linux
 
 import (
-	"github.com/guardrun/guardrun/internal/lend"
-	"github.com/guardrun/guardrun/internal/vocab"
+	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/command/lend"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/trap"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/hostpattern"
-	"github.com/guardrun/guardrun/internal/vocab"
+	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/policy/hostpattern"
 	"github.com/guardrun/guardrun/sandbox/internal/proxy"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )

@@ -13,8 +13,8 @@ import (
 	"syscall"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/hint"
-	"github.com/guardrun/guardrun/internal/process"
+	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/base/process"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/guardrun/guardrun/internal/git/gitfile"
 	"github.com/guardrun/guardrun/internal/journal/disk"
-	"github.com/guardrun/guardrun/internal/journal/gitfile"
 )
 
 // A place is a folder in which the log names something. Unlike a Tree it takes

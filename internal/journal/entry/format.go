@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardrun/guardrun/internal/git/gitfile"
 	"github.com/guardrun/guardrun/internal/journal/disk"
-	"github.com/guardrun/guardrun/internal/journal/gitfile"
 )
 
 // Header opens a log.

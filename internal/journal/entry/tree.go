@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardrun/guardrun/internal/git/gitfile"
 	"github.com/guardrun/guardrun/internal/journal/disk"
-	"github.com/guardrun/guardrun/internal/journal/gitfile"
 )
 
 // Tree is what the records of a log add up to. Each node has a place in the

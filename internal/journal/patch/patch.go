@@ -14,7 +14,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
-	"github.com/guardrun/guardrun/internal/display"
+	"github.com/guardrun/guardrun/internal/base/display"
 )
 
 // Style says who reads a patch.

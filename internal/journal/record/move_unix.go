@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/git/gitfile"
 	"github.com/guardrun/guardrun/internal/journal/disk"
 	"github.com/guardrun/guardrun/internal/journal/entry"
-	"github.com/guardrun/guardrun/internal/journal/gitfile"
-	"github.com/guardrun/guardrun/internal/paths"
 )
 
 // An end is one of the two entries of a rename.

@@ -7,9 +7,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/journal/disk"
 	"github.com/guardrun/guardrun/internal/journal/entry"
-	"github.com/guardrun/guardrun/internal/paths"
 )
 
 // Ahead keeps the targets as they are now, in a partial entry. The entry is

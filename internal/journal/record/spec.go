@@ -4,8 +4,8 @@
 package record
 
 import (
+	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/journal/store"
-	"github.com/guardrun/guardrun/internal/paths"
 )
 
 // FollowUpSuffix makes the id of a command's entry that of its background jobs.

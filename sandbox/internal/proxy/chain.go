@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/hint"
-	"github.com/guardrun/guardrun/internal/hostpattern"
+	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/policy/hostpattern"
 )
 
 // chain is the user's own proxy settings.

@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/guardrun/guardrun/internal/hostpattern"
+	"github.com/guardrun/guardrun/internal/policy/hostpattern"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/hostpattern"
+	"github.com/guardrun/guardrun/internal/policy/hostpattern"
 )
 
 const (

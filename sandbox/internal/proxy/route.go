@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/guardrun/guardrun/internal/hostpattern"
-	"github.com/guardrun/guardrun/internal/vocab"
+	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/policy/hostpattern"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/guardrun/guardrun/internal/process"
+	"github.com/guardrun/guardrun/internal/base/process"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/filter"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/wire"
 	"github.com/guardrun/guardrun/sandbox/policy"

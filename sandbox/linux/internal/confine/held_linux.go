@@ -7,10 +7,10 @@ import (
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 
-	"github.com/guardrun/guardrun/internal/hostpattern"
+	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/jobs"
+	"github.com/guardrun/guardrun/internal/policy/hostpattern"
 	"github.com/guardrun/guardrun/internal/state"
-	"github.com/guardrun/guardrun/internal/vocab"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/filter"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/trap"
 	"github.com/guardrun/guardrun/sandbox/policy"

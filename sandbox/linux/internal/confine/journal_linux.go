@@ -3,8 +3,8 @@ package confine
 import (
 	"slices"
 
+	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/journal/record"
-	"github.com/guardrun/guardrun/internal/paths"
 	"github.com/guardrun/guardrun/roots"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )

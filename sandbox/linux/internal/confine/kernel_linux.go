@@ -10,7 +10,7 @@ import (
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 
-	"github.com/guardrun/guardrun/internal/hint"
+	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/filter"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/trap"
 	"github.com/guardrun/guardrun/sandbox/policy"

@@ -15,8 +15,8 @@ import (
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 
-	"github.com/guardrun/guardrun/internal/daemon"
-	"github.com/guardrun/guardrun/internal/process"
+	"github.com/guardrun/guardrun/internal/base/process"
+	"github.com/guardrun/guardrun/sandbox/internal/daemon"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/trap"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/wire"
 )

@@ -3,9 +3,9 @@ package confine
 import (
 	"slices"
 
-	"github.com/guardrun/guardrun/internal/daemon"
-	"github.com/guardrun/guardrun/internal/toolchain"
+	"github.com/guardrun/guardrun/internal/policy/toolchain"
 	"github.com/guardrun/guardrun/roots"
+	"github.com/guardrun/guardrun/sandbox/internal/daemon"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 

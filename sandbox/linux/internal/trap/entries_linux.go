@@ -3,7 +3,7 @@ package trap
 import (
 	"golang.org/x/sys/unix"
 
-	"github.com/guardrun/guardrun/internal/filepolicy"
+	"github.com/guardrun/guardrun/internal/policy/filepolicy"
 )
 
 func (c *call) change(op filepolicy.Op, path string, isDir bool) filepolicy.Change {

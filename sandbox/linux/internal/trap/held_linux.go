@@ -7,10 +7,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/guardrun/guardrun/internal/hostpattern"
+	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/jobs"
-	"github.com/guardrun/guardrun/internal/paths"
-	"github.com/guardrun/guardrun/internal/vocab"
+	"github.com/guardrun/guardrun/internal/policy/hostpattern"
 )
 
 // Held says how a command is held. The zero value is for one that is not.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/gitconfig"
+	"github.com/guardrun/guardrun/internal/git/gitconfig"
 )
 
 // uploadsNothing reports whether the caller works for a git lfs pre-push in a

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/guardrun/guardrun/internal/vocab"
+	"github.com/guardrun/guardrun/internal/base/vocab"
 )
 
 // A label is what the supervisor has noted on a process. It lies in the soft

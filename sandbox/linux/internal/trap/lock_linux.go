@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/guardrun/guardrun/internal/filepolicy"
+	"github.com/guardrun/guardrun/internal/policy/filepolicy"
 )
 
 // commitLock decodes the rename of NAME.lock over NAME, a root of one file, as a

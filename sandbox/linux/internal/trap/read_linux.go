@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/internal/base/paths"
 )
 
 // openToRead answers an open that changes nothing. It is trapped only if reads

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/guardrun/guardrun/internal/paths"
+	"github.com/guardrun/guardrun/internal/base/paths"
 )
 
 const pinFlags = unix.O_PATH | unix.O_CLOEXEC

@@ -6,8 +6,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/jobs"
-	"github.com/guardrun/guardrun/internal/vocab"
 )
 
 const (

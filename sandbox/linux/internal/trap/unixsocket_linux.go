@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/guardrun/guardrun/internal/paths"
-	"github.com/guardrun/guardrun/internal/vocab"
+	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/base/vocab"
 )
 
 // reachUnix checks and then passes. Were the supervisor to connect, the server

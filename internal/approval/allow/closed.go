@@ -1,0 +1,207 @@
+package allow
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/guardrun/guardrun/internal/base/home"
+	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/policy/secret"
+	"github.com/guardrun/guardrun/protected"
+)
+
+// What must stay closed, as a message puts it.
+const (
+	credentials = "credentials"
+	startUp     = "start-up files"
+	runsLater   = "things that later run outside the sandbox"
+	toolSetup   = "settings of git or of an agent"
+	system      = "the system's own files"
+)
+
+// closed lists what no step opens, neither as a whole nor in part. A place lies
+// below each home folder, unless it starts with / or with a variable.
+var closed = []struct{ what, places string }{
+	{credentials, `.ssh .gnupg .aws .azure .kube .docker .password-store .pki .mozilla .npmrc .yarnrc.yml .local/share/keyrings
+		.local/share/kwalletd .config/gh .config/containers .config/google-chrome .config/chromium .config/sops .config/op
+		.config/rclone Library/Keychains $GNUPGHOME $DOCKER_CONFIG`},
+	{startUp, `.config/fish .config/zsh .config/bash .config/nushell .config/powershell .config/environment.d .config/tmux
+		.config/direnv .config/nvim .config/vim .config/emacs .config/Code .local/share/fish .local/share/bash-completion
+		.local/share/nvim .oh-my-zsh .vim .emacs .emacs.d .tmux .ipython .pam_environment $ZDOTDIR $BASH_ENV $ENV $PYTHONSTARTUP`},
+	{toolSetup, `.gitconfig .gitconfig.lock .config/git .git-templates .githooks .hgrc .config/jj .config/husky .claude .claude.json
+		.codex .gemini .cursor .copilot .continue .pi .agents .aider.conf.yml .config/opencode .config/goose .config/amp
+		$GIT_CONFIG_GLOBAL $GIT_TEMPLATE_DIR $CLAUDE_CONFIG_DIR $CODEX_HOME`},
+	{runsLater, `bin go/bin .local/bin .local/lib .config/autostart .config/systemd .config/plasma-workspace .config/i3 .config/sway
+		.config/hypr .config/mise .config/go .config/pip .config/uv .pip .local/share/systemd .local/share/applications
+		.local/share/dbus-1 .local/share/gnome-shell .local/share/direnv .local/share/mise .local/share/pipx .local/share/uv
+		.local/share/gem .local/share/gh .local/share/pnpm .local/state/mise .cargo/bin .cargo/env .cargo/config .cargo/config.toml
+		.rustup .nvm .pyenv .rbenv .asdf .sdkman .volta .gem .bundle .gradle/init.d .gradle/init.gradle .gradle/gradle.properties
+		.m2/settings.xml .vscode .vscode-server Applications Library/LaunchAgents Library/Python $GOBIN`},
+	{system, `/bin /sbin /lib /lib32 /lib64 /boot /dev /etc /proc /sys /run /usr /nix /snap /var/spool /var/lib/dpkg /var/lib/systemd
+		/var/lib/docker /var/lib/gems /System /Library /Applications /opt/homebrew /home/linuxbrew`},
+}
+
+// startUpNames are patterns for what programs read from the top of a home folder
+// when they start. They also cover the drafts and backups of such files.
+const startUpNames = `.*rc .*rc[._-]* .*profile* .*login* .*logout* .*init .*env .*.conf .bash* .zsh* .xsession*`
+
+// closedNames are closed in any folder.
+const closedNames = `bin sbin .bin shims site-packages autostart .git .githooks .guardrun .claude .codex .gemini .envrc .ssh`
+
+// shared lists the folders that many programs keep their things in. A step opens
+// one entry of such a folder, never all of it.
+const shared = `. .config .local .local/share .local/state .var .var/app snap Desktop Documents Downloads Library Library/Preferences
+	Library/Application?Support Library/Logs Library/Containers Library/Developer
+	/opt /srv /mnt /media /Volumes /var/lib /var/log /var/cache /var/opt`
+
+// xdg names the variables that move folders of the tables.
+var xdg = [...][2]string{{".config", "XDG_CONFIG_HOME"}, {".local/share", "XDG_DATA_HOME"}, {".local/state", "XDG_STATE_HOME"}}
+
+// Limits say what may be opened to the commands of one project. They are for the
+// time after a block: making them looks at a few hundred paths.
+type Limits struct {
+	homes  []string
+	closed []place
+	shared []string
+}
+
+type place struct{ path, what string }
+
+// NewLimits works out the tables for this user. Each place counts under its own
+// name and under the one that its links lead to, as in a folder of dotfiles.
+func NewLimits(guarded protected.Paths) *Limits {
+	l := &Limits{}
+	var resolver paths.Resolver
+	others, _ := filepath.Glob("/home/*")
+	for _, dir := range slices.Concat(home.All(), others, []string{"/root"}) {
+		if dir = resolver.Resolve(dir).Path; !slices.Contains(l.homes, dir) {
+			l.homes = append(l.homes, dir)
+		}
+	}
+	shut := func(what string, list ...string) {
+		for _, path := range list {
+			l.closed = append(l.closed, place{resolver.Entry(path), what}, place{resolver.Resolve(path).Path, what})
+		}
+	}
+	shut(credentials, slices.Concat(secret.Files(), guarded.Hidden)...)
+	for _, row := range closed {
+		shut(row.what, l.expand(row.places)...)
+	}
+	for _, dir := range l.homes {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			if matches(startUpNames, entry.Name()) {
+				shut(startUp, filepath.Join(dir, entry.Name()))
+			}
+		}
+	}
+	shut(runsLater, slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })...)
+	for _, entry := range guarded.Entries {
+		if entry.Kind >= protected.Git {
+			shut(entry.Kind.String(), entry.Path)
+		} else {
+			l.shared = append(l.shared, entry.Path)
+		}
+	}
+	for _, path := range l.expand(shared) {
+		l.shared = append(l.shared, resolver.Resolve(path).Path)
+	}
+	return l
+}
+
+func (l *Limits) expand(places string) []string {
+	var list []string
+	for name := range strings.FieldsSeq(places) {
+		switch name = strings.ReplaceAll(name, "?", " "); name[0] {
+		case '/':
+			list = append(list, name)
+		case '$':
+			list = append(list, os.Getenv(name[1:]))
+		default:
+			for _, dir := range l.homes {
+				list = append(list, filepath.Join(dir, name))
+			}
+			for _, moved := range xdg {
+				if base := os.Getenv(moved[1]); base != "" && strings.HasPrefix(name+"/", moved[0]+"/") {
+					list = append(list, filepath.Join(base, name[len(moved[0]):]))
+				}
+			}
+		}
+	}
+	return slices.DeleteFunc(list, func(path string) bool { return !filepath.IsAbs(path) })
+}
+
+func matches(patterns, name string) bool {
+	return slices.ContainsFunc(strings.Fields(patterns), func(pattern string) bool {
+		ok, _ := filepath.Match(pattern, strings.ToLower(name))
+		return ok
+	})
+}
+
+// isShared reports whether dir is a shared folder, or lies above one.
+func (l *Limits) isShared(dir string) bool {
+	return slices.ContainsFunc(l.shared, func(path string) bool { return paths.WithinFold(path, dir) })
+}
+
+// around returns what a path is a part of, if that is closed.
+func (l *Limits) around(path string) string {
+	top := "" // the home folder that holds the path, if any
+	for _, dir := range l.homes {
+		if len(dir) > max(len(top), 1) && paths.WithinFold(path, dir) {
+			top = dir
+		}
+	}
+	for _, p := range l.closed {
+		// A home folder may itself lie in a closed place, such as /usr.
+		if paths.WithinFold(path, p.path) && len(p.path) > len(top) {
+			return p.what
+		}
+	}
+	names := strings.Split(filepath.ToSlash(paths.Below(path, top)), "/")
+	switch {
+	case top != "" && matches(startUpNames, names[0]):
+		return startUp
+	case slices.ContainsFunc(names, func(name string) bool { return matches(closedNames, name) }):
+		return runsLater
+	}
+	return ""
+}
+
+// maxLooked bounds the entries of a folder that are looked at.
+const maxLooked = 2000
+
+// opens returns what is wrong with making a resolved path writable, or "".
+func (l *Limits) opens(path string) string {
+	if what := l.around(path); what != "" {
+		return what
+	}
+	if l.isShared(path) {
+		return "all of the shared folder " + path
+	}
+	if i := slices.IndexFunc(l.closed, func(p place) bool { return paths.WithinFold(p.path, path) }); i >= 0 {
+		return l.closed[i].what
+	}
+	if info, err := os.Lstat(path); err == nil && !info.IsDir() {
+		if !info.Mode().IsRegular() || info.Mode()&0o111 != 0 {
+			return runsLater
+		}
+		return ""
+	}
+	entries, _ := os.ReadDir(path)
+	for _, entry := range entries[:min(len(entries), maxLooked)] {
+		if matches(closedNames, entry.Name()) {
+			return runsLater + " (" + filepath.Join(path, entry.Name()) + ")"
+		}
+		if entry.IsDir() && exists(filepath.Join(path, entry.Name(), ".git")) {
+			return "all of a folder of repositories"
+		}
+	}
+	return ""
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

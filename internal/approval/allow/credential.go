@@ -1,0 +1,40 @@
+package allow
+
+import (
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/guardrun/guardrun/internal/base/home"
+	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/setting"
+)
+
+// toRead returns the step that gives one hidden file to one command.
+func (l *Limits) toRead(want vocab.Want) (Step, error) {
+	if want.For == "" {
+		return Step{}, errors.New("a hidden file is given only to an installed program, if nothing else on the line runs code")
+	}
+	step := Step{Key: "read", Value: want.Target, Match: want.For}
+	return step, l.check(step)
+}
+
+// checkGrant returns why a file must not be given to a command. A command that any
+// other could rewrite would pass it on to all of them.
+func checkGrant(s Step) error {
+	if err := errors.Join(setting.CheckItem("grant.match", s.Match), setting.CheckItem("grant.read", s.Value)); err != nil {
+		return err
+	}
+	program, _, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(s.Match, "Bash("), ")"), " ")
+	info, err := os.Lstat(s.Value)
+	switch {
+	case strings.ContainsAny(program, "/*="):
+		return errors.New("a credential is given only to an installed program, by its name")
+	case paths.Within(s.Value, paths.Real(home.StateDir())):
+		return opening("guardrun's own records")
+	case err != nil || !info.Mode().IsRegular() || paths.Real(s.Value) != s.Value:
+		return errors.New("it is no plain file")
+	}
+	return nil
+}

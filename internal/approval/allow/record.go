@@ -1,0 +1,166 @@
+package allow
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/guardrun/guardrun/internal/base/display"
+	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/setting"
+	"github.com/guardrun/guardrun/internal/state"
+	"github.com/guardrun/guardrun/internal/state/session"
+)
+
+const (
+	formatVersion = 1
+	maxRecords    = 1000
+	commandWidth  = 200
+)
+
+// A Record is an offer as it waits for guardrun allow. It lies in the state
+// folder, apart from the audit trail, and no sandboxed process can write it.
+type Record struct {
+	Version    int    `json:"version"`
+	Command    string `json:"command"`
+	Project    []byte `json:"project"` // as bytes, since a path need not be UTF-8
+	Repository []byte `json:"repository"`
+	Session    string `json:"session"`
+	Offer
+}
+
+func recordName(id string) string {
+	return session.Name(strings.ToLower(strings.TrimSpace(id))) + ".json"
+}
+
+// Keep stores the offer for a command under its decision's id.
+func (o Offer) Keep(id, command string, place setting.Place) error {
+	kept := state.Blocks.Expire()
+	for _, info := range kept[:max(len(kept)+1-maxRecords, 0)] {
+		_ = os.Remove(state.Blocks.Path(info.Name()))
+	}
+	data, err := json.Marshal(Record{
+		Version: formatVersion, Command: display.Clip(display.Visible(command), commandWidth),
+		Project: []byte(place.Project), Repository: []byte(place.Repository), Session: place.Session, Offer: o,
+	})
+	if err != nil {
+		return err
+	}
+	if err := state.Blocks.Create(); err != nil {
+		return err
+	}
+	// Nobody knows the id before this returns, so nobody reads a part.
+	return os.WriteFile(state.Blocks.Path(recordName(id)), data, 0o600)
+}
+
+// Find returns the record of a block.
+func Find(id string) (Record, error) {
+	state.Blocks.Expire()
+	var r Record
+	path := state.Blocks.Path(recordName(id))
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return r, hint.Wrap(fmt.Errorf("no block has the id %q", id),
+			"an id lasts 24 hours: run the command again for a new one. One that only needed a yes is for guardrun approve")
+	} else if err != nil {
+		return r, err
+	}
+	if err := json.Unmarshal(data, &r); err != nil {
+		return r, fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	if r.Version != formatVersion {
+		return r, fmt.Errorf("%s has format %d, and this guardrun reads format %d", path, r.Version, formatVersion)
+	}
+	return r, nil
+}
+
+// Place says whose settings the command ran with.
+func (r Record) Place() setting.Place {
+	return setting.Place{Project: string(r.Project), Repository: string(r.Repository), Session: r.Session}
+}
+
+// Take takes the record's steps, into a scope, and prints them. The disk may have
+// changed since the block, so the limits judge each step again.
+func (r Record) Take(l *Limits, scope setting.Scope, out io.Writer) error {
+	if len(r.Steps) == 0 {
+		return declined(r.Declined...)
+	}
+	lists := map[string][]string{}
+	var grants []vocab.Grant
+	for _, step := range r.Steps {
+		if err := l.check(step); err != nil {
+			return declined(step.Value + ": " + err.Error())
+		}
+		if step.Match != "" {
+			grants = append(grants, vocab.Grant{Match: step.Match, Read: []string{step.Value}})
+		} else if step.Key != "" {
+			lists[step.Key] = append(lists[step.Key], step.Value)
+		}
+	}
+	lines := []string{"for: " + r.Command}
+	for _, step := range r.Steps {
+		if step.Makes != "" && !exists(step.Value) {
+			if err := Make(step.Value, step.Makes); err != nil {
+				return hint.Wrap(err, "no setting was changed; create it yourself, then run this again")
+			}
+			lines = append(lines, "created the "+string(step.Makes)+" "+step.Value)
+		}
+		if step.Match != "" {
+			lines = append(lines, "added a [[grant]] for "+step.Match+": "+step.Setting())
+		} else if step.Key != "" {
+			lines = append(lines, "added under [sandbox]: "+step.Setting())
+		}
+	}
+	if len(lists)+len(grants) > 0 {
+		if err := r.Place().AddItems(scope, "sandbox", lists, grants...); err != nil {
+			return err
+		}
+		lines = append(lines, "for "+r.reach(scope)+", in "+r.Place().File(scope))
+	}
+	for _, text := range r.Declined {
+		lines = append(lines, "still blocked: "+text)
+	}
+	for i, line := range lines {
+		lines[i] = display.Visible(line)
+	}
+	_, err := fmt.Fprintln(out, strings.Join(lines, "\n"))
+	return err
+}
+
+func (r Record) reach(scope setting.Scope) string {
+	switch {
+	case scope == setting.User:
+		return "all your projects"
+	case scope == setting.Session:
+		return "the session " + r.Session
+	case len(r.Repository) == 0:
+		return "commands outside any project"
+	}
+	return "the project " + string(r.Repository)
+}
+
+func declined(causes ...string) error {
+	return hint.Wrap(errors.New("declined: "+strings.Join(causes[:min(len(causes), 3)], "; ")),
+		"nothing was changed; if the command is to have its way, run it yourself")
+}
+
+// Make creates a folder or an empty file, with the folders above it.
+func Make(path string, shape Shape) error {
+	if shape == Folder {
+		return os.MkdirAll(path, 0o777)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}

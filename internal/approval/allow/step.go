@@ -1,0 +1,217 @@
+// Package allow finds the narrowest change of the settings that lets a blocked
+// command through, keeps it under the block's id, and makes it when a person says
+// so. Hints come from here too, so none suggests what guardrun allow declines.
+package allow
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/setting"
+	"github.com/guardrun/guardrun/internal/setting/tomlfile"
+)
+
+// A Step adds one value to one list under [sandbox], or a grant for one file.
+type Step struct {
+	// Key names the list. Without one the step only makes the folder Value.
+	Key   string `json:"key"`
+	Value string `json:"value"`
+	Makes Shape  `json:"makes"` // what is made at Value if nothing is there
+	// Match, if set, makes the step a grant for the commands that this rule covers.
+	Match string `json:"match,omitempty"`
+}
+
+// Shape is a kind of file.
+type Shape string
+
+// The shapes.
+const (
+	Folder Shape = "folder"
+	File   Shape = "file"
+)
+
+const writeKey = "write"
+
+// String says what the step does, to follow "it".
+func (s Step) String() string {
+	if s.Key == "" {
+		return "creates the folder " + s.Value + ", which stays closed"
+	}
+	if s.Match != "" {
+		return "lets " + s.Match + " read " + s.Value
+	}
+	text := "adds " + s.Setting()
+	if s.Makes != "" {
+		text += " and creates that " + string(s.Makes)
+	}
+	return text
+}
+
+// Setting returns the step as a line of a settings file.
+func (s Step) Setting() string { return s.Key + " = [" + tomlfile.Quote(s.Value) + "]" }
+
+// Step returns the narrowest step that gives what was wanted, or why there is none.
+func (l *Limits) Step(want vocab.Want) (Step, error) {
+	var step Step
+	switch want.Kind {
+	case vocab.WantContent, vocab.WantFolder, vocab.WantEntry:
+		if what := l.around(want.Target); what != "" {
+			return step, opening(what)
+		}
+		step = l.toWrite(want)
+	case vocab.WantHost:
+		step = Step{Key: "allow_hosts", Value: want.Target}
+	case vocab.WantHeldHost:
+		step = Step{Key: "held_hosts", Value: want.Target}
+	case vocab.WantApproval:
+		return step, errors.New("it needs a yes: run the command again, and answer the question")
+	case vocab.WantGitHook:
+		step = Step{Key: "git_hooks", Value: want.Target}
+	case vocab.WantGitConfig:
+		step = Step{Key: "git_config", Value: want.Target}
+	case vocab.WantCredential:
+		return l.toRead(want)
+	default:
+		return step, errors.New("no single setting would allow it")
+	}
+	return step, l.check(step)
+}
+
+func opening(what string) error { return errors.New("that would open " + what) }
+
+// check returns why a step must not be taken as things stand now.
+func (l *Limits) check(s Step) error {
+	if !utf8.ValidString(s.Value) {
+		return errors.New("a settings file cannot hold a name that is not UTF-8")
+	}
+	if s.Match != "" {
+		return checkGrant(s)
+	}
+	if s.Key != "" {
+		if err := setting.CheckItem("sandbox."+s.Key, s.Value); err != nil {
+			return err
+		}
+	}
+	switch {
+	case s.Key != "" && s.Key != writeKey:
+	case paths.Real(s.Value) != s.Value:
+		return fmt.Errorf("%s now leads through a link", s.Value)
+	case s.Key == writeKey:
+		if what := l.opens(s.Value); what != "" {
+			return opening(what)
+		}
+	}
+	return nil
+}
+
+// passingNames are patterns for names that differ from run to run, or that are
+// soon renamed. Such a file needs its folder.
+const passingNames = `*.lock *.lck *.tmp *.tmp[.-]* *.temp tmp?* .tmp?* temp[.-]* *.swp *.new *~ #unnamed`
+
+func (l *Limits) toWrite(want vocab.Want) Step {
+	path := want.Target
+	if exists(path) {
+		if want.Kind == vocab.WantEntry {
+			path = filepath.Dir(path)
+		}
+		return Step{Key: writeKey, Value: path}
+	}
+	// The outermost name that is missing, short of the shared folders.
+	first := path
+	for dir := filepath.Dir(first); !exists(dir) && !l.isShared(dir); dir = filepath.Dir(dir) {
+		first = dir
+	}
+	parent, isFolder := filepath.Dir(first), first != path || want.Kind == vocab.WantFolder
+	switch {
+	case l.isShared(first):
+		return Step{Value: first, Makes: Folder}
+	case matches(passingNames, filepath.Base(first)):
+	case isFolder:
+		return Step{Key: writeKey, Value: first, Makes: Folder}
+	case l.opens(parent) != "":
+		return Step{Key: writeKey, Value: first, Makes: File}
+	}
+	return Step{Key: writeKey, Value: parent}
+}
+
+// covers reports whether s makes another step needless.
+func (s Step) covers(other Step) bool {
+	if s.Key == writeKey && other.Key == writeKey && s.Value != other.Value {
+		return paths.Within(other.Value, s.Value)
+	}
+	return s.Key == other.Key && s.Value == other.Value && s.Match == other.Match
+}
+
+// An Offer is what guardrun allow will do about one command.
+type Offer struct {
+	Steps    []Step   `json:"steps"`
+	Declined []string `json:"declined"` // each block that no step lifts, with the cause
+}
+
+// maxSteps keeps an offer short enough for a hint to name all of it.
+const maxSteps = 6
+
+// Offer works out the steps for what was blocked. It also returns the blocks with
+// hints that agree: none where a step lifts the block, else why none does.
+func (l *Limits) Offer(blocked []vocab.Blocked) (Offer, []vocab.Blocked) {
+	var o Offer
+	blocked = slices.Clone(blocked)
+	for i, b := range blocked {
+		step, err := l.Step(b.Want)
+		if err == nil {
+			err = o.add(step)
+		}
+		if err == nil {
+			blocked[i].Hint = ""
+			continue
+		}
+		if b.Want.Target != "" && b.Want.Kind != vocab.WantCredential {
+			blocked[i].Hint = "guardrun allow declines this, as " + err.Error() + "; ask the user to do it"
+		}
+		o.Declined = append(o.Declined, strings.TrimSpace(b.Act+" "+b.Target)+": "+err.Error())
+	}
+	return o, blocked
+}
+
+func (o *Offer) add(step Step) error {
+	if slices.ContainsFunc(o.Steps, func(known Step) bool { return known.covers(step) }) {
+		return nil
+	}
+	if o.Steps = slices.DeleteFunc(o.Steps, step.covers); len(o.Steps) == maxSteps {
+		return fmt.Errorf("it takes at most %d steps at once", maxSteps)
+	}
+	o.Steps = append(o.Steps, step)
+	return nil
+}
+
+// Hint names the command that takes the steps, and all that it will do. It is
+// empty if there are none.
+func (o Offer) Hint(id string) string {
+	if len(o.Steps) == 0 {
+		return ""
+	}
+	var steps []string
+	for _, step := range o.Steps {
+		steps = append(steps, step.String())
+	}
+	return "the user can run guardrun allow " + id + ", which " + strings.Join(steps, ", ")
+}
+
+// Advise gives the blocked writes the hint that fits where there is no id to allow.
+func (l *Limits) Advise(blocked []vocab.Blocked) {
+	for i, b := range blocked {
+		switch step, err := l.Step(b.Want); {
+		case err != nil || step.Key != writeKey:
+		case step.Makes != "":
+			blocked[i].Hint = "the user can create " + step.Value + ", then add " + step.Setting() + " under [sandbox]"
+		default:
+			blocked[i].Hint = "the user can add " + step.Setting() + " under [sandbox]"
+		}
+	}
+}

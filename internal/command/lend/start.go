@@ -1,0 +1,208 @@
+package lend
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/command/program"
+	"github.com/guardrun/guardrun/internal/command/shell"
+	"github.com/guardrun/guardrun/internal/git/gitconfig"
+	"github.com/guardrun/guardrun/internal/policy/filepolicy"
+	"github.com/guardrun/guardrun/internal/policy/rule"
+	"github.com/guardrun/guardrun/roots"
+)
+
+// fromLine returns the badge of a program that the line's shell starts. It judges the
+// real arguments, of which the gate may have seen only a part.
+func (l *Lender) fromLine(start vocab.Start) badge {
+	if !l.fixed(absolute(start)) || l.preloads(start.Env) {
+		return badge{}
+	}
+	words := shell.Words(slices.Concat([]string{start.Path}, start.Args[1:])...)
+	use := program.Describe(words, nil)
+	if use.Plain != nil {
+		words = use.Plain
+	}
+	form := shell.Values(words)
+	form[0] = filepath.Base(form[0])
+	var b badge
+	for i, loan := range l.loans {
+		matches := slices.ContainsFunc(l.matches[i], func(r rule.Rule) bool { return r.MatchCommand(form) || r.MatchCommand(start.Args) })
+		// However git is steered, it gets nothing out of a signing key but signatures.
+		if matches && (loan.Kind == vocab.LoanSigning || !use.Steered && (loan.Vouched || !l.diverted(use.Name, start.Env))) {
+			b.loans |= 1 << i
+		}
+	}
+	switch {
+	case b.loans != 0:
+		if use.Name == "git" && !slices.Contains(form[:min(2, len(form))], "clone") && Rigged(l.roots, workFolder(start.Dir, use), false) {
+			b.loans &= l.kinds[vocab.LoanSigning]
+		}
+		return l.cast(b, start)
+	case isShell(start) && len(use.Scripts) > 0,
+		use.Class <= program.Neutral && slices.ContainsFunc(use.Inner, func(inner program.Inner) bool { return inner.Same || use.Name == "env" }):
+		return badge{role: line}
+	}
+	return badge{}
+}
+
+func workFolder(dir string, use program.Use) string {
+	for _, next := range use.Dir {
+		dir = shell.Abs(dir, next.Value)
+	}
+	return dir
+}
+
+// fromHolder returns the badge of a program that a borrower starts.
+func (l *Lender) fromHolder(b badge, start vocab.Start) badge {
+	own := badge{loans: b.loans & l.kinds[vocab.LoanOwn]}
+	switch {
+	case b.role == stranger || l.preloads(start.Env):
+		return own
+	case !l.fixed(absolute(start)):
+		if b.rebasing || !l.isLFSHook(start) {
+			return own
+		}
+		return l.keep(b, carrier)
+	}
+	name := nameOf(start)
+	if b.role == inline && name != "git" {
+		b.loans &^= l.kinds[vocab.LoanSigning] // git starts its signer without a shell
+	}
+	if b.rebasing && name == "git-lfs" && slices.Equal(start.Args[1:], []string{"filter-process"}) && !l.changed(start.Env, reconfigures) {
+		b.rebasing = false
+	} else if b.rebasing && (b.role == inline || name != "git" && !isShell(start)) {
+		b.loans &^= l.kinds[vocab.LoanLogin]
+	}
+	if name == "git" && subcommand(start) != "clone" && Rigged(l.roots, repositoryOf(start), false) ||
+		b.narrow && l.divertsScript(start.Env) && name != "git-submodule" && isScript(start) {
+		b.loans &^= l.kinds[vocab.LoanLogin]
+	}
+	return l.cast(b, start)
+}
+
+func reconfigures(name, _ string) bool {
+	return shell.Listed("GIT_SSH* GIT_CONFIG* XDG_CONFIG_HOME", name)
+}
+
+// repositoryOf returns a folder in the repository that git will work on.
+func repositoryOf(start vocab.Start) string {
+	for _, entry := range start.Env {
+		if dir, ok := strings.CutPrefix(entry, "GIT_DIR="); ok && dir != ".git" {
+			return filepath.Clean(shell.Abs(start.Dir, dir))
+		}
+	}
+	return start.Dir
+}
+
+func isScript(start vocab.Start) bool { return head(start.File, 2) == "#!" }
+
+// What git and inline shells start on the way to a server or a signature.
+const (
+	helpers = `git-remote-http git-remote-https git-remote-ftp git-remote-ftps git-credential-* git-lfs gh glab aws gcloud
+		gpg gpg2 gpgsm keyboxd`
+	carriers = "env gpgconf gpg-connect-agent git-submodule scp sftp"
+	keepers  = "ssh ssh-add gpg-agent"
+)
+
+// cast gives an installed program its role.
+func (l *Lender) cast(b badge, start vocab.Start) badge {
+	name, as := nameOf(start), stranger
+	switch {
+	case name == "git":
+		b.narrow, as = true, carrier
+		switch subcommand(start) {
+		case "credential-store":
+			as = tool
+		case "rebase":
+			b.rebasing = true
+		case "receive-pack", "upload-pack":
+			as = stranger // they serve a repository that may be anyone's
+		}
+	case strings.HasPrefix(name, "gpg") && slices.ContainsFunc(start.Args, func(arg string) bool { return strings.HasPrefix(arg, "--export-s") }):
+	case name == "ssh-keygen":
+		if signs(start.Args) {
+			as = keeper
+		}
+	case shell.Listed(keepers, name):
+		if as = keeper; name != "gpg-agent" {
+			b.loans &^= l.kinds[vocab.LoanSigning]
+		}
+	case isShell(start):
+		if len(start.Args) > 2 && start.Args[1] == "-c" {
+			b.narrow, as = true, inline
+		} else if len(start.Args) > 1 && l.fixed(start.Args[1]) {
+			as = carrier
+		}
+	case !b.narrow, shell.Listed(helpers, name):
+		as = tool
+	case shell.Listed(carriers, name), isScript(start) && !filepolicy.IsHookName(name):
+		as = carrier // such as the user's own wrapper of ssh
+	}
+	return l.keep(b, as)
+}
+
+// keep returns the badge in a role, or only its own loans if it has no others.
+func (l *Lender) keep(b badge, as role) badge {
+	if own := b.loans & l.kinds[vocab.LoanOwn]; as == stranger || own == b.loans {
+		return badge{loans: own}
+	}
+	b.role = as
+	return b
+}
+
+// signs reports whether ssh-keygen is told to sign and nothing else.
+func signs(args []string) bool {
+	return len(args) > 2 && args[1] == "-Y" && args[2] == "sign" && !slices.ContainsFunc(args[3:], func(arg string) bool {
+		return strings.HasPrefix(arg, "-") && !shell.Listed("-n -f -U", arg)
+	})
+}
+
+// nameOf returns the name of a program. For those of git that are the one executable
+// under many names, it is git.
+func nameOf(start vocab.Start) string {
+	name := filepath.Base(start.Path)
+	if filepath.Base(start.File) == "git" {
+		return "git"
+	}
+	return name
+}
+
+func subcommand(start vocab.Start) string {
+	if dashed, ok := strings.CutPrefix(filepath.Base(start.Args[0]), "git-"); ok {
+		return dashed
+	}
+	form := start.Args
+	if plain := program.Describe(shell.Words(slices.Concat([]string{"git"}, form[1:])...), nil).Plain; plain != nil {
+		form = shell.Values(plain)
+	}
+	return strings.Join(form[1:min(2, len(form))], "")
+}
+
+func isShell(start vocab.Start) bool {
+	return shell.Listed("sh bash bash-* bash4* bash5* zsh zsh-* zsh5* dash ash ksh mksh fish", filepath.Base(start.Path))
+}
+
+// isLFSHook reports whether a program is git-lfs's stock hook in a protected git
+// directory. That hook is what uploads the objects of a push.
+func (l *Lender) isLFSHook(start vocab.Start) bool {
+	found := new(paths.Resolver).Resolve(absolute(start))
+	return len(found.Links) == 0 && l.roots.Zone(found.Path) == roots.Git && filepath.Base(filepath.Dir(found.Path)) == "hooks" &&
+		gitconfig.IsLFSHook(filepath.Base(found.Path), head(found.Path, 4096))
+}
+
+// head returns the start of a file.
+func head(path string, size int64) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = file.Close() }()
+	text, _ := io.ReadAll(io.LimitReader(file, size))
+	return string(text)
+}

@@ -1,0 +1,81 @@
+package secret
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/guardrun/guardrun/internal/base/home"
+)
+
+// Sockets returns the closed sockets, and the folders that hold only such.
+// They need not exist.
+func Sockets() []string {
+	uid := strconv.Itoa(os.Getuid())
+	list := []string{
+		"/run/docker.sock", "/var/run/docker.sock", "/run/containerd", "/run/podman", "/run/systemd/private",
+		"/run/screen", "/tmp/screens", "/tmp/uscreens", "/tmp/tmux-" + uid,
+	}
+	if os.Getuid() == 0 {
+		// For root, the system bus starts units without a question.
+		list = append(list, "/run/dbus/system_bus_socket")
+	}
+	for _, name := range []string{"bus", "systemd", "docker.sock", "podman", "tmux-" + uid} {
+		list = append(list, "/run/user/"+uid+"/"+name)
+		list = append(list, expand([]string{"$XDG_RUNTIME_DIR/" + name})...)
+	}
+	list = append(list, expand([]string{
+		"$TMUX_TMPDIR/tmux-" + uid, "$SCREENDIR", ".screen", ".sbt/1.0/server", ".sbt/2/server", "$SBT_GLOBAL_SERVER_DIR",
+	})...)
+	list = slices.Concat(list, machineSockets(), watchmanSockets())
+	for _, address := range [][2]string{
+		{"TMUX", ""}, {"CLAUDE_CODE_MESSAGING_SOCKET", ""}, {"WATCHMAN_SOCK", ""}, {"CONTAINERD_ADDRESS", "unix://"},
+		{"DOCKER_HOST", "unix://"}, {"CONTAINER_HOST", "unix://"}, {"DBUS_SESSION_BUS_ADDRESS", "unix:path="},
+	} {
+		path, _, _ := strings.Cut(strings.TrimPrefix(os.Getenv(address[0]), address[1]), ",")
+		if filepath.IsAbs(path) {
+			list = append(list, path)
+		}
+	}
+	return list
+}
+
+// machineSockets are those of the virtual machines that run containers. Such a
+// machine has the home folder mounted.
+func machineSockets() []string {
+	list := expand([]string{
+		".docker/run", ".docker/desktop", ".rd/docker.sock", ".orbstack/run",
+		".lima", "$LIMA_HOME", ".colima", ".config/colima", "$XDG_CONFIG_HOME/colima", "$COLIMA_HOME",
+		".local/share/containers/podman/machine", "$XDG_DATA_HOME/containers/podman/machine",
+	})
+	if runtime.GOOS == "darwin" {
+		return append(list, expand([]string{
+			"Library/Containers/com.docker.docker/Data", "Library/Application Support/rancher-desktop/lima", "$TMPDIR/podman",
+		})...)
+	}
+	if os.Getenv("WSL_DISTRO_NAME") != "" {
+		list = append(list, "/mnt/wsl/docker-desktop", "/mnt/wsl/rancher-desktop", "/run/guest-services")
+	}
+	return append(list, expand([]string{".local/share/rancher-desktop/lima", "$XDG_DATA_HOME/rancher-desktop/lima"})...)
+}
+
+// watchmanSockets covers each place that watchman can be built to use. A trigger
+// makes its server run any command.
+func watchmanSockets() []string {
+	list := expand([]string{".local/state/watchman", "$XDG_STATE_HOME/watchman"})
+	parents := []string{cmp.Or(os.Getenv("TMPDIR"), os.Getenv("TMP"), "/tmp"), "/usr/local/var/run/watchman"}
+	if runtime.GOOS == "darwin" {
+		parents = append(parents, "/opt/homebrew/var/run/watchman")
+	}
+	user := cmp.Or(os.Getenv("USER"), os.Getenv("LOGNAME"), home.User())
+	for _, parent := range parents {
+		if filepath.IsAbs(parent) {
+			list = append(list, filepath.Join(parent, user+"-state", "sock"))
+		}
+	}
+	return list
+}

@@ -1,0 +1,162 @@
+package audit
+
+import (
+	"fmt"
+	"strconv"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/guardrun/guardrun/internal/base/display"
+	"github.com/guardrun/guardrun/internal/base/vocab"
+)
+
+// Kind says what a record is about.
+type Kind string
+
+// The kinds.
+const (
+	KindDecision Kind = "decision"
+	KindAnswer   Kind = "answer"
+	KindBlocked  Kind = "blocked"
+)
+
+// Outcome is how a question ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Allowed     Outcome = "allowed"
+	Denied      Outcome = "denied"
+	Unavailable Outcome = "unavailable"
+)
+
+// Record is one line of a trail. Fields that its kind lacks are empty.
+type Record struct {
+	Kind Kind   `json:"kind"`
+	ID   string `json:"id"` // of the decision
+	At   int64  `json:"at"` // milliseconds since the epoch
+
+	Tool      string         `json:"tool"`
+	Behavior  vocab.Behavior `json:"behavior"`
+	Principal string         `json:"principal"`
+	Mode      string         `json:"mode"`
+	Cwd       string         `json:"cwd"`
+	Source    string         `json:"source"`
+	Level     string         `json:"level"`
+	// Changed says what the command changed. It comes from the journal when a
+	// trail is shown, and is not stored.
+	Changed string `json:"-"`
+
+	Outcome    Outcome `json:"outcome"`
+	Remembered string  `json:"remembered"`
+	By         string  `json:"by"`
+
+	Act    string `json:"act"`
+	Target string `json:"target"`
+	Hint   string `json:"hint"`
+
+	Reason  string `json:"reason"`
+	Session string `json:"session"`
+}
+
+const formatVersion = "1"
+
+// The most bytes that a field takes once encoded. They keep every line within
+// 4096 bytes, which Linux writes to a FIFO whole or not at all.
+const (
+	wordLimit = 64
+	nameLimit = 128
+	noteLimit = 448
+	textLimit = 2400
+)
+
+// Line returns the record as a line of JSON. It is written out by hand because
+// the first use of encoding/json would cost more than the rest of the audit.
+func (r Record) Line() []byte {
+	line := append(make([]byte, 0, 512), `{"kind":"`...)
+	line = appendClipped(line, string(r.Kind), wordLimit)
+	line = append(line, `","id":"`...)
+	line = appendClipped(line, r.ID, wordLimit)
+	line = append(line, `","at":`...)
+	line = strconv.AppendInt(line, r.At, 10)
+	for _, field := range []struct {
+		name, value string
+		limit       int
+	}{
+		{"tool", r.Tool, nameLimit},
+		{"behavior", string(r.Behavior), wordLimit},
+		{"principal", r.Principal, textLimit},
+		{"outcome", string(r.Outcome), wordLimit},
+		{"remembered", r.Remembered, textLimit},
+		{"by", r.By, wordLimit},
+		{"act", r.Act, wordLimit},
+		{"target", r.Target, textLimit},
+		{"mode", r.Mode, wordLimit},
+		{"cwd", r.Cwd, noteLimit},
+		{"source", r.Source, wordLimit},
+		{"reason", r.Reason, noteLimit},
+		{"hint", r.Hint, noteLimit},
+		{"level", r.Level, wordLimit},
+		{"changed", r.Changed, noteLimit},
+		{"session", r.Session, nameLimit},
+	} {
+		if field.value != "" {
+			line = append(line, `,"`+field.name+`":"`...)
+			line = append(appendClipped(line, field.value, field.limit), '"')
+		}
+	}
+	return append(line, `,"version":`+formatVersion+"}\n"...)
+}
+
+// appendClipped appends the inside of a JSON string of at most limit bytes. Of
+// a text that is too long it keeps both ends: wrappers put the command last.
+func appendClipped(line []byte, text string, limit int) []byte {
+	if len(text) <= limit {
+		if whole := appendEscaped(line, text); len(whole)-len(line) <= limit {
+			return whole
+		}
+	}
+	const markRoom = len("…[9999999999 bytes]…")
+	var scratch [12]byte
+	start, end := 0, len(text)
+	for room := (limit - markRoom) / 2; ; {
+		r, size := utf8.DecodeRuneInString(text[start:])
+		if room -= len(appendRune(scratch[:0], r)); room < 0 {
+			break
+		}
+		start += size
+	}
+	for room := (limit - markRoom) / 2; ; {
+		r, size := utf8.DecodeLastRuneInString(text[:end])
+		if room -= len(appendRune(scratch[:0], r)); room < 0 {
+			break
+		}
+		end -= size
+	}
+	line = appendEscaped(line, text[:start])
+	line = fmt.Appendf(line, "…[%d bytes]…", end-start)
+	return appendEscaped(line, text[end:])
+}
+
+func appendEscaped(line []byte, text string) []byte {
+	for _, r := range text {
+		line = appendRune(line, r)
+	}
+	return line
+}
+
+// appendRune escapes more than JSON requires, so that a trail is safe to cat.
+func appendRune(line []byte, r rune) []byte {
+	switch {
+	case r == '"' || r == '\\':
+		return append(line, '\\', byte(r))
+	case r == '\n':
+		return append(line, `\n`...)
+	case display.Shows(r):
+		return utf8.AppendRune(line, r)
+	}
+	for _, unit := range utf16.AppendRune(nil, r) {
+		line = fmt.Appendf(line, `\u%04x`, unit)
+	}
+	return line
+}
