@@ -76,14 +76,14 @@ const byPerson = "ask a person to run it in their own terminal"
 func (j *judge) staysClosed(path string) *finding {
 	const elsewhere = "install into a folder of its own, or into the project; otherwise " + byPerson
 	near := j.files.Near(path)
-	_, sealed := near.Seals(path)
+	_, sealed := near.InProtected(path)
 	switch {
 	case j.policy.Roots.Workspace == config.WorkspaceReadOnly:
 		f := j.outside(program.Path{}, place{path: path})
 		return &f
 	case slices.ContainsFunc(j.secrets(), func(secret string) bool { return paths.Within(path, secret) }):
 		return &finding{SourceRoots, "it would write to " + path + ", which no approval opens", byPerson}
-	case sealed || j.holdsHome(path) || near.Hides(path) || filepolicy.Kernel(path) ||
+	case sealed || j.holdsHome(path) || near.IsHidden(path) || filepolicy.Kernel(path) ||
 		slices.ContainsFunc(j.secrets(), func(secret string) bool { return paths.Within(secret, path) }):
 		return &finding{SourceRoots, "it would write to " + path + ", which no approval opens", elsewhere}
 	case j.files.CheckRules(filepolicy.Change{Op: filepolicy.Overwrite, Path: path, IsDir: j.isDir(path)}) != nil:

@@ -139,7 +139,7 @@ func (s *step) matchPath(access rule.Access, at place) {
 }
 
 func (s step) read(p program.Path, at place) {
-	if p.Access == program.Mention && !s.files.Near(at.path).Hides(at.path) && (len(s.deny)+len(s.ask) == 0 || s.lstat(at.path) == nil || s.isDir(at.path)) {
+	if p.Access == program.Mention && !s.files.Near(at.path).IsHidden(at.path) && (len(s.deny)+len(s.ask) == 0 || s.lstat(at.path) == nil || s.isDir(at.path)) {
 		return
 	}
 	// A rule for reading a file says nothing about running it.
@@ -172,7 +172,7 @@ func (s step) read(p program.Path, at place) {
 }
 
 func (s step) run(p program.Path, at place) {
-	sealed, _ := s.files.Near(at.path).Seals(at.path)
+	sealed, _ := s.files.Near(at.path).InProtected(at.path)
 	switch {
 	case at.inProject() && !p.Unknown:
 		s.note(routine, "it runs a script of the project")
@@ -196,7 +196,7 @@ func (s step) hidden(p program.Path, at place) string {
 	switch {
 	case p.Access == program.List && !s.isDir(at.path):
 		return ""
-	case guarded.Hides(at.path):
+	case guarded.IsHidden(at.path):
 		return at.path
 	case p.Access == program.Read && !at.inProject() && s.lstat(at.path) == nil:
 		// The answer must not tell whether a credential exists.

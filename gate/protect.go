@@ -41,18 +41,18 @@ func (s step) protect(p program.Path, at place, c filepolicy.Change) {
 	}
 	if p.Access >= program.Delete {
 		parent := filepath.Dir(at.path)
-		if entry, ok := s.files.Near(parent).Holds(parent); ok && (p.All && (p.Tree || p.Access == program.Delete) || p.Tree && p.Access == program.Delete && s.empties(at.path)) {
+		if entry, ok := s.files.Near(parent).Contains(parent); ok && (p.All && (p.Tree || p.Access == program.Delete) || p.Tree && p.Access == program.Delete && s.empties(at.path)) {
 			if entry.Path == parent {
 				s.refuseFor(entry, "empty")
 			} else if p.Unknown { // a glob's matches speak for themselves
 				s.refuseFor(entry, verb(p))
 			}
 		}
-		if refusal := s.files.CheckHolds(c); refusal != nil && (paths.WithinFold(at.path, refusal.Entry.Path) || s.lstat(at.path) != nil) {
+		if refusal := s.files.CheckRemoval(c); refusal != nil && (paths.WithinFold(at.path, refusal.Entry.Path) || s.lstat(at.path) != nil) {
 			s.refuseFor(refusal.Entry, verb(p))
 		}
 	}
-	switch refusal := s.files.CheckSeals(c); {
+	switch refusal := s.files.CheckInside(c); {
 	case refusal == nil:
 	case refusal.Entry.Kind == protected.Agent && s.standalone && !s.redirected:
 		s.note(risky, "it changes "+protected.Agent.String())

@@ -158,9 +158,9 @@ func existing(resolver *paths.Resolver, known, list []string) []string {
 	return found
 }
 
-// Holds returns an entry that would go with path if path were deleted or
+// Contains returns an entry that would go with path if path were deleted or
 // moved: path itself by preference, else one below it.
-func (p Paths) Holds(path string) (Entry, bool) {
+func (p Paths) Contains(path string) (Entry, bool) {
 	var best Entry
 	for _, entry := range p.Entries {
 		if paths.WithinFold(entry.Path, path) && (best.Path == "" || len(entry.Path) < len(best.Path)) {
@@ -170,9 +170,9 @@ func (p Paths) Holds(path string) (Entry, bool) {
 	return best, best.Path != ""
 }
 
-// Seals returns an entry at or above path inside which direct changes are
+// InProtected returns an entry at or above path inside which direct changes are
 // refused. Of several it returns the strictest.
-func (p Paths) Seals(path string) (Entry, bool) {
+func (p Paths) InProtected(path string) (Entry, bool) {
 	var best Entry
 	var project string
 	for _, entry := range p.Entries {
@@ -188,8 +188,8 @@ func (p Paths) Seals(path string) (Entry, bool) {
 	return best, best.Path != ""
 }
 
-// Hides reports whether path is hidden.
-func (p Paths) Hides(path string) bool {
+// IsHidden reports whether path is hidden.
+func (p Paths) IsHidden(path string) bool {
 	return slices.ContainsFunc(p.Hidden, func(hidden string) bool { return paths.WithinFold(path, hidden) })
 }
 

@@ -17,9 +17,9 @@ import (
 func Example() {
 	project := roots.Project{Dir: "/srv/app", GitDirs: []string{"/srv/app/.git"}}
 	p := protected.New(roots.New(project, config.WorkspaceWrite, nil), nil, nil)
-	entry, _ := p.Holds("/srv/app")
+	entry, _ := p.Contains("/srv/app")
 	fmt.Println(entry.Kind)
-	entry, _ = p.Seals("/srv/app/.git/HEAD")
+	entry, _ = p.InProtected("/srv/app/.git/HEAD")
 	fmt.Println(entry.Kind)
 	// Output:
 	// the project folder
@@ -39,13 +39,13 @@ func TestLinksAndGrants(t *testing.T) {
 	}
 	p := protected.New(roots.New(roots.Project{Dir: app}, config.WorkspaceWrite, nil), []string{app + "/current/golden"}, []string{home + "/private"})
 	for path, want := range map[string]bool{"/dotfiles/config.toml": true, "/current": true, "/.GuardRun/x": true, "/.git/x": false, "/src": false} {
-		if _, sealed := p.Seals(app + path); sealed != want {
+		if _, sealed := p.InProtected(app + path); sealed != want {
 			t.Errorf("%s: sealed is %v", path, sealed)
 		}
 	}
 	granted := p.Granting([]config.Grant{{Read: []string{home + "/private"}}})
-	if file := home + "/private/file"; !p.Hides(file) || granted.Hides(file) {
-		t.Errorf("hidden: %v, and with the grant: %v", p.Hides(file), granted.Hides(file))
+	if file := home + "/private/file"; !p.IsHidden(file) || granted.IsHidden(file) {
+		t.Errorf("hidden: %v, and with the grant: %v", p.IsHidden(file), granted.IsHidden(file))
 	}
 }
 
@@ -58,7 +58,7 @@ func TestAroundLeavesWhatItStartsFrom(t *testing.T) {
 	}
 	always := protected.Always()
 	first, second := always.Around(roots.Roots{}, nil, []string{one, one}), always.Around(roots.Roots{}, nil, []string{two})
-	if !first.Hides(key) || !first.Hides(one) || first.Hides(two) || second.Hides(one) || always.Hides(one) || len(first.Hidden) != len(always.Hidden)+1 {
+	if !first.IsHidden(key) || !first.IsHidden(one) || first.IsHidden(two) || second.IsHidden(one) || always.IsHidden(one) || len(first.Hidden) != len(always.Hidden)+1 {
 		t.Errorf("always %q, first %q, second %q", always.Hidden, first.Hidden, second.Hidden)
 	}
 }

@@ -24,7 +24,7 @@ func (d *doctor) profiles(s *pipeline.Setup) {
 	seen := map[string]bool{}
 	for i := 0; i < len(files); i++ {
 		file := paths.Real(files[i])
-		if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || seen[file] || s.Protected.Hides(file) {
+		if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || seen[file] || s.Protected.IsHidden(file) {
 			continue
 		}
 		seen[file] = true

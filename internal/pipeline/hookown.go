@@ -19,7 +19,7 @@ func (h hook) isClaudesOwn(call agent.Call, v gate.Verdict) bool {
 	}
 	for _, use := range call.Uses {
 		for _, path := range h.spellings(use.Arg) {
-			if h.Protected.Hides(paths.Real(path)) ||
+			if h.Protected.IsHidden(paths.Real(path)) ||
 				!agent.IsClaudesNote(path, use.Tool == "Read", h.Project.Repository, h.Project.Dir, os.Getenv("CLAUDE_PROJECT_DIR")) {
 				return false
 			}

@@ -31,7 +31,7 @@ func (s *Setup) readScript(name, shell string) (script, error) {
 	defer file.Close()
 	// On Linux the descriptor names what was opened, whatever name is by now.
 	path, _ := filepath.Abs(file.Name())
-	if s.Protected.Hides(paths.Real(path)) || s.Protected.Hides(paths.Real("/dev/fd/"+strconv.Itoa(int(file.Fd())))) {
+	if s.Protected.IsHidden(paths.Real(path)) || s.Protected.IsHidden(paths.Real("/dev/fd/"+strconv.Itoa(int(file.Fd())))) {
 		return script{}, refusal(name + ": it is hidden from commands")
 	}
 	info, statErr := file.Stat()

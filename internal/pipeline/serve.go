@@ -19,7 +19,7 @@ type Caller struct {
 
 // HiddenFromCommands reports whether a command would be kept from reading a path.
 func (s *Setup) HiddenFromCommands(path string) bool {
-	return s.Protected.Hides(path) || s.Gate.Tool(s.Context(), "Read", path).Behavior == config.Deny
+	return s.Protected.IsHidden(path) || s.Gate.Tool(s.Context(), "Read", path).Behavior == config.Deny
 }
 
 // A Server returns the subcommand of that name, if a guarded line may call it.

@@ -111,8 +111,8 @@ func (l *Lender) Next(from vocab.Badge, start vocab.Start) vocab.Badge {
 	return l.fromHolder(b, start).pack()
 }
 
-// Holds reports whether a badge has a loan.
-func (l *Lender) Holds(b vocab.Badge) bool { return unpack(b).loans != 0 }
+// HasCredential reports whether a badge has a loan.
+func (l *Lender) HasCredential(b vocab.Badge) bool { return unpack(b).loans != 0 }
 
 // Trusts reports whether a badge is one that no code of the project has.
 func (l *Lender) Trusts(b vocab.Badge) bool { return unpack(b).role != stranger }

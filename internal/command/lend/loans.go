@@ -52,7 +52,7 @@ func Resolve(loans []vocab.Loan, r roots.Roots, guarded protected.Paths) (list [
 			found := resolver.Resolve(path)
 			if r.Workspace != vocab.WorkspaceReadOnly && !slices.ContainsFunc(found.Links, func(link string) bool { return r.Zone(link) != roots.Outside }) {
 				next.Write = append(next.Write, found.Path)
-				gives = gives || found.Exists && (!r.Allows(found.Path) || guarded.Hides(found.Path))
+				gives = gives || found.Exists && (!r.Allows(found.Path) || guarded.IsHidden(found.Path))
 			}
 		}
 		if gives {

@@ -8,10 +8,10 @@ import (
 	"github.com/guardrun/guardrun/protected"
 )
 
-// checkAgentHolds is CheckHolds where the nearest protected path is an agent's
+// checkAgentRemoval is CheckRemoval where the nearest protected path is an agent's
 // settings. git may move the folders above those. So may anybody delete one, such
 // as .github, that has none in it.
-func (p *Policy) checkAgentHolds(c Change) *Refusal {
+func (p *Policy) checkAgentRemoval(c Change) *Refusal {
 	matters := func(entry protected.Entry) bool {
 		switch {
 		case !paths.WithinFold(entry.Path, c.Path):
@@ -29,5 +29,5 @@ func (p *Policy) checkAgentHolds(c Change) *Refusal {
 		return nil
 	}
 	entry := p.Protected.Entries[i]
-	return c.refuse(Holds, about(c.Path, entry), "work on the files inside it instead").at(entry)
+	return c.refuse(RemovesProtected, about(c.Path, entry), "work on the files inside it instead").at(entry)
 }

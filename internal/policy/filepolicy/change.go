@@ -64,19 +64,19 @@ type Cause int
 
 // The causes.
 const (
-	Outside Cause = iota + 1 // the path is not writable
-	System                   // it is a device, whose metadata is the system's
-	Holds                    // a protected path would go with it
-	Sealed                   // it is a protected path, or lies in one
-	Denied                   // by a Write rule
-	Hidden                   // what cannot be read cannot be changed
+	Outside          Cause = iota + 1 // the path is not writable
+	System                            // it is a device, whose metadata is the system's
+	RemovesProtected                  // a protected path would go with it
+	InsideProtected                   // it is a protected path, or lies in one
+	Denied                            // by a Write rule
+	Hidden                            // what cannot be read cannot be changed
 )
 
 // Refusal says why a change is not made.
 type Refusal struct {
 	vocab.Blocked
 	Cause Cause
-	Entry protected.Entry // for Holds and Sealed
+	Entry protected.Entry // for RemovesProtected and InsideProtected
 	Rule  *vocab.Rule     // for Denied
 	// Program is that of the Change, if one was refused.
 	Program func() string

@@ -77,7 +77,7 @@ func (p *Policy) Check(c Change) *Refusal {
 	if refusal := p.CheckRoots(c); refusal != nil {
 		return refusal
 	}
-	if refusal := p.CheckHolds(c); refusal != nil {
+	if refusal := p.CheckRemoval(c); refusal != nil {
 		return refusal
 	}
 	if refusal := p.CheckRules(c); refusal != nil {
@@ -86,21 +86,21 @@ func (p *Policy) Check(c Change) *Refusal {
 	if refusal := p.CheckHidden(c); refusal != nil {
 		return refusal
 	}
-	return p.CheckSeals(c)
+	return p.CheckInside(c)
 }
 
-// CheckHolds refuses to take away a protected path, or a folder above one.
-func (p *Policy) CheckHolds(c Change) *Refusal {
-	entry, ok := p.Near(c.Path).Holds(c.Path)
+// CheckRemoval refuses to take away a protected path, or a folder above one.
+func (p *Policy) CheckRemoval(c Change) *Refusal {
+	entry, ok := p.Near(c.Path).Contains(c.Path)
 	switch {
 	case !ok, c.Op == MakeDir, c.Op.cosmetic(), c.Op == Append, c.Op == Overwrite:
 		return nil
 	case entry.Kind == protected.Agent:
-		return p.checkAgentHolds(c)
+		return p.checkAgentRemoval(c)
 	case entry.Kind == protected.Settings && len(c.Path) == len(entry.Path):
 		return nil // git may remove it, so it counts as its content does
 	}
-	return c.refuse(Holds, about(c.Path, entry), "work on the files inside it instead").at(entry)
+	return c.refuse(RemovesProtected, about(c.Path, entry), "work on the files inside it instead").at(entry)
 }
 
 // CheckRules applies the Write(...) denials.
@@ -118,7 +118,7 @@ func (p *Policy) CheckRules(c Change) *Refusal {
 // Spares reports whether a denial leaves a path alone even if it matches. As in
 // gitignore, *.lock does not mean git's own files.
 func (p *Policy) Spares(d Denial, path string) bool {
-	entry, sealed := p.Near(path).Seals(path)
+	entry, sealed := p.Near(path).InProtected(path)
 	return sealed && entry.Kind == protected.Git && !paths.WithinFold(d.Root, entry.Path)
 }
 
@@ -126,7 +126,7 @@ func (p *Policy) Spares(d Denial, path string) bool {
 func (p *Policy) CheckHidden(c Change) *Refusal {
 	near := p.Near(c.Path)
 	switch {
-	case near.Hides(c.Path) && c.Op != MakeDir && !c.isLent():
+	case near.IsHidden(c.Path) && c.Op != MakeDir && !c.isLent():
 		return c.refuse(Hidden, "it is hidden", "ask the user to change it")
 	case c.Tree && c.Op == Delete && slices.ContainsFunc(near.Hidden, func(hidden string) bool { return paths.WithinFold(hidden, c.Path) }):
 		return c.refuse(Hidden, "it holds a hidden path", "work on the files inside it instead")
@@ -134,9 +134,9 @@ func (p *Policy) CheckHidden(c Change) *Refusal {
 	return nil
 }
 
-// CheckSeals judges a change inside a protected path.
-func (p *Policy) CheckSeals(c Change) *Refusal {
-	entry, sealed := p.Near(c.Path).Seals(c.Path)
+// CheckInside judges a change inside a protected path.
+func (p *Policy) CheckInside(c Change) *Refusal {
+	entry, sealed := p.Near(c.Path).InProtected(c.Path)
 	switch {
 	case !sealed:
 		return p.checkPointer(c)
@@ -149,7 +149,7 @@ func (p *Policy) CheckSeals(c Change) *Refusal {
 	case entry.Kind == protected.Agent && p.isGit(c):
 		return nil // launch reports the change when the run ends
 	}
-	return c.refuse(Sealed, about(c.Path, entry), "ask the user to change it").at(entry)
+	return c.refuse(InsideProtected, about(c.Path, entry), "ask the user to change it").at(entry)
 }
 
 func about(path string, entry protected.Entry) string {
@@ -162,12 +162,12 @@ func about(path string, entry protected.Entry) string {
 	return "it is " + entry.Kind.String()
 }
 
-// Guards reports whether a folder overlaps something that must not change, so
+// OverlapsProtected reports whether a folder overlaps something that must not change, so
 // that a command cannot be given all of it.
-func (p *Policy) Guards(dir string) bool {
+func (p *Policy) OverlapsProtected(dir string) bool {
 	near := p.Near(dir)
-	_, holds := near.Holds(dir)
-	_, sealed := near.Seals(dir)
+	_, holds := near.Contains(dir)
+	_, sealed := near.InProtected(dir)
 	return holds || sealed || p.nearDenial(dir)
 }
 

@@ -27,9 +27,9 @@ func (p *Policy) checkGit(c Change, name string) *Refusal {
 		if !atTop && (removes || copies || c.Op == MakeDir) && p.isGit(c) {
 			return nil
 		}
-		return c.refuse(Sealed, "git's config changes only through git config", "use git config KEY VALUE")
+		return c.refuse(InsideProtected, "git's config changes only through git config", "use git config KEY VALUE")
 	case part == redirect && !c.Op.cosmetic() && (path.Base(path.Dir(path.Dir(name))) != "worktrees" || !p.isGit(c)):
-		return c.refuse(Sealed, "it would send git to another directory's hooks and config", "use git worktree")
+		return c.refuse(InsideProtected, "it would send git to another directory's hooks and config", "use git worktree")
 	case c.Op.cosmetic(), c.Op == Create && part != reference, c.Op == MakeDir:
 		return nil
 	case c.Op != MakeSpecial && !c.Tree && (part == draft || part == growing && c.Op == Append || p.isOwn(c.Path)):
@@ -37,11 +37,11 @@ func (p *Policy) checkGit(c Change, name string) *Refusal {
 	case p.isGit(c), part != reference && inLFS(name) && p.isLFS(c):
 		return nil
 	}
-	return c.refuse(Sealed, "it is part of "+protected.Git.String()+", which only git may change", "use a git command")
+	return c.refuse(InsideProtected, "it is part of "+protected.Git.String()+", which only git may change", "use a git command")
 }
 
 func (p *Policy) inGit(path string) (name string, ok bool) {
-	entry, sealed := p.Near(path).Seals(path)
+	entry, sealed := p.Near(path).InProtected(path)
 	if !sealed || entry.Kind != protected.Git {
 		return "", false
 	}
@@ -60,7 +60,7 @@ func (p *Policy) OnlyGrows(c Change) bool {
 		return false
 	}
 	c.Op = Overwrite
-	return p.CheckSeals(c) != nil
+	return p.CheckInside(c) != nil
 }
 
 // TakesHistory reports whether a change removes one of the folders or files on
@@ -81,7 +81,7 @@ func (p *Policy) checkPointer(c Change) *Refusal {
 		return nil
 	}
 	entry := protected.Entry{Path: c.Path, Kind: protected.GitPointer}
-	return c.refuse(Sealed, "it links a submodule or a worktree to its git history", "use git submodule or git worktree").at(entry)
+	return c.refuse(InsideProtected, "it links a submodule or a worktree to its git history", "use git submodule or git worktree").at(entry)
 }
 
 // isGit reports whether the real git makes the change: an executable of that

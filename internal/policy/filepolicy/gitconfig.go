@@ -23,7 +23,7 @@ func (p *Policy) CheckConfig(file, before, after string) *Refusal {
 	old, _ := gitconfig.Parse(before)
 	entries, err := gitconfig.Parse(after)
 	if err != nil {
-		return c.refuse(Sealed, err.Error(), "use git config KEY VALUE")
+		return c.refuse(InsideProtected, err.Error(), "use git config KEY VALUE")
 	}
 	name, _ := p.inGit(file)
 	inSubmodule := strings.Contains("/"+name, "/modules/")
@@ -54,7 +54,7 @@ func (p *Policy) CheckConfig(file, before, after string) *Refusal {
 // RefuseKey returns the refusal to change an entry of the git config at file.
 func RefuseKey(file string, e gitconfig.Entry) *Refusal {
 	reason := "it changes " + e.Key() + ", which is not among the keys known to run no program and redirect nothing"
-	return Change{Op: Replace, Path: file}.refuse(Sealed, reason, "the user can add it to git_config under [sandbox]").
+	return Change{Op: Replace, Path: file}.refuse(InsideProtected, reason, "the user can add it to git_config under [sandbox]").
 		wanting(vocab.Want{Kind: vocab.WantGitConfig, Target: e.Assignment()})
 }
 

@@ -27,13 +27,13 @@ func (p *Policy) checkHook(c Change, name string) *Refusal {
 	case c.Op == Delete && p.isLFS(c) && gitconfig.IsLFSHook(path.Base(name), gitconfig.ReadSmall(c.Path)):
 		return nil
 	case id == "" || isSample:
-		return c.refuse(Sealed, hookReason, "ask the user to change it")
+		return c.refuse(InsideProtected, hookReason, "ask the user to change it")
 	}
 	return c.refuseHook(id)
 }
 
 func (c Change) refuseHook(id string) *Refusal {
-	return c.refuse(Sealed, hookReason, "the user can add it to git_hooks under [sandbox]").wanting(vocab.Want{Kind: vocab.WantGitHook, Target: id})
+	return c.refuse(InsideProtected, hookReason, "the user can add it to git_hooks under [sandbox]").wanting(vocab.Want{Kind: vocab.WantGitHook, Target: id})
 }
 
 // hookOf returns what the git_hooks setting calls the hook at name: pre-commit, or

@@ -111,7 +111,7 @@ func (p *Policy) checkTree(m Move) (refusal *Refusal) {
 		return nil
 	})
 	if err != nil {
-		return m.Departure().refuse(Sealed, "its content could not be checked: "+err.Error(), "copy it instead")
+		return m.Departure().refuse(InsideProtected, "its content could not be checked: "+err.Error(), "copy it instead")
 	}
 	return refusal
 }
@@ -125,10 +125,10 @@ func (p *Policy) CheckLink(m Move) *Refusal {
 		refusal.Act = "link"
 		return refusal
 	}
-	from, fromSealed := p.Near(m.From).Seals(m.From)
-	to, toSealed := p.Near(m.To).Seals(m.To)
+	from, fromSealed := p.Near(m.From).InProtected(m.From)
+	to, toSealed := p.Near(m.To).InProtected(m.To)
 	if from != to && (fromSealed || !p.isGit(source)) || toSealed && to.Kind != protected.Git {
-		refusal := source.refuse(Sealed, "a hard link would carry it across the edge of a protected path", "copy it instead")
+		refusal := source.refuse(InsideProtected, "a hard link would carry it across the edge of a protected path", "copy it instead")
 		refusal.Act = "link"
 		return refusal
 	}

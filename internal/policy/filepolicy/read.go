@@ -22,9 +22,9 @@ func (p *Policy) addReadDenial(parsed rule.Rule, source *vocab.Rule) {
 // CheckRead returns nil if the file may be read. Denials count in the project and
 // the write roots: elsewhere *.pem would mean the system's certificates too.
 func (p *Policy) CheckRead(path string) *Refusal {
-	if p.Near(path).Hides(path) {
+	if p.Near(path).IsHidden(path) {
 		refusal := &Refusal{Cause: Hidden, Blocked: vocab.Blocked{Act: "read", Target: path, Reason: "it is hidden from this program"}}
-		if entry, _ := p.Near(path).Seals(path); entry.Kind == protected.Own {
+		if entry, _ := p.Near(path).InProtected(path); entry.Kind == protected.Own {
 			return refusal
 		}
 		refusal.Hint = "a tool gets its own credentials when the line itself starts it; the user can give a file to another with a [[grant]]"
@@ -72,16 +72,16 @@ func (p *Policy) nearReadDenial(dir string) bool {
 	})
 }
 
-// Conceals reports whether the project, a write root or a writable cache has a file that
+// NeedsReadTraps reports whether the project, a write root or a writable cache has a file that
 // must not be read, which only watching each read can see to.
-func (p *Policy) Conceals() bool {
+func (p *Policy) NeedsReadTraps() bool {
 	inCache := func(path string) bool { return p.Roots.Zone(path) == roots.Cache && p.Roots.Allows(path) }
 	return slices.ContainsFunc(p.Protected.Hidden, p.isConcealed) || slices.ContainsFunc(p.Protected.Hidden, inCache) || p.DeniesReads()
 }
 
-// ConcealsIn reports whether such a file may lie in a folder, so that a command must not
+// MayHoldUnreadable reports whether such a file may lie in a folder, so that a command must not
 // be free to rename it.
-func (p *Policy) ConcealsIn(dir string) bool {
+func (p *Policy) MayHoldUnreadable(dir string) bool {
 	return p.nearReadDenial(dir) || slices.ContainsFunc(p.Protected.Hidden, func(path string) bool { return paths.Within(path, dir) && p.isConcealed(path) })
 }
 

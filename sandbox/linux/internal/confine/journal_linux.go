@@ -55,7 +55,7 @@ func (s *supervisor) prune() {
 // hidden returns what the command may not read. That includes a store which is
 // made only as it starts.
 func (c *Plan) hidden() []string {
-	if dir := c.Undo.Store.Dir; dir != "" && !c.readOnly && !c.Protected.Hides(dir) {
+	if dir := c.Undo.Store.Dir; dir != "" && !c.readOnly && !c.Protected.IsHidden(dir) {
 		return append(slices.Clone(c.Protected.Hidden), dir)
 	}
 	return c.Protected.Hidden

@@ -37,7 +37,7 @@ func (c *Plan) readTraps() filter.Program {
 	switch {
 	case len(c.Lending.Loans) > 0:
 		return filter.Lends + filter.Reads
-	case c.files.Conceals():
+	case c.files.NeedsReadTraps():
 		return filter.Reads
 	}
 	return ""
@@ -77,7 +77,7 @@ func (c *Plan) grantLentSockets(r ruleset) error {
 // watchReads tells the server whether reads are trapped, and who lends.
 func (s *supervisor) watchReads(work job, env []string) {
 	lends := len(work.Policy.Lending.Loans) > 0
-	if s.server.WatchesReads = lends || s.server.Files.Conceals(); lends {
+	if s.server.WatchesReads = lends || s.server.Files.NeedsReadTraps(); lends {
 		s.signs = slices.ContainsFunc(work.Policy.Lending.Loans, opensGPG)
 		dir, _ := os.Getwd()
 		s.server.Lender = s.services.Lender(work.Policy, vocab.Start{Dir: dir, Path: work.Command.Path, Args: work.Command.Args, Env: env})

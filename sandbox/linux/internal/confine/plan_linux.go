@@ -90,7 +90,7 @@ func (c *Plan) Summary() policy.Plan {
 }
 
 func filePolicy(p policy.Policy) (*filepolicy.Policy, error) {
-	if dir := p.Undo.Store.Dir; dir != "" && !p.Protected.Hides(dir) { // it is made only as the command starts
+	if dir := p.Undo.Store.Dir; dir != "" && !p.Protected.IsHidden(dir) { // it is made only as the command starts
 		p.Protected.Hidden = append(slices.Clip(p.Protected.Hidden), dir)
 	}
 	return filepolicy.New(filepolicy.Terms{
@@ -145,7 +145,7 @@ func (c *Plan) fast() bool {
 
 // needsSupervisor reports whether each change in a root must be judged, or kept.
 func (c *Plan) needsSupervisor(root roots.Root) bool {
-	return root.Zone != roots.Device && (c.files.Guards(root.Path) || c.files.ConcealsIn(root.Path) || c.keeps(root))
+	return root.Zone != roots.Device && (c.files.OverlapsProtected(root.Path) || c.files.MayHoldUnreadable(root.Path) || c.keeps(root))
 }
 
 // filters returns the command's seccomp filters. The last is the one that traps.

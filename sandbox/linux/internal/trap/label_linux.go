@@ -96,5 +96,5 @@ func (c *call) badge() vocab.Badge {
 // Borrows reports whether a process holds a loan.
 func (s *Server) Borrows(pid int) bool {
 	l, _ := labelOf(pid)
-	return s.Lender != nil && s.Lender.Holds(l.badge)
+	return s.Lender != nil && s.Lender.HasCredential(l.badge)
 }

@@ -26,10 +26,10 @@ type Lender interface {
 	// way there led through a link that a command could have made.
 	Reads(b vocab.Badge, path string, planted bool) bool
 	Writes(b vocab.Badge, path string, planted bool) bool
-	// Holds reports whether a badge has a loan, Trusts whether no code of the project
+	// HasCredential reports whether a badge has a loan, Trusts whether no code of the project
 	// has it, and Exceeds whether it has or can get something that another lacks.
 	Trusts(vocab.Badge) bool
-	Holds(vocab.Badge) bool
+	HasCredential(vocab.Badge) bool
 	Exceeds(b, other vocab.Badge) bool
 }
 
@@ -41,7 +41,7 @@ func (c *call) labelFirst() {
 }
 
 func (c *call) relabel(l label) error {
-	if c.Lender.Trusts(l.badge) && c.Lender.Holds(l.badge) {
+	if c.Lender.Trusts(l.badge) && c.Lender.HasCredential(l.badge) {
 		// Any process could make it dump its memory with a signal.
 		if err := unix.Prlimit(int(c.tid), unix.RLIMIT_CORE, &unix.Rlimit{}, nil); err != nil {
 			return err
@@ -168,7 +168,7 @@ func showsMemory(entry string) bool {
 func (c *call) closesAgent(socket string) bool {
 	dir, name := path.Split(socket)
 	if name != "S.gpg-agent" || strings.HasPrefix(path.Base(dir), "d.") || c.Files.Roots.Zone(socket) != roots.Outside ||
-		c.Lender != nil && c.Lender.Holds(c.badge()) {
+		c.Lender != nil && c.Lender.HasCredential(c.badge()) {
 		return false
 	}
 	c.report(vocab.Blocked{
