@@ -29,7 +29,7 @@ vet:
 
 # Compares the exported API with that of the released commit. .ci/api/go.mod pins apidiff.
 api:
-	rm -rf .cache/released && .ci/released .cache/released
+	rm -rf .cache/released && .ci/released 58e4d0c .cache/released
 	go test -C .ci/api .
 	go run -C .ci/api . '$(CURDIR)/.cache/released' '$(CURDIR)' $(SYSTEMS)
 

@@ -15,7 +15,7 @@ import (
 func buildReleased(t *testing.T) string {
 	t.Helper()
 	source, program := t.TempDir(), installed("released")
-	if output, err := exec.Command("../.ci/released", source).CombinedOutput(); err != nil {
+	if output, err := exec.Command("../.ci/released", "58e4d0c", source).CombinedOutput(); err != nil {
 		t.Logf("%v\n%s", err, output)
 		unavailable(t, "the released commit")
 	}
