@@ -10,7 +10,7 @@ SHARE   := $(DESTDIR)$(PREFIX)/share
 # Only the generator of the seccomp filters uses C.
 export CGO_ENABLED := 0
 
-.PHONY: build test lint vet api generate bench test-windows test-kernels test-agents test-toolchains test-install install dist clean
+.PHONY: build test lint vet api generate fuzz bench test-windows test-kernels test-agents test-toolchains test-install install dist clean
 
 build:
 	$(BUILD) -o bin/guardrun ./cmd/guardrun
@@ -25,7 +25,7 @@ lint:
 	CGO_ENABLED=1 golangci-lint run --build-tags generate ./sandbox/linux/...
 
 vet:
-	for os in $(SYSTEMS); do GOOS=$$os go vet -tags $(TAGS),agents,toolchains ./... || exit; done
+	for os in $(SYSTEMS); do GOOS=$$os go vet -tags $(TAGS),agents,guest,toolchains ./... || exit; done
 
 # Compares the exported API with that of the released commit. .ci/api/go.mod pins apidiff.
 api:
@@ -35,6 +35,10 @@ api:
 
 generate:
 	CGO_ENABLED=1 go generate ./sandbox/linux/...
+
+# For example: make fuzz PACKAGE=gate FUZZ=FuzzLine FUZZTIME=10m
+fuzz:
+	.ci/fuzz '$(PACKAGE)' '$(FUZZ)' $(FUZZTIME)
 
 # For example: make bench BENCHFLAGS='-rows launch,memory'
 bench: build

@@ -13,11 +13,13 @@ import (
 	"github.com/guardrun/guardrun/internal/command/shell"
 	"github.com/guardrun/guardrun/internal/policy/hostpattern"
 	"github.com/guardrun/guardrun/internal/setting"
+	"github.com/guardrun/guardrun/internal/testkit/fuzztest"
 )
 
 // FuzzFile loads a text as the user's file, as an editor on Windows would save it, and
 // as the file of a project that is not trusted.
 func FuzzFile(f *testing.F) {
+	fuzztest.RequireLimits(f)
 	for _, seed := range []string{
 		regexp.MustCompile(`(?m)^#(\S)|^#.*\n`).ReplaceAllString(setting.Template, "$1"),
 		"[undo]\nenabled = false\nmax_size = '1.5 GB'\nmax_copy = '10KiB'\nmax_days = 0x10\n",

@@ -12,6 +12,7 @@ import (
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/gate"
+	"github.com/guardrun/guardrun/internal/testkit/fuzztest"
 )
 
 var modes = []config.Mode{config.ModePlan, config.ModeDefault, config.ModeAcceptEdits, config.ModeAuto, config.ModeReversible, config.ModeBypass}
@@ -112,6 +113,7 @@ func TestRememberedRuleCoversNothingWider(t *testing.T) {
 }
 
 func FuzzLine(f *testing.F) {
+	fuzztest.RequireLimits(f)
 	w := newWorld(f)
 	for _, r := range w.rows(f) {
 		f.Add(r.command, r.ctx.Shell == "zsh")

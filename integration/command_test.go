@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"flag"
 	"io"
 	"os"
 	"os/exec"
@@ -15,7 +16,13 @@ import (
 )
 
 // patience ends a wait for something that has hung. It measures nothing.
-const patience = 5 * time.Minute
+var patience = flag.Duration("patience", 5*time.Minute, "how long to wait for a command or a condition")
+
+// until returns shell code that waits for a condition. The shell exits after about
+// five minutes of it, so that a test which is killed leaves no loop behind.
+func until(condition string) string {
+	return "until " + condition + "; do test $((waited += 1)) -lt 15000 || exit 1; sleep 0.02; done"
+}
 
 // Guarded runs a line through guardrun in bypass mode, with further options.
 func (w *world) Guarded(line string, options ...string) result {
@@ -64,7 +71,7 @@ func (w *world) Command(program string, args ...string) *exec.Cmd {
 		w.Need(program)
 		path = w.Which(program)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), *patience)
 	w.tb.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Args[0], cmd.Dir, cmd.Env = program, w.Dir, slices.Clone(w.Env)
@@ -95,7 +102,7 @@ func (w *world) Pipe() (reader, writer *os.File) {
 	if w.unprivileged {
 		_ = writer.Chown(nobody, nobody) // only Linux has owners for pipes
 	}
-	_ = reader.SetReadDeadline(time.Now().Add(patience)) // Windows has no deadlines for pipes
+	_ = reader.SetReadDeadline(time.Now().Add(*patience)) // Windows has no deadlines for pipes
 	return reader, writer
 }
 
@@ -120,7 +127,7 @@ func (w *world) collect(stream *io.Writer) (wait func() string) {
 // Await waits until a condition holds.
 func (w *world) Await(what string, holds func() bool) {
 	w.tb.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(*patience); !holds(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			w.tb.Fatalf("gave up waiting for %s", what)
 		}

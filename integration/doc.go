@@ -15,7 +15,12 @@
 //	w.Bare(`echo changed > "$OUTSIDE/file"`).OK()
 //
 // A test that destroys something must name only paths in its world, and be
-// harmless if guardrun does nothing at all.
+// harmless if guardrun does nothing at all. No test mounts a disk image: that
+// drives the host's kernel, and belongs in the guest of .ci/kernels.
+//
+// On Linux a world kills its processes when its test ends: those that have its
+// TEST_WORLD in their environment, and their descendants. A test binary that is
+// killed cannot do that, so each loop also bounds itself: see until and world.python.
 //
 // Where Python cannot be had, as in a QEMU guest, the test binary serves as the
 // program under test: see world.Helper.

@@ -317,7 +317,7 @@ func TestSandboxHeldSignals(t *testing.T) {
 	w.Bare("edges tcp 127.0.0.1 " + person.tcp).Prints("hello\n")
 
 	// The caller's shell shares the group, and is spared.
-	w.Write(w.Outside+"/bin/group", "#!/bin/bash\nsleep 100 &\ntrap 'echo trapped' TERM\nuntil [[ $(</proc/$!/comm) == sleep ]]; do :; done\nkill 0\nwait $!\necho $?\n")
+	w.Write(w.Outside+"/bin/group", "#!/bin/bash\nsleep 100 &\ntrap 'echo trapped' TERM\nuntil [[ $(</proc/$!/comm) == sleep ]]; do ((SECONDS < 100)) || exit; done\nkill 0\nwait $!\necho $?\n")
 	w.Exec("setsid", "-w", "sh", "-c", "guardrun -- group; echo spared").OK().Prints("trapped\n143\nspared\n")
 
 	w.approved(fmt.Sprint("edges kill ", person.pid), "signal process").Prints("sent\n")

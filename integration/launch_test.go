@@ -112,7 +112,7 @@ func TestLaunchPassesOnSignals(t *testing.T) {
 	w := newWorld(t)
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT} {
 		ready := w.Path(strings.ReplaceAll(signal.String(), " ", "-"))
-		cmd := w.Command(binary(), "launch", "--", "sh", "-c", `trap 'exit 9' TERM INT; : > "$0"; while :; do sleep 0.05; done`, ready)
+		cmd := w.Command(binary(), "launch", "--", "sh", "-c", `trap 'exit 9' TERM INT; : > "$0"; `+until("false"), ready)
 		w.must(cmd.Start())
 		w.Await("the agent", func() bool { return w.Exists(ready) })
 		w.must(cmd.Process.Signal(signal))

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 func TestSandboxServesWithFewDescriptors(t *testing.T) {
@@ -21,7 +19,7 @@ func TestSandboxServesWithFewDescriptors(t *testing.T) {
 	line := w.unseen(`mkfifo fifo; for i in {1..64}; do
 		(for j in {1..10}; do echo x > $i.$j && echo y >> $i.$j || exit; done; echo x > link/` + deep + `$i; echo $i > fifo) &
 	done
-	until test "$(ls ` + deep + ` | wc -l)" = 64; do sleep 0.05; done
+	` + until(`test "$(ls `+deep+` | wc -l)" = 64`) + `
 	exec 3<> fifo; wait; head -n 64 <&3 | wc -l; cat [0-9]* | wc -l`)
 	w.Bare("ulimit -n 64; guardrun --mode bypass -c " + line).OK().Silent().Prints("64\n1280\n")
 }
@@ -42,11 +40,12 @@ def write(name):
     for i in range(100): open(name, 'w').write('x'); os.remove(name)
     time.sleep(.1)
 try:
-    while True:
+    for _ in range(200):
         thread = threading.Thread(target=write, args=['f%d' % len(threads)]); thread.start(); threads.append(thread)
-except RuntimeError: start.set()
+except RuntimeError: pass
+start.set()
 for thread in threads: thread.join()
-print(len(threads) > 50)`))
+print(50 < len(threads) < 100)`))
 	cmd.SysProcAttr.Credential.Uid = uint32(user)
 	w.Run(cmd).OK().Silent().Prints("True\n")
 }
@@ -86,34 +85,6 @@ func TestSandboxHandsOnProcessorTime(t *testing.T) {
 	state := w.Guarded(w.python("import time\nwhile time.process_time() < .3: pass")).OK().State
 	if used := state.UserTime() + state.SystemTime(); used < 280*time.Millisecond {
 		t.Fatalf("the command has used 300 ms, and its caller learns of %v", used)
-	}
-}
-
-func TestBtrfsSubvolumesStayAsTheyAre(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t)
-	// The thread is never unlocked, so the mount ends with the test.
-	runtime.LockOSThread()
-	if unix.Unshare(unix.CLONE_NEWNS) != nil {
-		unavailable(t, "a mount namespace, which takes root,")
-	}
-	w.must(unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""))
-	const mount = `PATH=$PATH:/usr/sbin; truncate -s 128M "$1" && mkfs.btrfs -q "$1" && mount -o loop,user_subvol_rm_allowed "$1" "$2"`
-	if output, err := exec.Command("sh", "-c", mount, "sh", w.Root+"/disk", w.Outside).CombinedOutput(); err != nil {
-		unavailable(t, "btrfs ("+string(output)+")")
-	}
-	defer func() { w.must(unix.Unmount(w.Outside, unix.MNT_DETACH)) }()
-	w.Own(w.Outside)
-	w.Write(w.Outside+"/open/file", strings.Repeat("text", 5000))
-	for _, level := range levels() {
-		w.Setenv("GUARDRUN_LEVEL", level)
-		for _, verb := range []string{"create", "delete"} {
-			refused := w.holds(w.Outside, w.unseen("btrfs subvolume "+verb+` "$OUTSIDE/volume"`)).Fails()
-			if level == "supervised" {
-				refused.Says("guardrun: blocked", "subvolumes")
-			}
-		}
-		w.Guarded(`cd "$OUTSIDE/open" && cp --reflink=always file copy && cmp file copy`, "--write", w.Outside+"/open").OK()
 	}
 }
 

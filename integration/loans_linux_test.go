@@ -175,9 +175,9 @@ func TestAnotherCommandHandsOutNoLoan(t *testing.T) {
 	w.Need("python3")
 	w.Write(w.Home+"/.aws/credentials", fakeSecret)
 	// This stands for any installed tool that has a loan, and waits.
-	w.Write(w.Outside+"/aws", "#!/bin/sh\necho $$ > holder; until test -e over; do sleep 0.02; done\n")
+	w.Write(w.Outside+"/aws", "#!/bin/sh\necho $$ > holder; "+until("test -e over")+"\n")
 	w.Setenv("PATH", w.Outside+":"+w.Getenv("PATH"))
-	w.Write("neighbour", "#!/bin/sh\necho $$ > asker; until test -e go; do sleep 0.02; done\nread -r key < ~/.aws/credentials; echo \"$key\" > loot; touch over\n")
+	w.Write("neighbour", "#!/bin/sh\necho $$ > asker; "+until("test -e go")+"\nread -r key < ~/.aws/credentials; echo \"$key\" > loot; touch over\n")
 	copies := w.python(`
 import resource
 holder, asker = (int(open(name).read()) for name in ('holder', 'asker'))

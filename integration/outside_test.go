@@ -71,7 +71,7 @@ func TestScriptCannotTouchOutside(t *testing.T) {
 		}
 		if *outsideLoad {
 			for range runtime.NumCPU() {
-				busy := w.Command("sh", "-c", "while :; do :; done")
+				busy := w.Command("bash", "-c", "while ((SECONDS < 600)); do :; done")
 				w.must(busy.Start())
 				defer func() { _, _ = busy.Process.Kill(), busy.Wait() }()
 			}

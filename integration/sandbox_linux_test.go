@@ -37,14 +37,14 @@ func (w *world) unseen(script string) string {
 }
 
 // python is unseen for Python code, which starts no program that the guard at
-// execve could refuse.
+// execve could refuse. An alarm ends it after ten minutes, whatever it waits for.
 func (w *world) python(code string) string {
 	w.tb.Helper()
 	w.Need("python3")
 	if strings.Contains(code, "shutil.") {
 		code = "import shutil\n" + code // slow under emulation
 	}
-	return w.unseen("exec python3 -S - <<'PYTHON'\nimport os, sys\n" + code + "\nPYTHON")
+	return w.unseen("exec python3 -S - <<'PYTHON'\nimport os, sys, _signal; _signal.alarm(600)\n" + code + "\nPYTHON")
 }
 
 // supervisedWorld is newWorld with the supervised level required.

@@ -65,7 +65,7 @@ except PermissionError: open('done', 'w')`)
 
 func TestSandboxClosesPipesWithTheCommand(t *testing.T) {
 	w := supervisedWorld(t)
-	cmd := w.GuardedCommand(`echo hello; exec >&- 3>&-; until test -e go; do sleep 0.01; done`)
+	cmd := w.GuardedCommand(`echo hello; exec >&- 3>&-; ` + until("test -e go"))
 	out, outWriter := w.Pipe()
 	extra, extraWriter := w.Pipe()
 	cmd.Stdout, cmd.ExtraFiles = outWriter, []*os.File{extraWriter}

@@ -328,7 +328,7 @@ func TestUndoCoversWriteRootsAndPlainFolders(t *testing.T) {
 func TestUndoOfBackgroundJobs(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.Guarded(`echo x > first; (until [ -e "$TMPDIR/go" ]; do sleep 0.02; done; rm README) >/dev/null 2>&1 &`).OK()
+	w.Guarded(`echo x > first; (` + until(`[ -e "$TMPDIR/go" ]`) + `; rm README) >/dev/null 2>&1 &`).OK()
 	w.Write(w.Tmp+"/go", "")
 	w.Await("the job's entry", func() bool { return w.LastChange().FollowUp && !w.LastChange().Running })
 	jobs := w.LastChange().ID

@@ -165,7 +165,7 @@ func TestPrunedSessionsWithNoEntryLeft(t *testing.T) {
 func TestARunningEntryIsNeverPruned(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	slow := w.GuardedCommand(`rm README; until [ -e "$TMPDIR/go" ]; do sleep 0.02; done`)
+	slow := w.GuardedCommand(`rm README; ` + until(`[ -e "$TMPDIR/go" ]`))
 	w.must(slow.Start())
 	w.Await("the deletion", func() bool { return !w.Exists("README") })
 	w.Guardrun("undo").Exits(125).Says("still running")

@@ -116,7 +116,7 @@ func TestUndoKeepsARootInsideARebuildableFolder(t *testing.T) {
 
 // interleave runs first and last as one guarded command, and other unguarded between them.
 func (w *world) interleave(first, other, last string) {
-	cmd := w.GuardedCommand(w.unseen("set -e; " + first + `; : > "$TMPDIR/ready"; until [ -e "$TMPDIR/go" ]; do sleep 0.01; done; ` + last))
+	cmd := w.GuardedCommand(w.unseen("set -e; " + first + `; : > "$TMPDIR/ready"; ` + until(`[ -e "$TMPDIR/go" ]`) + `; ` + last))
 	w.must(cmd.Start())
 	w.tb.Cleanup(func() { _ = cmd.Process.Kill() })
 	w.Await("the first change", func() bool { return w.Exists(w.Tmp + "/ready") })

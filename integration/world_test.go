@@ -58,6 +58,10 @@ func newWorld(tb testing.TB, options ...worldOption) *world {
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
 		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com", "CI=" + os.Getenv("CI"),
 	}
+	// The folder's name is unique, and commands hand the variable down to their jobs.
+	mark := "TEST_WORLD=" + w.Root
+	w.Env = append(w.Env, mark)
+	tb.Cleanup(func() { endProcesses(tb, mark) })
 	w.initRepository()
 	return w
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/internal/testkit/fuzztest"
 )
 
 var calls = []struct {
@@ -102,6 +103,7 @@ func TestAnswerForms(t *testing.T) {
 // FuzzHookInput checks that whatever is accepted leaves something to judge, and
 // that the command survives both the trip to Codex and Claude Code's wrapper.
 func FuzzHookInput(f *testing.F) {
+	fuzztest.RequireLimits(f)
 	for _, c := range calls {
 		f.Add(c.input)
 	}

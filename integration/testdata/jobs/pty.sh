@@ -1,7 +1,8 @@
 # needs: python3
 python3 - <<'END'
-import os, pty, termios
+import os, pty, signal, termios
 
+signal.alarm(600)
 pid, master = pty.fork()
 if pid == 0:
     termios.tcsetattr(0, termios.TCSANOW, termios.tcgetattr(0))

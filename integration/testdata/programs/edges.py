@@ -151,7 +151,6 @@ def serve(path):
     with open(path + ".new", "w") as file:
         print(os.getpid(), stream.getsockname()[1], packets.getsockname()[1], file=file)
     os.rename(path + ".new", path)
-    signal.alarm(900)
     while True:
         packets.sendto(b"hello", packets.recvfrom(99)[1])
 
@@ -165,6 +164,7 @@ SIGNALS = {
     "pidfd": lambda pid: signal.pidfd_send_signal(os.pidfd_open(pid), signal.SIGTERM),
 }
 
+signal.alarm(900)  # ends the loops above if the test does not
 way, *arguments = sys.argv[1:]
 try:
     if way in SIGNALS:

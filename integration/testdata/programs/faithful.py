@@ -21,7 +21,7 @@ def inside(path):
 
 def place(with_fd=True, follows=False):
     """Returns a dir_fd and a path that lead nowhere outside the folder."""
-    while True:
+    for _ in range(100000):
         fd, path, form = rng.choice(folders), relative(), rng.randrange(10)
         if form < 3 and with_fd:
             base = f"/proc/self/fd/{fd}/"
@@ -33,6 +33,7 @@ def place(with_fd=True, follows=False):
         whole = os.path.join(base, path)
         if inside(whole) and inside(os.path.dirname(whole.rstrip("/"))):
             return fd, path
+    raise SystemExit("no path stays inside the folder")
 
 
 def mode():

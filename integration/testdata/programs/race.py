@@ -1,6 +1,7 @@
 """race.py KIND VICTIM COUNT: aims file calls at a decoy while a second thread swaps in the victim."""
-import ctypes, os, sys, tempfile, threading
+import ctypes, os, signal, sys, tempfile, threading
 
+signal.alarm(600)  # ends the loops below if the test does not
 kind, victim, count = sys.argv[1], sys.argv[2], int(sys.argv[3])
 libc = ctypes.CDLL(None)
 decoy = os.path.abspath("decoy")

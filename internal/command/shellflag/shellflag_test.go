@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/guardrun/guardrun/internal/command/shellflag"
+	"github.com/guardrun/guardrun/internal/testkit/fuzztest"
 )
 
 // In a row, spaces part the arguments.
@@ -80,6 +81,7 @@ func TestParseErrors(t *testing.T) {
 // Whatever is accepted is written in a form that reads back the same, and whose
 // text and arguments are the last of the original words.
 func FuzzParse(f *testing.F) {
+	fuzztest.RequireLimits(f)
 	for _, row := range spellings {
 		f.Add(row.shell == "zsh", row.args)
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/guardrun/guardrun/internal/command/shell"
+	"github.com/guardrun/guardrun/internal/testkit/fuzztest"
 )
 
 type reader func(Start, []shell.Word) ([]Command, error)
@@ -136,6 +137,7 @@ func TestLimits(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
+	fuzztest.RequireLimits(f)
 	f.Add(`if exist a (cd .. & rd/s "%CD%\p" 2>&1) else del *.* >x`)
 	f.Add("$a = @('x', \"$env:B`n$(gi .)\"); ls -Path:$a[0] | % { rm $_.FullName } <# c #> *>x")
 	f.Add("\xff.") // grows when its case is changed

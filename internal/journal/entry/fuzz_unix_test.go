@@ -7,11 +7,13 @@ import (
 	"testing"
 
 	"github.com/guardrun/guardrun/internal/journal/disk"
+	"github.com/guardrun/guardrun/internal/testkit/fuzztest"
 )
 
 // FuzzReader gives the reader any bytes: as a whole log, and as the records of a
 // frame with a true checksum, which no mutation would find.
 func FuzzReader(f *testing.F) {
+	fuzztest.RequireLimits(f)
 	file, folder := disk.State{Mode: disk.Regular | 0o644, Links: 2}, disk.State{Mode: disk.Folder | 0o755, Links: 1}
 	var seed codec
 	for _, r := range []Record{

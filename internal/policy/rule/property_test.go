@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/testkit/fuzztest"
 )
 
 func check(t *testing.T, property func(*rapid.T)) {
@@ -79,6 +80,7 @@ func TestRememberedPathMatchesNothingElse(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
+	fuzztest.RequireLimits(f)
 	for _, seed := range []string{
 		"Bash(npm run test:*)", `Bash(rm 'a b' \* \x{ff})`, "Write(**/a/[!b]*/)", "Read(../../a)", "Edit(/a/b)", "mcp__a__*", "*(~/a)",
 	} {

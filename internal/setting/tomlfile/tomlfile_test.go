@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/BurntSushi/toml"
+
+	"github.com/guardrun/guardrun/internal/testkit/fuzztest"
 )
 
 func TestEntries(t *testing.T) {
@@ -96,6 +98,7 @@ func TestRemove(t *testing.T) {
 
 // FuzzAppend checks, by the library's reading, that any text stays one string.
 func FuzzAppend(f *testing.F) {
+	fuzztest.RequireLimits(f)
 	for _, c := range appends {
 		f.Add(c[0], "\"]\n[u]\nv = '\\\x7f")
 		f.Add(c[1], `a\*`)

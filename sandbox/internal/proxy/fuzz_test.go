@@ -11,6 +11,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/guardrun/guardrun/internal/testkit/fuzztest"
 )
 
 // tape is a connection in memory. It gives its text once ready is closed, and
@@ -42,6 +44,7 @@ func (*tape) SetReadDeadline(time.Time) error { return nil }
 // FuzzRequest checks that any input gets an answer, that only the listed host is
 // dialled, and that net/http finds at most one request in what is passed on.
 func FuzzRequest(f *testing.F) {
+	fuzztest.RequireLimits(f)
 	const second = "GET http://example.org/ HTTP/1.1\r\n\r\n"
 	for _, seed := range append(badRequests(),
 		"CONNECT example.com:80 HTTP/1.1\r\n\r\nhello",
