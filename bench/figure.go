@@ -43,3 +43,11 @@ func ratio(name string, took, yardstick time.Duration, against string, target fl
 		detail: fmt.Sprintf("%.3f ms / %.3f ms", took.Seconds()*1e3, yardstick.Seconds()*1e3),
 	}
 }
+
+// againstBaseline compares the named times with those of the baseline, if there are any.
+func againstBaseline(took, baseline []time.Duration, names ...string) (figures []figure) {
+	for i, yardstick := range baseline {
+		figures = append(figures, ratio(names[i], took[i], yardstick, "baseline", 1.05))
+	}
+	return figures
+}

@@ -29,18 +29,19 @@ func (w *world) confirmLaunches(ctx context.Context) error {
 
 func measureLaunch(ctx context.Context, s *site, runs int) ([]figure, error) {
 	w := s.usual
-	t, err := interleave(ctx, runs, w.bare(readOnlyLine), w.wrapped(readOnlyLine), w.guarded(readOnlyLine), w.guarded(supervisedLine))
+	subjects := []subject{w.bare(readOnlyLine), w.wrapped(readOnlyLine), w.guarded(readOnlyLine), w.guarded(supervisedLine)}
+	t, err := interleave(ctx, runs, append(subjects, w.baselines(readOnlyLine, supervisedLine)...)...)
 	if err != nil {
 		return nil, err
 	}
 	bare, wrapped, readOnly, supervised := t[0], t[1], t[2], t[3]
-	return []figure{
+	return append([]figure{
 		ratio("launch of a read-only line", readOnly, wrapped, "bubblewrap", 0.85),
 		ratio("", readOnly, bare, "bare", 0),
 		ratio("launch of a supervised line", supervised, wrapped, "bubblewrap", 1.4),
 		ratio("", supervised, bare, "bare", 0),
 		ratio("launch of bubblewrap", wrapped, bare, "bare", 0),
-	}, w.confirmLaunches(ctx)
+	}, againstBaseline(t[2:], t[4:], "launch of a read-only line", "launch of a supervised line")...), w.confirmLaunches(ctx)
 }
 
 // measureScale compares launches in the usual world with those in worlds that

@@ -20,6 +20,7 @@ import (
 
 type options struct {
 	binary, dir, rows  string
+	baseline           string
 	corpus, recordedIn string
 	runs, calls        int
 }
@@ -56,6 +57,7 @@ func main() {
 	}
 	var o options
 	flag.StringVar(&o.binary, "binary", "bin/guardrun", "the guardrun to measure")
+	flag.StringVar(&o.baseline, "baseline", "", "another guardrun `binary`, which takes turns with the first in the launch, install, switch, tree, build and grep rows")
 	flag.StringVar(&o.dir, "dir", "", "the `folder` for scratch files, away from /tmp (default /srv for root, else home)")
 	flag.StringVar(&o.rows, "rows", strings.Join(names, ","), "the rows to measure")
 	flag.IntVar(&o.runs, "runs", 0, "runs of each subject (default: by row)")

@@ -40,11 +40,12 @@ func measureInstall(ctx context.Context, s *site, runs int) ([]figure, error) {
 	if _, err := w.shell(ctx, "echo node_modules > .gitignore; "+line); err != nil {
 		return nil, err
 	}
-	t, err := interleave(ctx, runs, w.bare(line), w.guarded(line))
+	t, err := interleave(ctx, runs, append([]subject{w.bare(line), w.guarded(line)}, w.baselines(line)...)...)
 	if err != nil {
 		return nil, err
 	}
-	return []figure{ratio("npm ci of 19,000 files", t[1], t[0], "bare", 1.12)}, w.confirm(config.LevelSupervised)
+	figures := []figure{ratio("npm ci of 19,000 files", t[1], t[0], "bare", 1.12)}
+	return append(figures, againstBaseline(t[1:], t[2:], "  guarded")...), w.confirm(config.LevelSupervised)
 }
 
 // A lockEntry is one package in package-lock.json, or a package.json.

@@ -25,6 +25,7 @@ type site struct {
 	options
 	top                   string
 	guardrun, bash, bwrap string
+	other                 string // the copy of the baseline, or ""
 	goroot                string
 	description           string
 	user                  *syscall.Credential // nil unless bench runs as root
@@ -68,25 +69,38 @@ func (s *site) furnish(ctx context.Context) (err error) {
 	}
 	s.goroot = strings.TrimSpace(string(goroot))
 
-	// The checkout may be closed to the unprivileged user.
-	binary, err := os.ReadFile(s.binary)
-	if err != nil {
+	if s.guardrun, err = s.install(s.binary, "measured"); err != nil {
 		return err
 	}
-	s.guardrun = filepath.Join(s.top, "guardrun")
-	if err := os.WriteFile(s.guardrun, binary, 0o755); err != nil {
-		return err
+	if s.baseline != "" {
+		if s.other, err = s.install(s.baseline, "baseline"); err != nil {
+			return err
+		}
 	}
 	if s.log, err = os.Create(filepath.Join(s.top, "log")); err != nil {
 		return err
 	}
-	if err := s.handOver(s.top, s.guardrun, s.log.Name()); err != nil {
+	if err := s.handOver(s.top, s.log.Name()); err != nil {
 		return err
 	}
 	if s.usual, err = s.newWorld(ctx, "usual", usualSize()); err != nil {
 		return err
 	}
 	return s.describe(ctx)
+}
+
+// install copies a binary into the site, since the checkout may be closed to the
+// unprivileged user.
+func (s *site) install(source, folder string) (string, error) {
+	binary, err := os.ReadFile(source)
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(s.top, folder, "guardrun") // its name decides how it reads its arguments
+	if err := os.Mkdir(filepath.Dir(path), 0o755); err != nil {
+		return "", err
+	}
+	return path, os.WriteFile(path, binary, 0o755)
 }
 
 func (s *site) describe(ctx context.Context) error {

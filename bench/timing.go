@@ -69,3 +69,13 @@ func (w *world) wrapped(line string) subject {
 func (w *world) guarded(line string) subject {
 	return w.timed(w.site.guardrun, "-c", line)
 }
+
+// baselines returns a subject for each line under the baseline binary, if there is one.
+func (w *world) baselines(lines ...string) (subjects []subject) {
+	if w.site.other != "" {
+		for _, line := range lines {
+			subjects = append(subjects, w.timed(w.site.other, "-c", line))
+		}
+	}
+	return subjects
+}

@@ -20,7 +20,7 @@ type job struct {
 }
 
 func (j job) measure(ctx context.Context, w *world, runs int) ([]figure, error) {
-	subjects := []subject{w.bare(j.line), w.wrapped(j.line), w.guarded(j.line)}
+	subjects := append([]subject{w.bare(j.line), w.wrapped(j.line), w.guarded(j.line)}, w.baselines(j.line)...)
 	if j.reset != nil {
 		for i, work := range subjects {
 			subjects[i] = func(ctx context.Context) (time.Duration, error) {
@@ -35,10 +35,10 @@ func (j job) measure(ctx context.Context, w *world, runs int) ([]figure, error) 
 	if err != nil {
 		return nil, err
 	}
-	return []figure{
+	return append([]figure{
 		ratio(j.name, t[2], t[0], "bare", j.target),
 		ratio("  the same in bubblewrap", t[1], t[0], "bare", 0),
-	}, w.confirm(j.level)
+	}, againstBaseline(t[2:], t[3:], "  guarded")...), w.confirm(j.level)
 }
 
 func measureJobs(ctx context.Context, w *world, runs int, jobs ...job) ([]figure, error) {

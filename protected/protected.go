@@ -64,18 +64,8 @@ type Paths struct {
 
 // New works out the protected paths around the roots. protect and hide are the
 // settings of those names.
-func New(r roots.Roots, protect, hide []string) Paths { return Always().Around(r, protect, hide) }
-
-// Always returns what is hidden and closed whatever the roots and the settings.
-// Looking for it is most of the work of New.
-func Always() Paths {
-	var resolver paths.Resolver
-	return Paths{Hidden: existing(&resolver, nil, slices.Concat(secret.Files(), state.Private())), Sockets: existing(&resolver, nil, secret.Sockets())}
-}
-
-// Around is the rest of New, for what Always has returned.
-func (p Paths) Around(r roots.Roots, protect, hide []string) Paths {
-	p.Entries = nil
+func New(r roots.Roots, protect, hide []string) Paths {
+	var p Paths
 	var resolver paths.Resolver
 	known := map[Entry]bool{}
 	put := func(entry Entry) {
@@ -125,7 +115,8 @@ func (p Paths) Around(r roots.Roots, protect, hide []string) Paths {
 	}
 	add(Own, home.StateDir())
 	add(Added, protect...)
-	p.Hidden, p.Sockets = existing(&resolver, p.Hidden, slices.Concat(hide, inWorktrees(r.Project, hide))), slices.Clone(p.Sockets)
+	p.Hidden = existing(&resolver, slices.Concat(secret.Files(), state.Private(), hide, inWorktrees(r.Project, hide)))
+	p.Sockets = existing(&resolver, secret.Sockets())
 	return p.WithWorktrees(r.Project)
 }
 
@@ -144,12 +135,9 @@ func (p Paths) WithAgents(r roots.Roots, settings []string) Paths {
 	return p
 }
 
-// existing returns the known paths, and then the others of the list that exist.
-func existing(resolver *paths.Resolver, known, list []string) []string {
-	found, seen := slices.Clone(known), map[string]bool{}
-	for _, path := range known {
-		seen[path] = true
-	}
+// existing returns those paths of the list that exist, resolved, each once.
+func existing(resolver *paths.Resolver, list []string) (found []string) {
+	seen := map[string]bool{}
 	for _, path := range list {
 		if real := resolver.Resolve(path); real.Exists && !seen[real.Path] {
 			seen[real.Path], found = true, append(found, real.Path)
@@ -207,7 +195,7 @@ func (p Paths) Granting(grants []vocab.Grant) Paths {
 	}
 	for _, grant := range grants {
 		p.Hidden, p.Sockets = without(p.Hidden, grant.Read), without(p.Sockets, grant.Sockets)
-		p.Opened = slices.Concat(p.Opened, existing(&resolver, nil, grant.Sockets))
+		p.Opened = slices.Concat(p.Opened, existing(&resolver, grant.Sockets))
 	}
 	return p
 }

@@ -49,15 +49,15 @@ func TestLinksAndGrants(t *testing.T) {
 	}
 }
 
-func TestAroundLeavesWhatItStartsFrom(t *testing.T) {
+func TestNewHidesCredentialsAndEachNamedPathOnce(t *testing.T) {
 	home := paths.Real(t.TempDir())
 	t.Setenv("HOME", home)
 	key, one, two := home+"/.aws/credentials", home+"/one", home+"/two"
 	if err := errors.Join(os.Mkdir(home+"/.aws", 0o700), os.WriteFile(key, nil, 0o600), os.Mkdir(one, 0o700), os.Mkdir(two, 0o700)); err != nil {
 		t.Fatal(err)
 	}
-	always := protected.Always()
-	first, second := always.Around(roots.Roots{}, nil, []string{one, one}), always.Around(roots.Roots{}, nil, []string{two})
+	always := protected.New(roots.Roots{}, nil, nil)
+	first, second := protected.New(roots.Roots{}, nil, []string{one, one}), protected.New(roots.Roots{}, nil, []string{two})
 	if !first.IsHidden(key) || !first.IsHidden(one) || first.IsHidden(two) || second.IsHidden(one) || always.IsHidden(one) || len(first.Hidden) != len(always.Hidden)+1 {
 		t.Errorf("always %q, first %q, second %q", always.Hidden, first.Hidden, second.Hidden)
 	}

@@ -4,5 +4,5 @@ import "github.com/guardrun/guardrun/sandbox/darwin"
 
 var platform = backEnd{
 	init:     func() (int, bool) { return 0, false },
-	confined: darwin.Confined, choose: darwin.Choose, run: darwin.Run, abilities: darwin.Abilities,
+	confined: darwin.Confined, prepare: darwin.Prepare, abilities: darwin.Abilities,
 }

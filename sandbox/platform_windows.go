@@ -4,5 +4,5 @@ import "github.com/guardrun/guardrun/sandbox/windows"
 
 var platform = backEnd{
 	init: func() (int, bool) { return 0, false }, confined: func() bool { return false },
-	choose: windows.Choose, run: windows.Run, abilities: windows.Abilities,
+	prepare: windows.Prepare, abilities: windows.Abilities,
 }

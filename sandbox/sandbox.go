@@ -3,15 +3,17 @@
 //
 // It fails closed: if the confinement that a policy calls for cannot be had,
 // the command does not run.
+//
+// Later releases keep what the example and docs/usage.md show. The other names
+// serve guardrun's own packages, and may change.
 package sandbox
 
 import (
-	"cmp"
 	"errors"
 	"syscall"
 
+	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/internal/base/process"
-	"github.com/guardrun/guardrun/protected"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 
@@ -24,10 +26,6 @@ func Init() (status int, handled bool) { return platform.init() }
 // asks the kernel, not the environment.
 func Confined() bool { return platform.confined() }
 
-// Choose returns the confinement that Run will give p on this machine, or why
-// there is none. It changes nothing.
-func Choose(p policy.Policy) (policy.Plan, error) { return platform.choose(p) }
-
 // Run runs a command under p, in place of the current process: it either
 // replaces the process, or hands over its descriptors and signals and returns
 // how the command ended. Either way, nothing is left to do but exit.
@@ -35,66 +33,45 @@ func Choose(p policy.Policy) (policy.Plan, error) { return platform.choose(p) }
 // It adds the variables that keep the command's build daemons and tmux server
 // apart from the user's, and from those of commands under another policy.
 func Run(p policy.Policy, command policy.Command) (policy.Outcome, error) {
-	outcome, err := platform.run(p, command)
-	return advised(outcome, p), err
+	confined, err := Prepare(p)
+	if err != nil {
+		return policy.Outcome{}, err
+	}
+	return confined.Run(p.Audit, command)
 }
 
 // A Confinement is a policy that has been worked out for this machine.
 type Confinement struct {
-	Plan policy.Plan
-	run  func(policy.Audit, policy.Command) (policy.Outcome, error)
+	Plan   policy.Plan
+	policy policy.Policy
+	run    policy.Runner
 }
 
-// Prepare is Choose for a caller that will then run a command: what the plan says
-// is what that command gets, however much later it starts.
-func Prepare(p policy.Policy) (Confinement, error) { return Standby{}.Prepare(p) }
-
-// A Standby is a head start for one command. The zero value gives none.
-type Standby struct{ ahead preparer }
-
-// StandBy is for a caller that has yet to judge its command. The sandbox gets ready
-// meanwhile, going by writes: a guess, made in the background, at whether the
-// command will change files. A wrong one costs only time. always gives the result
-// of protected.Always, which the caller needs too. It must defer Dismiss.
-func StandBy(writes func() bool, always func() protected.Paths) Standby {
-	if platform.standBy == nil {
-		return Standby{}
+// Prepare is the first half of Run, for a caller that must know the level before it
+// admits a command. It changes nothing, and the command gets what the plan says.
+func Prepare(p policy.Policy) (Confinement, error) {
+	plan, run, err := platform.prepare(p)
+	if err != nil {
+		return Confinement{Plan: plan}, err
 	}
-	return Standby{platform.standBy(writes, always)}
+	return Confinement{plan, p, run}, nil
 }
 
-// Dismiss ends what was started for a command that has not run.
-func (s Standby) Dismiss() {
-	if s.ahead != nil {
-		s.ahead.Dismiss()
-	}
-}
-
-// Prepare is the package's Prepare, with the head start.
-func (s Standby) Prepare(p policy.Policy) (Confinement, error) {
-	if by := cmp.Or(s.ahead, platform.unready); by != nil {
-		plan, run, err := by.Prepare(p)
-		if err != nil {
-			return Confinement{Plan: plan}, err
-		}
-		return Confinement{plan, func(audit policy.Audit, command policy.Command) (policy.Outcome, error) {
-			outcome, err := run(audit, command)
-			return advised(outcome, p), err
-		}}, nil
-	}
-	plan, err := Choose(p)
-	return Confinement{plan, func(audit policy.Audit, command policy.Command) (policy.Outcome, error) {
-		p.Audit = audit
-		return Run(p, command)
-	}}, err
-}
-
-// Run is the package's Run, with audit in place of the policy's.
+// Run is the second half of the package's Run, with audit in place of the policy's.
 func (c Confinement) Run(audit policy.Audit, command policy.Command) (policy.Outcome, error) {
 	if c.run == nil {
 		return policy.Outcome{}, errors.New("no sandbox has been prepared")
 	}
-	return c.run(audit, command)
+	outcome, err := c.run(audit, command)
+	return advised(outcome, c.policy), err
+}
+
+// CanHold returns nil if a command can be held at the level, and else the reason.
+func CanHold(level config.Level) error {
+	if platform.canHold == nil {
+		return errors.New("only Linux has a supervisor")
+	}
+	return platform.canHold(level)
 }
 
 // Die ends this process by the signal that ended a command. It returns if that
@@ -107,15 +84,7 @@ func Abilities() []policy.Ability { return platform.abilities() }
 type backEnd struct {
 	init      func() (int, bool)
 	confined  func() bool
-	choose    func(policy.Policy) (policy.Plan, error)
-	run       func(policy.Policy, policy.Command) (policy.Outcome, error)
+	prepare   func(policy.Policy) (policy.Plan, policy.Runner, error)
 	abilities func() []policy.Ability
-	// These are nil where run has nothing to reuse from choose, or to start ahead.
-	unready preparer
-	standBy func(writes func() bool, always func() protected.Paths) preparer
-}
-
-type preparer interface {
-	Prepare(p policy.Policy) (policy.Plan, func(policy.Audit, policy.Command) (policy.Outcome, error), error)
-	Dismiss()
+	canHold   func(config.Level) error // nil where there is no supervisor
 }

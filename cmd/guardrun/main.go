@@ -13,7 +13,6 @@ import (
 	"github.com/guardrun/guardrun/internal/command/realshell"
 	"github.com/guardrun/guardrun/internal/pipeline"
 	"github.com/guardrun/guardrun/internal/setting"
-	_ "github.com/guardrun/guardrun/internal/warmstart" // shortens every launch
 	"github.com/guardrun/guardrun/sandbox"
 )
 

@@ -14,7 +14,7 @@ func (s *Setup) confinement(r request) (sandbox.Confinement, error) {
 	p := sandbox.PolicyFor(s.gatePolicy(), r.Verdict)
 	p.Undo = s.Keeping(r.Text)
 	p.Undo.Strict = r.Verdict.MustKeep
-	return s.standby.Prepare(p)
+	return sandbox.Prepare(p)
 }
 
 // Choose returns the confinement of a command of which the gate knows nothing.

@@ -10,12 +10,11 @@ import (
 // loadToRun returns the setup for running a command. Inside a guardrun sandbox
 // the outer guardrun has asked its questions and the kernel holds the roots, so
 // the gate there applies only its denials and deny rules.
-func loadToRun(o setting.Given, ahead headStart) (*Setup, error) {
-	s, err := load(currentDir(), o, ahead.always)
+func loadToRun(o setting.Given) (*Setup, error) {
+	s, err := loadIn(currentDir(), o)
 	if err != nil {
 		return nil, err
 	}
-	s.standby = ahead.Standby
 	if s.nested = sandbox.Confined(); !s.nested {
 		s.StoreTrust()
 		s.sweepWorktrees()

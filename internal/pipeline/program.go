@@ -15,9 +15,7 @@ import (
 
 // RunProgram runs an argument list, which is not empty, with no shell in between.
 func RunProgram(o setting.Given, argv []string, server Server) error {
-	ahead := startAhead(func() bool { return programWrites(argv) })
-	defer ahead.Dismiss()
-	s, err := loadToRun(o, ahead)
+	s, err := loadToRun(o)
 	if err != nil {
 		return err
 	}

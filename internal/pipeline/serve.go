@@ -63,7 +63,7 @@ func (s *Setup) serveLine(server Server, r request, line string) (served bool, r
 // runRest runs that rest, which does nothing but the agent's own bookkeeping and
 // has been admitted with its command.
 func (s *Setup) runRest(v gate.Verdict, command policy.Command) error {
-	confined, err := s.standby.Prepare(sandbox.PolicyFor(s.gatePolicy(), v))
+	confined, err := sandbox.Prepare(sandbox.PolicyFor(s.gatePolicy(), v))
 	if err != nil {
 		return err
 	}

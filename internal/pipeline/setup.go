@@ -16,7 +16,6 @@ import (
 	"github.com/guardrun/guardrun/internal/state/worktree"
 	"github.com/guardrun/guardrun/protected"
 	"github.com/guardrun/guardrun/roots"
-	"github.com/guardrun/guardrun/sandbox"
 )
 
 // A Setup is everything that follows from the options and the current folder.
@@ -32,7 +31,6 @@ type Setup struct {
 	Protected protected.Paths
 	Gate      *gate.Gate
 
-	standby  sandbox.Standby
 	register worktree.Register
 	nested   bool // see loadToRun
 	keeps    bool // reversible mode can keep its promise
@@ -48,9 +46,7 @@ func Load(o setting.Given) (*Setup, error) { return loadIn(currentDir(), o) }
 func Locate(o setting.Given) (*Setup, error) { return locateIn(currentDir(), o) }
 
 // loadIn returns the setup for a request that is made in dir.
-func loadIn(dir string, o setting.Given) (*Setup, error) { return load(dir, o, protected.Always) }
-
-func load(dir string, o setting.Given, always func() protected.Paths) (*Setup, error) {
+func loadIn(dir string, o setting.Given) (*Setup, error) {
 	s, err := locateIn(dir, o)
 	if err != nil {
 		return nil, err
@@ -59,7 +55,7 @@ func load(dir string, o setting.Given, always func() protected.Paths) (*Setup, e
 		return nil, err
 	}
 	s.Roots = roots.NewWithCaches(s.Project, s.Settings.Workspace, s.Settings.Write, s.Settings.Caches)
-	s.Protected = always().Around(s.Roots, slices.Concat(s.Settings.Protect, agent.Sourced()), s.Settings.Hide)
+	s.Protected = protected.New(s.Roots, slices.Concat(s.Settings.Protect, agent.Sourced()), s.Settings.Hide)
 	s.Protected = s.Protected.WithAgents(s.Roots, agent.ClosedSettings(s.Project.Dir)).WithWorktrees(s.Project)
 	s.keeps = s.Settings.Mode == config.ModeReversible && s.HoldObstacle() == nil
 	if s.Gate, err = gate.New(s.gatePolicy()); err != nil {

@@ -21,9 +21,7 @@ func RunShell(o setting.Given, argv0 string, args []string, helpFor func(word st
 	if handled, err := housekeeping(args); handled {
 		return err
 	}
-	ahead := startAhead(func() bool { return shellWrites(args) })
-	defer ahead.Dismiss()
-	s, err := loadToRun(o, ahead)
+	s, err := loadToRun(o)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,7 @@
 //go:build unix
 
 // Package darwin confines a command on macOS with Seatbelt, by way of
-// sandbox-exec.
+// sandbox-exec. Programs use it through package sandbox; its own names may change.
 package darwin
 
 import (
@@ -23,10 +23,19 @@ import (
 
 const sandboxExec = "/usr/bin/sandbox-exec"
 
-// Choose returns an error unless this Mac can enforce the policy. It tries the
+// Prepare works out how p will be enforced, or why it cannot be. It changes nothing.
+func Prepare(p policy.Policy) (policy.Plan, policy.Runner, error) {
+	plan, err := choose(p)
+	return plan, func(audit policy.Audit, command policy.Command) (policy.Outcome, error) {
+		p.Audit = audit
+		return run(p, command)
+	}, err
+}
+
+// choose returns an error unless this Mac can enforce the policy. It tries the
 // profile on a program that does nothing, because a failure of sandbox-exec
 // cannot be told from one of the command later.
-func Choose(p policy.Policy) (policy.Plan, error) {
+func choose(p policy.Policy) (policy.Plan, error) {
 	if err := checkLevel(p.Level); err != nil {
 		return policy.Plan{}, err
 	}
@@ -54,7 +63,7 @@ func checkLevel(level config.Level) error {
 
 // Abilities reports whether Seatbelt works here.
 func Abilities() []policy.Ability {
-	if _, err := Choose(policy.Policy{}); err != nil {
+	if _, err := choose(policy.Policy{}); err != nil {
 		return []policy.Ability{{Name: "seatbelt", Detail: err.Error()}}
 	}
 	return []policy.Ability{{

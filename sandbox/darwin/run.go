@@ -20,9 +20,9 @@ import (
 // maxBlocked is how many refused hosts an outcome holds.
 const maxBlocked = 20
 
-// Run replaces this process with the confined command. Only with allow_hosts
+// run replaces this process with the confined command. Only with allow_hosts
 // does it stay, to hold the proxy, and return how the command ended.
-func Run(p policy.Policy, command policy.Command) (policy.Outcome, error) {
+func run(p policy.Policy, command policy.Command) (policy.Outcome, error) {
 	if err := checkLevel(p.Level); err != nil {
 		return policy.Outcome{}, err
 	}

@@ -17,8 +17,8 @@ import (
 
 func TestLinuxLevelsAreRefused(t *testing.T) {
 	for _, level := range []config.Level{config.LevelLandlock, config.LevelSupervised} {
-		_, chosen := Choose(policy.Policy{Level: level})
-		_, ran := Run(policy.Policy{Level: level}, policy.Command{})
+		_, chosen := choose(policy.Policy{Level: level})
+		_, ran := run(policy.Policy{Level: level}, policy.Command{})
 		for _, err := range []error{chosen, ran} {
 			if err == nil || !strings.Contains(err.Error(), "only on Linux") {
 				t.Errorf("%s: got %v", level, err)
@@ -59,7 +59,7 @@ func TestRunPreparesTheCaches(t *testing.T) {
 	t.Setenv("GOMODCACHE", home+"/first/use")
 	// A rule that does not parse stops Run before it replaces this process.
 	p := policy.Policy{Roots: roots.New(roots.Project{}, config.WorkspaceWrite, nil), Deny: []config.Rule{{Text: "Write("}}}
-	if _, err := Run(p, policy.Command{}); err == nil {
+	if _, err := run(p, policy.Command{}); err == nil {
 		t.Error("the rule was accepted")
 	}
 	if _, err := os.Stat(home + "/first/use"); err != nil {

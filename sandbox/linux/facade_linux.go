@@ -10,7 +10,6 @@ import (
 	"github.com/guardrun/guardrun/internal/base/notice"
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/state/audit"
-	"github.com/guardrun/guardrun/protected"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/confine"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
@@ -27,42 +26,11 @@ func Abilities() []policy.Ability { return confine.Abilities() }
 // CanHold returns nil if a command can be held at the level, and else the reason.
 func CanHold(level config.Level) error { return confine.HoldObstacle(level) }
 
-// A Standby is a head start for one command. The zero value gives none.
-type Standby struct{ supervisor *confine.Standby }
-
-// StandBy calls writes in the background, and gets ready for a command that
-// changes files or for one that does not.
-func StandBy(writes func() bool, always func() protected.Paths) Standby {
-	return Standby{confine.StandBy(writes, always)}
-}
-
-// Dismiss ends a supervisor that no command has used.
-func (s Standby) Dismiss() { s.supervisor.Dismiss() }
-
-// Prepare works out how p will be enforced, or why it cannot be. It changes
-// nothing, and the function that it returns does what Run does.
-func (s Standby) Prepare(p policy.Policy) (policy.Plan, func(policy.Audit, policy.Command) (policy.Outcome, error), error) {
-	handed := services()
-	handed.Standby = s.supervisor
-	plan, err := confine.New(p, handed)
+// Prepare works out how p will be enforced, or why it cannot be. It changes nothing.
+// Except at the supervised level, the Runner replaces the current process.
+func Prepare(p policy.Policy) (policy.Plan, policy.Runner, error) {
+	plan, err := confine.New(p, services())
 	return plan.Summary(), plan.Run, err
-}
-
-// Choose returns the confinement that Run will give p, or why it can give none.
-func Choose(p policy.Policy) (policy.Plan, error) {
-	plan, _, err := Standby{}.Prepare(p)
-	return plan, err
-}
-
-// Run runs a command under p. Except at the supervised level it replaces the
-// current process, and returns only an error. The program's main must begin
-// with Init.
-func Run(p policy.Policy, command policy.Command) (policy.Outcome, error) {
-	_, run, err := Standby{}.Prepare(p)
-	if err != nil {
-		return policy.Outcome{}, err
-	}
-	return run(p.Audit, command)
 }
 
 func services() confine.Services {

@@ -1,5 +1,6 @@
 // Package policy holds the plain values that every platform's sandbox is made
-// from.
+// from. Later releases keep only what the examples of package sandbox and
+// docs/usage.md show.
 package policy
 
 import (
@@ -67,6 +68,9 @@ type Plan struct {
 	// Notice says why the level is lower than the best one, if it is.
 	Notice string
 }
+
+// A Runner runs one command under a Plan, and records its blocked calls in the Audit.
+type Runner func(Audit, Command) (Outcome, error)
 
 // Outcome is how a command ended. On every system, death by a signal sets Signal,
 // and Status to 128 plus its number, as a shell reports it. On Windows nothing

@@ -1,5 +1,6 @@
 // Package windows is the platform without a sandbox. It runs a command only in
-// bypass mode, where the gate alone stands before it.
+// bypass mode, where the gate alone stands before it. Programs use it through
+// package sandbox; its own names may change.
 package windows
 
 import (
@@ -18,9 +19,9 @@ import (
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 
-// Choose refuses every mode but bypass, and every setting that only a sandbox
+// Prepare refuses every mode but bypass, and every setting that only a sandbox
 // could enforce.
-func Choose(p policy.Policy) (policy.Plan, error) {
+func Prepare(p policy.Policy) (policy.Plan, policy.Runner, error) {
 	var setting, remedy string
 	switch {
 	case p.Mode != config.ModeBypass:
@@ -31,17 +32,13 @@ func Choose(p policy.Policy) (policy.Plan, error) {
 	case p.Network != config.NetworkOpen:
 		setting, remedy = fmt.Sprintf("network %q", cmp.Or(p.Network, config.NetworkOff)), "use WSL 2, or pass --network open and list no allow_hosts"
 	default:
-		return policy.Plan{Level: "none"}, nil
+		return policy.Plan{Level: "none"}, run, nil
 	}
-	return policy.Plan{}, hint.Wrap(errors.New("there is no sandbox on Windows, and "+setting+" needs one"), remedy)
+	return policy.Plan{}, nil, hint.Wrap(errors.New("there is no sandbox on Windows, and "+setting+" needs one"), remedy)
 }
 
-// Run runs the command unconfined, if Choose accepts the policy, and waits for
-// it.
-func Run(p policy.Policy, command policy.Command) (policy.Outcome, error) {
-	if _, err := Choose(p); err != nil {
-		return policy.Outcome{}, err
-	}
+// run runs the command unconfined, and waits for it.
+func run(_ policy.Audit, command policy.Command) (policy.Outcome, error) {
 	if err := checkBatch(command); err != nil {
 		return policy.Outcome{}, err
 	}

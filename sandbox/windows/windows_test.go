@@ -1,7 +1,6 @@
 package windows
 
 import (
-	"os"
 	"strings"
 	"testing"
 
@@ -17,7 +16,7 @@ func TestRunRefusesWhatNeedsASandbox(t *testing.T) {
 		`network "local"`:    {Mode: config.ModeBypass, Network: config.NetworkLocal},
 		`network "off"`:      {Mode: config.ModeBypass},
 	} {
-		if _, err := Run(p, policy.Command{Path: os.DevNull}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, run, err := Prepare(p); run != nil || err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", want, err)
 		}
 	}

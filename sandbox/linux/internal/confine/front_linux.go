@@ -15,13 +15,11 @@ import (
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 
-// A job is what the front sends the supervisor. After it come the supervisor's
-// ruleset if it has yet to confine itself, the command's ruleset, and then single
-// bytes, the numbers of the signals that the front receives.
+// A job is what the front sends the supervisor. After it come the command's ruleset,
+// and then single bytes, the numbers of the signals that the front receives.
 type job struct {
 	Policy       policy.Policy
 	Command      policy.Command
-	Unconfined   bool
 	Filters      []filter.Program
 	Direct       []string
 	BindsSockets bool
@@ -103,23 +101,21 @@ func (c *child) endedEarly() (policy.Outcome, error) {
 	return policy.Outcome{}, errors.New("the supervisor ended before the command had started")
 }
 
-// startSupervisor gives a supervisor its job. All its threads must share one
-// Landlock domain: only then may each of them read the command's memory. So unless
-// one is standing by, it starts from the calling thread, confined first.
+// startSupervisor starts a supervisor and gives it its job. Its threads can read the
+// command's memory only if they all share one Landlock domain, so the calling thread
+// confines itself first and the supervisor inherits that.
 func (c *Plan) startSupervisor(command policy.Command) (*child, error) {
-	supervisor := c.services.Standby.ready()
-	work := job{c.Policy, command, supervisor != nil, c.filters(), c.direct, c.bindsSockets}
 	rules, err := c.supervisorRuleset()
-	if err == nil && !work.Unconfined {
-		if err = restrictThread(rules, supervisorCapabilities); err == nil {
-			supervisor, err = spawn()
-		}
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		err = wire.Write(supervisor.control, reflect.ValueOf(work))
+	if err := restrictThread(rules, supervisorCapabilities); err != nil {
+		return nil, err
 	}
-	if err == nil && work.Unconfined {
-		err = wire.Give(supervisor.control, rules.fd)
+	supervisor, err := spawn()
+	if err != nil {
+		return nil, err
 	}
-	return supervisor, err
+	work := job{Policy: c.Policy, Command: command, Filters: c.filters(), Direct: c.direct, BindsSockets: c.bindsSockets}
+	return supervisor, wire.Write(supervisor.control, reflect.ValueOf(work))
 }

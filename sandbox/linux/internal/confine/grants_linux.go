@@ -35,29 +35,18 @@ func (c *Plan) exceptions() []exception {
 	return list
 }
 
+// commandRuleset lets the command read all but the exceptions, and write its roots.
 func (c *Plan) commandRuleset() (ruleset, error) {
-	wanted := c.terms()
-	// For any other command, folders are made that a draft would not have seen.
-	if c.readOnly {
-		if d := c.services.Standby.drafted(wanted); d != nil && c.complete(d) == nil {
-			return d.ruleset, nil
-		}
+	exceptions, handled := c.exceptions(), write|makeDevices|ioctl
+	for _, e := range exceptions {
+		handled |= e.withheld
 	}
-	d := c.abi.draft(wanted)
-	return d.ruleset, c.complete(d)
-}
-
-// complete gives a draft its roots, while another thread may still be filling it.
-// If that fails, the draft is closed.
-func (c *Plan) complete(d *draft) error {
-	if d.err != nil {
-		return d.err
-	}
-	err := errors.Join(c.grantRoots(d.ruleset), d.fill())
+	network, scoped := c.outward()
+	r, err := c.abi.newRuleset(handled, network, scoped)
 	if err != nil {
-		_ = unix.Close(d.fd)
+		return r, err
 	}
-	return err
+	return r, errors.Join(c.grantRoots(r), r.grantExcept("/", read|connect, exceptions))
 }
 
 func (c *Plan) grantRoots(r ruleset) error {

@@ -17,13 +17,12 @@ import (
 type abi int
 
 const (
-	abiRefer      abi = 2 // Linux 5.19
-	abiTruncate   abi = 3 // 6.2
-	abiPorts      abi = 4 // 6.7
-	abiIoctl      abi = 5 // 6.10
-	abiScopes     abi = 6 // 6.12
-	abiAllThreads abi = 8 // 7.0
-	abiSockets    abi = 9
+	abiRefer    abi = 2 // Linux 5.19
+	abiTruncate abi = 3 // 6.2
+	abiPorts    abi = 4 // 6.7
+	abiIoctl    abi = 5 // 6.10
+	abiScopes   abi = 6 // 6.12
+	abiSockets  abi = 9
 )
 
 // rights is a set of Landlock's filesystem rights.

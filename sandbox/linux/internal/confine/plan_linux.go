@@ -23,8 +23,6 @@ type Services struct {
 	// Record stores a blocked act, in the files that Records names.
 	Record  func(policy.Audit, policy.Blocked)
 	Records func(policy.Audit) []string
-	// Standby may hold a supervisor that has been started ahead.
-	Standby *Standby
 	// Notice tells the user something, in the front.
 	Notice func(text string)
 	// Proxy starts a proxy for the policy's hosts, and returns env with its address.

@@ -21,11 +21,11 @@ func restrictThread(rules ruleset, capabilities uint32) error {
 	if err := dropPrivileges(capabilities); err != nil {
 		return err
 	}
-	return rules.apply(0)
+	return rules.apply()
 }
 
-func (r ruleset) apply(flags uint32) error {
-	if err := ll.LandlockRestrictSelf(r.fd, flags); err != nil {
+func (r ruleset) apply() error {
+	if err := ll.LandlockRestrictSelf(r.fd, 0); err != nil {
 		return fmt.Errorf("apply the Landlock ruleset: %w", err)
 	}
 	return nil

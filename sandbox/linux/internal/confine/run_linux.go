@@ -25,8 +25,6 @@ func (c *Plan) Run(audit policy.Audit, command policy.Command) (policy.Outcome, 
 	if c.level == vocab.LevelSupervised {
 		return c.front(command)
 	}
-	// While a supervisor starts, its socket would pass for one of the caller's streams.
-	c.services.Standby.Dismiss()
 	if err := dropPrivileges(commandCapabilities); err != nil {
 		return policy.Outcome{}, err
 	}
@@ -36,10 +34,9 @@ func (c *Plan) Run(audit policy.Audit, command policy.Command) (policy.Outcome, 
 			return policy.Outcome{}, err
 		}
 	}
-	// This comes last, for it may have to wait for the standby.
 	rules, err := c.commandRuleset()
 	if err == nil {
-		err = rules.apply(0)
+		err = rules.apply()
 	}
 	if err != nil {
 		return policy.Outcome{}, err

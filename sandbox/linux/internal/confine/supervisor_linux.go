@@ -12,7 +12,6 @@ import (
 	"syscall"
 	"time"
 
-	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 
 	"github.com/guardrun/guardrun/internal/base/process"
@@ -92,11 +91,6 @@ func (s *supervisor) run() error {
 type execError struct{ syscall.Errno }
 
 func (s *supervisor) start(work job) (pid int, err error) {
-	if work.Unconfined {
-		if err := s.withRuleset(func(own ruleset) error { return own.apply(ll.FlagRestrictSelfTSync) }); err != nil {
-			return 0, err
-		}
-	}
 	if err := errors.Join(
 		unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0),
 		// For a moment one thread shares the command's Landlock domain.
@@ -140,7 +134,7 @@ func (s *supervisor) start(work job) (pid int, err error) {
 			return fmt.Errorf(`%w; set level = "landlock"`, err)
 		}
 		s.server.Serve(listener, process.Withstand)
-		if err := s.withRuleset(func(rules ruleset) error { return restrictThread(rules, commandCapabilities) }); err != nil {
+		if err := s.confineThread(); err != nil {
 			return err
 		}
 		pid, err = syscall.ForkExec(work.Command.Path, work.Command.Args, &syscall.ProcAttr{Env: env, Files: inheritedUpTo(listener)})
@@ -152,14 +146,14 @@ func (s *supervisor) start(work job) (pid int, err error) {
 	return pid, err
 }
 
-// withRuleset uses the next ruleset that the front sends.
-func (s *supervisor) withRuleset(use func(ruleset) error) error {
+// confineThread gives the calling thread the command's ruleset, which the front sends.
+func (s *supervisor) confineThread() error {
 	fd, err := wire.Take(s.control)
 	if err != nil {
 		return fmt.Errorf("receive a Landlock ruleset: %w", err)
 	}
 	defer func() { _ = unix.Close(fd) }()
-	return use(ruleset{fd: fd})
+	return restrictThread(ruleset{fd: fd}, commandCapabilities)
 }
 
 // relay passes the front's signals to the command, and ends the command if the

@@ -3,17 +3,14 @@ package integration
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/guardrun/guardrun/internal/testkit/ptytest"
 )
 
 // Landlock keeps a confined process from following the links in /proc of one that
-// is not. That shows the supervisor's own domain, whenever it was started.
+// is not. That shows the supervisor's own domain.
 func TestSandboxConfinesItsSupervisor(t *testing.T) {
 	w := supervisedWorld(t)
 	outsider := w.Command("sleep", "600")
@@ -29,15 +26,6 @@ func TestSandboxConfinesItsSupervisor(t *testing.T) {
 	}
 }
 
-func TestAnUnusedSupervisorIsNoChildOfTheShell(t *testing.T) {
-	w := newWorld(t)
-	const line = `touch made; read -r children < /proc/$$/task/$$/children; echo "[$children]"`
-	for range 10 {
-		w.Guarded(line, "--level", "landlock").OK().Prints("[]\n")
-	}
-}
-
-// The rules are drafted before the settings have been read.
 func TestALineHidesWhatOnlyTheSettingsName(t *testing.T) {
 	for name, line := range map[string]string{"read-only": "grep -Rh dear links", "supervised": ": > made; grep -Rh dear links"} {
 		t.Run(name, func(t *testing.T) {
@@ -52,47 +40,23 @@ func TestALineHidesWhatOnlyTheSettingsName(t *testing.T) {
 	}
 }
 
-func TestCommandRunsWhateverBecameOfTheWaitingSupervisor(t *testing.T) {
-	w := supervisedWorld(t)
-	w.Guardrun("trust").OK()
-	w.Write("script", "#!/bin/sh\ntouch made .git/hooks/pre-push; exit 7\n")
-	for signal, becomes := range map[syscall.Signal]string{syscall.SIGKILL: "", syscall.SIGSTOP: "T"} {
-		front := w.Command(binary(), "-c", "./script")
-		terminal := ptytest.Start(t, front, "")
-		terminal.Expect(approvalTitle)
-		lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", front.Process.Pid))
-		var children string
-		for _, list := range lists {
-			text, _ := os.ReadFile(list)
-			children += string(text)
-		}
-		var supervisor int
-		if _, err := fmt.Sscan(children, &supervisor); err != nil {
-			t.Skip("no supervisor waits: that takes Landlock ABI 8")
-		}
-		w.must(syscall.Kill(supervisor, signal))
-		w.Await("the signal", func() bool {
-			threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", supervisor))
-			return state(supervisor) == becomes && (becomes != "" || len(threads) == 1)
-		})
-		terminal.Type("y")
-		if status := terminal.Wait().ExitStatus(); status != 7 || !w.Exists("made") || w.Exists(".git/hooks/pre-push") {
-			t.Fatalf("after %v: status %d", signal, status)
-		}
-		w.must(os.Remove(w.Path("made")))
-	}
-}
-
 // With too few descriptors for its rules, guardrun must not start a command without some of them.
 func TestLaunchSaysWhenDescriptorsRunOut(t *testing.T) {
 	atEachLevel(t, func(t *testing.T, w *world) {
-		for limit := 7; limit <= 20; limit++ {
-			for _, line := range []string{"echo ok", ": > made; echo ok"} {
+		for _, line := range []string{"echo ok", ": > made; echo ok"} {
+			var explained bool
+			for limit := 7; limit <= 20; limit++ {
 				r := w.Bare(fmt.Sprintf("ulimit -n %d; guardrun --mode bypass -c '%s'", limit, line))
-				if strings.Contains(strings.ToLower(r.Stderr), "permission denied") {
-					t.Errorf("%s with %d descriptors: %s", line, limit, r.Stderr)
+				stderr := strings.ToLower(r.Stderr)
+				if strings.Contains(stderr, "permission denied") || r.Stdout != "ok\n" && stderr == "" {
+					t.Errorf("%s with %d descriptors: printed %q and %q", line, limit, r.Stdout, r.Stderr)
 				}
+				explained = explained || strings.Contains(stderr, "too many open files")
 			}
+			if !explained {
+				t.Errorf("%s: no limit was named as the cause of a failure", line)
+			}
+			w.Bare(fmt.Sprintf("ulimit -n 64; guardrun --mode bypass -c '%s'", line)).OK().Prints("ok\n")
 		}
 	})
 }
