@@ -105,7 +105,8 @@ func (g *Gate) program(ctx Context, argv []string) Verdict {
 
 // Tool judges a call of an agent's tool. For Bash, arg is a line, and for the
 // tools that read or write a file it is the path. Delete is judged as rm is,
-// and Move as the source of mv. Other tools are of the unknown class.
+// and Move as the source of mv. An MCP tool is of the unknown class. Any other is
+// the agent's own, and is left to the agent unless a rule decides.
 func (g *Gate) Tool(ctx Context, name, arg string) Verdict {
 	access := program.None
 	switch lower := strings.ToLower(name); {
@@ -142,6 +143,12 @@ func (g *Gate) Tool(ctx Context, name, arg string) Verdict {
 		s.path(program.Path{Word: shell.Word{Value: cmp.Or(arg, ".")}, Access: access, Tree: removes || access == program.Read, Entry: removes}, ctx.Dir)
 	}
 	v := j.verdict(text, nil)
+	if access == program.None && v.Source != SourceRule && !strings.HasPrefix(strings.ToLower(name), "mcp__") {
+		v = Verdict{
+			Behavior: allow, Source: SourceBuiltin, Reason: clip(text) + ": no rule decides, so it is left to the agent",
+			Commands: []Command{{text, ClassUnknown, allow}}, LeftToAgent: true,
+		}
+	}
 	v.Principal = text
 	return v
 }

@@ -152,11 +152,23 @@ func TestTool(t *testing.T) {
 	}
 }
 
+func TestAnAgentsOwnToolIsLeftToItUnlessARuleDecides(t *testing.T) {
+	w := newWorld(t)
+	ruled := settings(config.ModePlan)
+	ruled.Rules = []config.Rule{{Behavior: config.Deny, Text: "WebFetch(domain:*.example.com)"}}
+	g := w.gate(t, ruled)
+	for arg, want := range map[string]config.Behavior{"domain:example.com": config.Allow, "domain:www.example.com": config.Deny} {
+		if v := g.Tool(w.context(), "WebFetch", arg); v.Behavior != want || v.LeftToAgent != (want == config.Allow) {
+			t.Errorf("%s: got %+v", arg, v)
+		}
+	}
+}
+
 func TestRememberedToolCoversNothingWider(t *testing.T) {
 	w := newWorld(t)
 	g := w.gate(t, settings(config.ModeDefault))
 	same(t, "a plain name", g.Tool(w.context(), "mcp__notes__add", "").Remember, []string{"mcp__notes__add"})
-	for _, name := range []string{"mcp__notes__*", "mcp__notes", "Bash(make)", "Write", "two words", " Task"} {
+	for _, name := range []string{"mcp__notes__*", "mcp__notes", "mcp__notes__Bash(make)", "Write", "mcp__two words"} {
 		if v := g.Tool(w.context(), name, ""); v.Behavior != config.Ask || v.Remember != nil {
 			t.Errorf("%q: got %s, and the rules %q", name, v.Behavior, v.Remember)
 		}

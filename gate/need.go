@@ -54,7 +54,7 @@ func (s step) need(n program.Need, cmd shell.Command) {
 	open(n.Write, true)
 	open(n.Spare, false)
 	files, locked = open(n.Files, true), open(n.Locked, true)
-	if len(locked) > 0 && s.policy.Settings.Level == config.LevelLandlock {
+	if len(locked) > 0 && (s.policy.Settings.Level == config.LevelLandlock || s.policy.FallsBack != nil && s.policy.FallsBack()) {
 		s.part.futile = &finding{SourceRoots, "it would replace " + locked[0] + ", which no approval allows at the landlock level", byPerson}
 	}
 	for _, choices := range n.Sockets {

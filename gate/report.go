@@ -56,6 +56,8 @@ func (j *judge) verdict(text string, unread error) Verdict {
 		} else {
 			v.Prefixes = j.prefixes()
 		}
+	} else if v.Behavior == allow && !v.Covered && v.Reach == ReachRoots {
+		j.askAgain(&v)
 	}
 	return v
 }

@@ -23,6 +23,9 @@ type Policy struct {
 	Keeps bool
 	// Approved tells Exec that a person approved the line, or that its verdict is Covered.
 	Approved bool
+	// FallsBack reports whether level "auto" comes to "landlock" on this machine.
+	// If it is nil, it does not.
+	FallsBack func() bool
 }
 
 // Context is where a request is made.
@@ -34,6 +37,8 @@ type Context struct {
 	// IsJob reports whether a process was left running by a guarded command of
 	// this project. If it is nil, none was.
 	IsJob func(pid int) bool
+	// Stops are what the same request tried when reversible mode last stopped it.
+	Stops []vocab.Stop
 }
 
 // Source names the step that decided.
@@ -123,6 +128,9 @@ type Verdict struct {
 	MustKeep bool `json:"-"`
 	// Covered is set if allow rules cover all of it that runs code.
 	Covered bool `json:"-"`
+	// LeftToAgent is set for an agent's own tool that no rule decides. The verdict
+	// allows it, and the agent's own questions still apply.
+	LeftToAgent bool `json:"-"`
 }
 
 // Need is access beyond the sandbox that one command will need.

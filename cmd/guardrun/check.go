@@ -8,7 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/gate"
+	"github.com/guardrun/guardrun/internal/agent"
 	"github.com/guardrun/guardrun/internal/base/exit"
 	"github.com/guardrun/guardrun/internal/pipeline"
 )
@@ -40,17 +40,18 @@ func check(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	var verdict gate.Verdict
+	var call pipeline.Call
 	switch {
 	case c.Bool("batch"):
 		return s.CheckBatch(os.Stdin, os.Stdout)
 	case c.IsSet("c"):
-		verdict = s.CheckLine(c.String("c"), c.Args().Slice())
+		call.Line, call.Args = c.String("c"), c.Args().Slice()
 	case c.IsSet("tool"):
-		verdict = s.Gate.Tool(s.Context(), c.String("tool"), c.Args().First())
+		call.Uses = []agent.Use{{Tool: c.String("tool"), Arg: c.Args().First()}}
 	default:
-		verdict = s.CheckProgram(c.Args().Slice())
+		call.Argv = c.Args().Slice()
 	}
+	verdict := s.Judge(call).Verdict
 	write := pipeline.WriteVerdict
 	if c.Bool("json") {
 		write = pipeline.WriteVerdictJSON

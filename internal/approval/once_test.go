@@ -91,23 +91,23 @@ func TestOneUseUnderConcurrency(t *testing.T) {
 
 func TestRecordsExpire(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
-	must(t, allowOnce(onceKey("/p", "late")))
-	must(t, allowOnce(onceKey("/p", "unused")))
+	must(t, state.Once.Put(onceKey("/p", "late"), nil))
+	must(t, state.Once.Put(onceKey("/p", "unused"), nil))
 	age(t, state.Once.Path(onceKey("/p", "late")), state.Once.Life()+time.Minute)
 	age(t, state.Once.Path(onceKey("/p", "unused")), state.Once.Life()+time.Minute)
 	if passes("/p", "late") {
 		t.Error("an old approval passed")
 	}
-	age(t, refusedPath("dec_1"), state.Refused.Life()+time.Minute)
+	age(t, state.Refused.Path(refusedName("dec_1")), state.Refused.Life()+time.Minute)
 	if Approve("dec_1", io.Discard) == nil {
 		t.Error("an old refusal was approved")
 	}
-	for i := range maxRefused + 5 {
-		must(t, os.WriteFile(refusedPath(fmt.Sprint("old", i)), nil, 0o600))
+	for i := range 1005 {
+		must(t, os.WriteFile(state.Refused.Path(fmt.Sprint("old", i)), nil, 0o600))
 	}
 	passes("/p", "new")
 	must(t, Approve("dec_1", io.Discard))
-	for a, want := range map[state.Area]int{state.Once: 1, state.Refused: maxRefused - 1} {
+	for a, want := range map[state.Area]int{state.Once: 1, state.Refused: 999} {
 		if entries, _ := os.ReadDir(a.Path()); len(entries) != want {
 			t.Errorf("%s holds %d files, want %d", a, len(entries), want)
 		}
@@ -117,7 +117,7 @@ func TestRecordsExpire(t *testing.T) {
 func TestLargeRefusalsDoNotPileUp(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	passes("/p", "large")
-	must(t, os.Truncate(refusedPath("dec_1"), maxRefusedBytes+1))
+	must(t, os.Truncate(state.Refused.Path(refusedName("dec_1")), 64<<20+1))
 	Ask(Request{ID: "dec_2", Asker: config.AskNever})
 	if entries, _ := os.ReadDir(state.Refused.Path()); len(entries) != 1 || entries[0].Name() != "dec_2.json" {
 		t.Errorf("left: %v", entries)
@@ -128,7 +128,7 @@ func TestUnwritableState(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "file")
 	must(t, os.WriteFile(file, nil, 0o600))
 	t.Setenv("XDG_STATE_HOME", file)
-	if got := Ask(Request{ID: "dec_1", Asker: config.AskNever}); got.Outcome != audit.Unavailable || got.Approvable || allowOnce(onceKey("", "")) == nil {
+	if got := Ask(Request{ID: "dec_1", Asker: config.AskNever}); got.Outcome != audit.Unavailable || got.Approvable || state.Once.Put(onceKey("", ""), nil) == nil {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -18,7 +18,7 @@ import (
 )
 
 // stakes returns what a question says about the files that a request endangers.
-func (s *Setup) stakes(r request) string {
+func (s *Setup) stakes(r Request) string {
 	spec := s.Keeping(r.Text)
 	undo := stakes.Undo{MaxSize: spec.Store.MaxSize, MaxCopy: spec.Store.MaxCopy, Supervised: r.Level == string(config.LevelSupervised)}
 	// Without a level, a shell command runs where guardrun does not see it.
@@ -28,37 +28,9 @@ func (s *Setup) stakes(r request) string {
 	return stakes.Describe(r.Verdict, undo)
 }
 
-// beyondLevel refuses a request that would ask for access which the level that
-// this machine fell back to cannot give.
-func beyondLevel(r request) gate.Verdict {
-	v := r.Verdict
-	for _, need := range v.Needs {
-		if v.Behavior == config.Ask && r.Level == string(config.LevelLandlock) && len(need.Locked) > 0 {
-			v.Behavior, v.Source, v.Hint = config.Deny, gate.SourceRoots, "ask a person to run it in their own terminal"
-			v.Reason = "it would replace " + need.Locked[0] + ", which no approval allows at the landlock level"
-		}
-	}
-	return v
-}
-
-// withDaemons adds the socket that a container client needs, if a script was
-// stopped from running one. Without it, the yes would only lead to the next block.
-func (s *Setup) withDaemons(needs []gate.Need, tried string) []gate.Need {
-	command, ok := strings.CutPrefix(tried, "run ")
-	if !ok {
-		return needs
-	}
-	for _, need := range s.Gate.Program(s.Context(), strings.Fields(command)).Needs {
-		if len(need.Grant.Sockets) > 0 && !slices.ContainsFunc(needs, func(known gate.Need) bool { return known.What == need.What }) {
-			needs = append(slices.Clip(needs), need)
-		}
-	}
-	return needs
-}
-
 // widen returns the confinement of a request with the access that a person has
 // granted. It makes the places that are missing, as a sandbox opens only what exists.
-func (s *Setup) widen(r request) (sandbox.Confinement, error) {
+func (s *Setup) widen(r Request) (sandbox.Confinement, error) {
 	wider, write := *s, slices.Clone(s.Settings.Write)
 	for _, need := range s.granted {
 		grant := need.Grant

@@ -15,7 +15,7 @@ import (
 
 // ask gets and records the answer to decision id. It returns a refusal unless
 // that is a yes.
-func (s *Setup) ask(trail *audit.Trail, id string, r request) error {
+func (s *Setup) ask(trail *audit.Trail, id string, r Request) error {
 	if s.Settings.Automagic {
 		trail.Answer(id, audit.Allowed, "", "automagic")
 		return nil

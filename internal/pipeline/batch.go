@@ -20,7 +20,7 @@ const maxBatchLine = 8 << 20
 // CheckBatch answers each line as it arrives. A line that cannot be read is
 // denied, so that the answers stay in step with the questions.
 func (s *Setup) CheckBatch(in io.Reader, out io.Writer) error {
-	ctx, number := s.Context(), 0
+	number := 0
 	for line, err := range boundedLines(in, maxBatchLine) {
 		if err != nil {
 			return err
@@ -34,7 +34,7 @@ func (s *Setup) CheckBatch(in io.Reader, out io.Writer) error {
 		case command == nil:
 			continue
 		default:
-			verdict = s.Reconsider(*command, s.Gate.Line(ctx, *command, nil))
+			verdict = s.Judge(Call{Line: *command}).Verdict
 		}
 		if err := WriteVerdictJSON(out, verdict); err != nil {
 			return err

@@ -25,7 +25,7 @@ import (
 
 // offer keeps for guardrun allow what would lift the blocks of decision id. It
 // returns them with their final hints, and the hint that names the steps.
-func (s *Setup) offer(id string, r request, blocked []vocab.Blocked) ([]vocab.Blocked, string) {
+func (s *Setup) offer(id string, r Request, blocked []vocab.Blocked) ([]vocab.Blocked, string) {
 	limits := allow.NewLimits(s.Protected)
 	for i, b := range blocked {
 		if b.Want.Kind == vocab.WantCredential {
@@ -37,10 +37,7 @@ func (s *Setup) offer(id string, r request, blocked []vocab.Blocked) ([]vocab.Bl
 		}
 	}
 	offer, hinted := limits.Offer(blocked)
-	// After a command, this goroutine is locked to a thread that is confined.
-	kept := make(chan error)
-	go func() { kept <- offer.Keep(id, r.Text, s.Place()) }()
-	if err := <-kept; err != nil {
+	if err := unconfined(func() error { return offer.Keep(id, r.Text, s.Place()) }); err != nil {
 		notice.Warn(fmt.Errorf("guardrun allow will not know this block: %w", err))
 		limits.Advise(blocked)
 		return blocked, ""
@@ -49,7 +46,7 @@ func (s *Setup) offer(id string, r request, blocked []vocab.Blocked) ([]vocab.Bl
 }
 
 // deny returns the refusal of decision id, with the way to lift it if there is one.
-func (s *Setup) deny(id string, r request) error {
+func (s *Setup) deny(id string, r Request) error {
 	v := r.Verdict
 	if len(v.Blocked) == 0 {
 		return refusal(v.Reason, v.Hint)
@@ -59,7 +56,7 @@ func (s *Setup) deny(id string, r request) error {
 }
 
 // explain says what the sandbox had to do with the outcome of decision id.
-func (s *Setup) explain(id string, r request, outcome policy.Outcome) {
+func (s *Setup) explain(id string, r Request, outcome policy.Outcome) {
 	var next string
 	if r.Level == string(config.LevelSupervised) && !slices.ContainsFunc(r.Verdict.Lost, givesMoreThanFiles) {
 		r.Verdict.Withheld = "" // they were lent

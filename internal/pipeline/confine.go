@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 
+	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/internal/base/notice"
 	"github.com/guardrun/guardrun/internal/state/session"
 	"github.com/guardrun/guardrun/sandbox"
@@ -10,7 +11,7 @@ import (
 )
 
 // confinement returns how this machine will confine the command of a request.
-func (s *Setup) confinement(r request) (sandbox.Confinement, error) {
+func (s *Setup) confinement(r Request) (sandbox.Confinement, error) {
 	p := sandbox.PolicyFor(s.gatePolicy(), r.Verdict)
 	p.Undo = s.Keeping(r.Text)
 	p.Undo.Strict = r.Verdict.MustKeep
@@ -19,8 +20,14 @@ func (s *Setup) confinement(r request) (sandbox.Confinement, error) {
 
 // Choose returns the confinement of a command of which the gate knows nothing.
 func (s *Setup) Choose() (policy.Plan, error) {
-	c, err := s.confinement(request{})
+	c, err := s.confinement(Request{})
 	return c.Plan, err
+}
+
+// fallsBack reports whether commands run at the landlock level.
+func (s *Setup) fallsBack() bool {
+	plan, _ := s.Choose() // running the command reports a failure
+	return plan.Level == string(config.LevelLandlock)
 }
 
 // NoteLevel says, once in a session, why the level is lower than the best one.

@@ -6,23 +6,11 @@ import (
 	"strings"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/gate"
-	"github.com/guardrun/guardrun/internal/agent"
 	"github.com/guardrun/guardrun/internal/base/exit"
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/notice"
 	"github.com/guardrun/guardrun/internal/state/audit"
 )
-
-// A request is something that the gate has judged.
-type request struct {
-	Tool    string // as the audit trail names it, such as "bash"
-	Text    string // what a person is shown, and what a one-time approval is tied to
-	Verdict gate.Verdict
-	Level   string // of the sandbox that it would run in, if any
-
-	Wrapper agent.Name // if set, Text is the model's command, out of that agent's wrapper
-}
 
 // openTrail returns the session's audit trail, or nil if audit is off.
 func (s *Setup) openTrail() *audit.Trail {
@@ -34,7 +22,7 @@ func (s *Setup) openTrail() *audit.Trail {
 
 // decide records a request, and asks about it if its verdict says so. It returns
 // the decision's id, and a refusal unless the request may go ahead.
-func (s *Setup) decide(trail *audit.Trail, r request) (id string, err error) {
+func (s *Setup) decide(trail *audit.Trail, r Request) (id string, err error) {
 	id = s.record(trail, r)
 	switch r.Verdict.Behavior {
 	case config.Allow:
@@ -47,7 +35,7 @@ func (s *Setup) decide(trail *audit.Trail, r request) (id string, err error) {
 }
 
 // record writes a request's decision, and returns its id.
-func (s *Setup) record(trail *audit.Trail, r request) string {
+func (s *Setup) record(trail *audit.Trail, r Request) string {
 	return trail.Decision(audit.Decision{
 		Tool: r.Tool, Principal: r.Verdict.Principal, Behavior: r.Verdict.Behavior, Mode: string(s.Settings.Mode),
 		Cwd: s.Dir, Reason: r.Verdict.Reason, Source: string(r.Verdict.Source), Level: r.Level,

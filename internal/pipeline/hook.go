@@ -117,7 +117,7 @@ func (h hook) takesDialogs() bool {
 
 // settle records a request that no shell of guardrun's will see, and gets its
 // answer.
-func (h hook) settle(call agent.Call, r request) agent.Answer {
+func (h hook) settle(call agent.Call, r Request) agent.Answer {
 	if r.Verdict.Behavior == config.Ask && h.hasDialog() {
 		id := h.record(h.trail, r)
 		if err := h.keep(call, id, r.Verdict); err != nil {
@@ -152,6 +152,6 @@ func denial(err error) agent.Answer {
 	return agent.Answer{Behavior: config.Deny, Reason: reason}
 }
 
-func question(r request) agent.Answer {
+func question(r Request) agent.Answer {
 	return agent.Answer{Behavior: config.Ask, Reason: "guardrun: " + display.Visible(r.Verdict.Reason)}
 }

@@ -41,7 +41,7 @@ func (h hook) joinDialog(call agent.Call) error {
 	if call.Command == "" || !h.hasShell() || !h.takesDialogs() {
 		return nil
 	}
-	r := request{Tool: "bash", Text: call.Command, Verdict: h.Reconsider(call.Command, h.Gate.Line(h.Context(), call.Command, nil))}
+	r := h.Judge(Call{Line: call.Command})
 	if r.Verdict.Behavior != config.Ask {
 		return nil
 	}

@@ -40,7 +40,7 @@ func (h hook) shell(call agent.Call) (agent.Answer, error) {
 			return agent.Answer{}, err
 		}
 	}
-	r := request{Tool: "bash", Text: call.Command, Verdict: h.Reconsider(call.Command, h.Gate.Line(h.Context(), call.Command, nil))}
+	r := h.Judge(Call{Line: call.Command})
 	switch behavior := r.Verdict.Behavior; {
 	case behavior == config.Deny || !h.hasShell():
 		return h.settle(call, r), nil
@@ -56,13 +56,10 @@ func (h hook) shell(call agent.Call) (agent.Answer, error) {
 }
 
 // putInDialog posts the question about a command, and returns what the dialog is to say.
-func (h hook) putInDialog(call agent.Call, r request) (agent.Answer, error) {
+func (h hook) putInDialog(call agent.Call, r Request) (agent.Answer, error) {
 	plan, _ := h.Choose() // the shell reports a failure
 	asked := r
 	asked.Level = plan.Level
-	if r.Verdict = beyondLevel(asked); r.Verdict.Behavior == config.Deny {
-		return h.settle(call, r), nil
-	}
 	answer := question(r)
 	if stakes := h.stakes(asked); stakes != "" {
 		answer.Reason += "\nguardrun: at stake: " + stakes

@@ -8,7 +8,6 @@ import (
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/internal/base/exit"
-	"github.com/guardrun/guardrun/internal/base/quote"
 	"github.com/guardrun/guardrun/internal/setting"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
@@ -19,15 +18,14 @@ func RunProgram(o setting.Given, argv []string, server Server) error {
 	if err != nil {
 		return err
 	}
-	verdict := s.Gate.Program(s.Context(), argv)
-	r := request{Tool: "bash", Text: quote.Words(argv...), Verdict: verdict}
+	r := s.Judge(Call{Argv: argv})
 	if served, err := s.serve(server, r, argv, false); served {
 		return err
 	}
 	// As for a shell, a relative folder on PATH counts. A denial is reported
 	// whether or not the program is installed.
 	path, err := exec.LookPath(argv[0])
-	if err != nil && !errors.Is(err, exec.ErrDot) && verdict.Behavior != config.Deny {
+	if err != nil && !errors.Is(err, exec.ErrDot) && r.Verdict.Behavior != config.Deny {
 		return s.noSandboxOr(cannotRun(argv[0], err))
 	}
 	return s.run(r, policy.Command{Path: path, Args: argv})

@@ -13,15 +13,13 @@ import (
 
 // run takes a judged request through approval into the sandbox. command.Env
 // holds only what is to be added to the environment.
-func (s *Setup) run(r request, command policy.Command) error {
-	r.Verdict = s.Reconsider(r.Text, r.Verdict)
+func (s *Setup) run(r Request, command policy.Command) error {
 	s.adoptWorktrees(r.Verdict)
 	confined, err := s.confinement(r)
 	if err != nil {
 		return err
 	}
 	r.Level = confined.Plan.Level
-	r.Verdict = beyondLevel(r)
 	s.notePorts(r.Verdict)
 	records, err := s.admit(r)
 	if err == nil && len(s.granted) > 0 {
@@ -54,7 +52,7 @@ func (s *Setup) run(r request, command policy.Command) error {
 
 // admit returns a refusal, or else where to record the command's blocked calls.
 // A nested guardrun asks and records nothing.
-func (s *Setup) admit(r request) (policy.Audit, error) {
+func (s *Setup) admit(r Request) (policy.Audit, error) {
 	if s.nested {
 		if r.Verdict.Behavior != config.Allow {
 			return policy.Audit{}, refusal(r.Verdict.Reason, r.Verdict.Hint)

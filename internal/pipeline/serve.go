@@ -28,7 +28,7 @@ type Server func(name string) func(caller Caller, args []string) error
 
 // serve answers a command that is only a call of such a subcommand. In the
 // sandbox it could not read guardrun's records.
-func (s *Setup) serve(server Server, r request, words []string, joined bool) (served bool, err error) {
+func (s *Setup) serve(server Server, r Request, words []string, joined bool) (served bool, err error) {
 	if s.nested || len(words) < 2 || words[0] != "guardrun" && !agent.IsGuardrun(words[0]) {
 		return false, nil
 	}
@@ -48,7 +48,7 @@ func (s *Setup) serve(server Server, r request, words []string, joined bool) (se
 
 // serveLine is serve for a line of shell. Of an agent's wrapper it returns the
 // rest, which is still to be run.
-func (s *Setup) serveLine(server Server, r request, line string) (served bool, rest string, err error) {
+func (s *Setup) serveLine(server Server, r Request, line string) (served bool, rest string, err error) {
 	if !strings.Contains(r.Text, "guardrun") || r.Verdict.Source == gate.SourceParse || r.Verdict.Behavior == config.Deny {
 		return false, "", nil
 	}
@@ -81,5 +81,5 @@ func (s *Setup) DecideOwn(tool, text string) string {
 	trail := s.openTrail()
 	defer trail.Close()
 	verdict := gate.Verdict{Behavior: config.Allow, Source: gate.SourceBuiltin, Principal: text, Reason: "it was run outside the sandbox"}
-	return s.record(trail, request{Tool: tool, Verdict: verdict})
+	return s.record(trail, Request{Tool: tool, Verdict: verdict})
 }

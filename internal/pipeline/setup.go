@@ -95,7 +95,7 @@ func currentDir() string {
 }
 
 func (s *Setup) gatePolicy() gate.Policy {
-	return gate.Policy{Settings: s.Settings, Roots: s.Roots, Protected: s.Protected, Keeps: s.keeps}
+	return gate.Policy{Settings: s.Settings, Roots: s.Roots, Protected: s.Protected, Keeps: s.keeps, FallsBack: s.fallsBack}
 }
 
 // Place says whose settings these are.

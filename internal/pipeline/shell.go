@@ -36,30 +36,10 @@ func RunShell(o setting.Given, argv0 string, args []string, helpFor func(word st
 		return usageHint(err, link, helpFor(string(unknown)))
 	}
 
-	ctx := s.Context()
-	ctx.Shell = shell.Kind
-	r, command := request{Tool: "bash"}, policy.Command{Path: shell.Path}
+	judged, command := Call{Shell: shell.Kind, Name: shell.Name}, policy.Command{Path: shell.Path}
 	switch call.Input {
 	case shellflag.Line:
-		r.Text = withStartup(call, call.Text)
-		words := call.Args
-		if len(words) == 0 {
-			words = []string{shell.Name}
-		}
-		r.Verdict = s.Gate.Line(ctx, r.Text, words)
-		if len(call.Args) > 0 {
-			r.Text += "\n# with $0, $1...: " + quote.Words(call.Args...)
-		} else {
-			r = s.unwrap(ctx, r)
-		}
-		if served, rest, err := s.serveLine(server, r, call.Text); served {
-			if rest == "" {
-				return err
-			}
-			call.Text = rest
-			command.Args = slices.Concat([]string{shell.Name}, call.Words())
-			return s.runRest(s.Gate.Line(ctx, rest, words), command)
-		}
+		judged.Line, judged.Args = withStartup(call, call.Text), call.Args
 	case shellflag.Script:
 		found, err := s.readScript(call.Text, shell.Kind)
 		if exit.Of(err) == exit.NotFound {
@@ -67,18 +47,27 @@ func RunShell(o setting.Given, argv0 string, args []string, helpFor func(word st
 		} else if err != nil {
 			return err
 		}
-		words, text := slices.Concat([]string{call.Text}, call.Args), withStartup(call, found.text)
-		r.Verdict, r.Text = s.Gate.Line(ctx, text, words), "# script: "+quote.Words(words...)+"\n"+text
+		judged.Line, judged.Args = withStartup(call, found.text), slices.Concat([]string{call.Text}, call.Args)
+		judged.Shown = "# script: " + quote.Words(judged.Args...) + "\n" + judged.Line
 		// A sandboxed caller could as well start the real shell itself, so there
 		// the script keeps all of its usual behaviour.
 		if !s.nested || !found.regular {
 			call, command.Env = call.WithScript(shell.Kind, found.text)
 		}
 	case shellflag.Stdin:
-		r.Verdict, r.Text = s.Gate.Program(ctx, []string{shell.Kind}), quote.Words(slices.Concat([]string{shell.Name}, call.Words())...)
+		judged.Argv, judged.Shown = []string{shell.Kind}, quote.Words(slices.Concat([]string{shell.Name}, call.Words())...)
 	case shellflag.None:
-		r.Text = "true" // the shell reads no command
-		r.Verdict = s.Gate.Line(ctx, r.Text, nil)
+		judged.Line = "true" // the shell reads no command
+	}
+	r := s.Judge(judged)
+	if judged.Shown == "" {
+		if served, rest, err := s.serveLine(server, r, call.Text); served && rest == "" {
+			return err
+		} else if served {
+			call.Text, judged.Line = rest, rest
+			command.Args = slices.Concat([]string{shell.Name}, call.Words())
+			return s.runRest(s.Judge(judged).Verdict, command)
+		}
 	}
 
 	name := shell.Name

@@ -72,18 +72,15 @@ func (s *Setup) tidyWorktrees() {
 		if w.Step < roots.WorktreeArrives {
 			continue
 		}
-		// After a command, this goroutine is locked to a thread that is confined.
-		done := make(chan struct{})
-		go func() {
-			defer close(done)
+		_ = unconfined(func() error {
 			if spare := s.Roots.Spare(w); spare != "" {
 				_ = syscall.Rmdir(spare)
 			}
 			if _, err := os.Lstat(w.Dir); errors.Is(err, fs.ErrNotExist) && !s.register.Has(w.Dir) {
 				s.register.Drop(w.Dir)
 			}
-		}()
-		<-done
+			return nil
+		})
 	}
 }
 

@@ -4,11 +4,8 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
-	"sync"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/gate"
 	"github.com/guardrun/guardrun/internal/agent"
 	"github.com/guardrun/guardrun/internal/state/audit"
 	"github.com/guardrun/guardrun/sandbox"
@@ -45,46 +42,9 @@ func housekeeping(args []string) (handled bool, err error) {
 	return false, nil
 }
 
-// unwrap returns the model's command in place of an agent's wrapper, whose text
-// is long and differs with every call. The verdict stays that of the whole line.
-// It is only for a wrapper that does nothing itself and leaves the command's
-// meaning alone, so an approval of the command covers no more than the command.
-// Only the user's own set-up of the session may act, where it needs no approval.
-func (s *Setup) unwrap(ctx gate.Context, r request) request {
-	if r.Verdict.Source == gate.SourceParse {
-		return r
-	}
-	wrapped, ok := agent.Unwrap(r.Text)
-	if !ok {
-		return r
-	}
-	frame, alone := s.Gate.Line(ctx, wrapped.Frame, nil), s.Gate.Line(ctx, wrapped.Command, nil)
-	prologue := sync.OnceValue(agent.Prologue)
-	acts := func(c gate.Command) bool {
-		return c.Class != gate.ClassNeutral && (c.Behavior != config.Allow || !strings.Contains(prologue(), c.Text))
-	}
-	if frame.Behavior == config.Deny || frame.AskRule || slices.ContainsFunc(frame.Commands, acts) ||
-		!among(r.Verdict.Commands, alone.Commands, acts) ||
-		!among(r.Verdict.Changes, alone.Changes, func(c gate.Change) bool { return !slices.Contains(frame.Changes, c) }) {
-		return r
-	}
-	r.Text, r.Verdict.Principal, r.Verdict.Changes, r.Verdict.Remember = wrapped.Command, alone.Principal, alone.Changes, alone.Remember
-	r.Verdict.Prefixes = alone.Prefixes
-	if alone.Behavior == r.Verdict.Behavior && alone.Access() == r.Verdict.Access() {
-		r.Verdict.Reason = alone.Reason
-	}
-	r.Wrapper = wrapped.Agent
-	return r
-}
-
-// among reports whether known has each item of list that matters.
-func among[T comparable](list, known []T, matters func(T) bool) bool {
-	return !slices.ContainsFunc(list, func(item T) bool { return matters(item) && !slices.Contains(known, item) })
-}
-
 // decideLine is decide for a line of shell, which may be an agent's wrapper
 // around a command that the agent's dialog has asked about already.
-func (s *Setup) decideLine(trail *audit.Trail, r request) (id string, err error) {
+func (s *Setup) decideLine(trail *audit.Trail, r Request) (id string, err error) {
 	if r.Wrapper != "" && r.Verdict.Behavior != config.Deny {
 		by, questions := agent.Claude, agent.Questions{Project: s.Project.Dir, Session: os.Getenv("CLAUDE_CODE_SESSION_ID")}
 		if r.Wrapper == agent.Gemini {

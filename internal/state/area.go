@@ -34,7 +34,6 @@ const (
 	Dialogs  Area = "dialog"            // the questions handed to Claude Code's dialog
 
 	Blocks    Area = "blocked"  // for each explained block, the steps that allow ID takes
-	Shown     Area = "shown"    // the extra access that an agent's dialog has named
 	Worktrees Area = "worktree" // for each repository, the worktree folders that guardrun made
 
 	Sockets Area = "sockets" // for each project and boot, the sockets that its commands have bound

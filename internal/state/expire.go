@@ -17,7 +17,7 @@ const day = 24 * time.Hour
 // Life returns how long a record of the area lasts after its last change.
 func (a Area) Life() time.Duration {
 	switch a {
-	case Once, Shown, Dialogs:
+	case Once, Dialogs:
 		return time.Hour
 	case Stops, Refused, Blocks:
 		return day

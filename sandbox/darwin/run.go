@@ -54,7 +54,7 @@ func become(command policy.Command) error {
 func runWithProxy(p policy.Policy, command policy.Command) (policy.Outcome, error) {
 	var blocked []policy.Blocked
 	server, err := proxy.Start(p.AllowHosts, command.Env, func(b policy.Blocked) {
-		if len(blocked) == maxBlocked || slices.Contains(blocked, b) {
+		if len(blocked) == maxBlocked || slices.ContainsFunc(blocked, b.Repeats) {
 			return
 		}
 		if blocked = append(blocked, b); p.Audit.Session != "" {

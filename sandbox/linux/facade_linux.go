@@ -60,7 +60,7 @@ func execCheck(p policy.Policy) func(dir string, argv []string) *policy.Blocked 
 		}
 		blocked := refuse(verdict.Reason, verdict.Hint)
 		if verdict.Source == gate.SourceMode {
-			blocked.Hint, blocked.Want.Kind = "", vocab.WantApproval
+			blocked.Hint, blocked.Want.Kind, blocked.Argv = "", vocab.WantApproval, argv[:min(len(argv), 16)]
 		}
 		return blocked
 	}

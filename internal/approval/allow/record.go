@@ -20,7 +20,6 @@ import (
 
 const (
 	formatVersion = 1
-	maxRecords    = 1000
 	commandWidth  = 200
 )
 
@@ -41,10 +40,6 @@ func recordName(id string) string {
 
 // Keep stores the offer for a command under its decision's id.
 func (o Offer) Keep(id, command string, place setting.Place) error {
-	kept := state.Blocks.Expire()
-	for _, info := range kept[:max(len(kept)+1-maxRecords, 0)] {
-		_ = os.Remove(state.Blocks.Path(info.Name()))
-	}
 	data, err := json.Marshal(Record{
 		Version: formatVersion, Command: display.Clip(display.Visible(command), commandWidth),
 		Project: []byte(place.Project), Repository: []byte(place.Repository), Session: place.Session, Offer: o,
@@ -52,19 +47,14 @@ func (o Offer) Keep(id, command string, place setting.Place) error {
 	if err != nil {
 		return err
 	}
-	if err := state.Blocks.Create(); err != nil {
-		return err
-	}
-	// Nobody knows the id before this returns, so nobody reads a part.
-	return os.WriteFile(state.Blocks.Path(recordName(id)), data, 0o600)
+	return state.Blocks.Put(recordName(id), data)
 }
 
 // Find returns the record of a block.
 func Find(id string) (Record, error) {
-	state.Blocks.Expire()
 	var r Record
 	path := state.Blocks.Path(recordName(id))
-	data, err := os.ReadFile(path)
+	data, err := state.Blocks.Read(recordName(id))
 	if errors.Is(err, fs.ErrNotExist) {
 		return r, hint.Wrap(fmt.Errorf("no block has the id %q", id),
 			"an id lasts 24 hours: run the command again for a new one. One that only needed a yes is for guardrun approve")

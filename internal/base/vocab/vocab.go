@@ -112,6 +112,19 @@ type Blocked struct {
 	Act    string // such as "write", "delete", "run" or "connect"
 	Target string // a path, a command or a host
 	Reason string
-	Hint   string // what would allow it
-	Want   Want   // what it lacked, if that can be named
+	Hint   string   // what would allow it
+	Want   Want     // what it lacked, if that can be named
+	Argv   []string // the first arguments of a program that was not run
+}
+
+// Repeats reports whether both tell of the same act and cause.
+func (b Blocked) Repeats(other Blocked) bool {
+	return b.Act == other.Act && b.Target == other.Target && b.Reason == other.Reason
+}
+
+// Stop is something that a command tried in reversible mode, and that a yes would allow.
+type Stop struct {
+	Tried string   `json:"tried"`          // for people
+	Host  string   `json:"host,omitempty"` // the entry of held_hosts that would allow it too
+	Argv  []string `json:"argv,omitempty"` // of the program that it tried to run
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -71,7 +72,7 @@ func TestRefusalExplains(t *testing.T) {
 		if reply := r.send(t, request); !strings.HasPrefix(reply, "HTTP/1.1 403 ") || !strings.HasSuffix(reply, "guardrun: hint: "+want.Hint+"\n") {
 			t.Errorf("%s: got %q", target, reply)
 		}
-		if looked, dialled, refusals := r.history(); len(looked)+len(dialled) > 0 || !slices.Equal(refusals, []policy.Blocked{want}) {
+		if looked, dialled, refusals := r.history(); len(looked)+len(dialled) > 0 || !reflect.DeepEqual(refusals, []policy.Blocked{want}) {
 			t.Errorf("%s: looked up %v, dialled %v, reported %v", target, looked, dialled, refusals)
 		}
 	}

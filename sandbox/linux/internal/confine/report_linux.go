@@ -81,7 +81,7 @@ func (r *report) add(b policy.Blocked) {
 	first := b.Want.Asks() && !slices.ContainsFunc(r.blocked, func(known policy.Blocked) bool { return known.Want.Asks() })
 	// What is told even of a command that succeeds has room of its own.
 	first = first || b.Want.Quiet() && !b.Want.Asks() && len(r.blocked) < 2*maxBlocked
-	if len(r.blocked) >= maxBlocked && !first || slices.Contains(r.blocked, b) {
+	if len(r.blocked) >= maxBlocked && !first || slices.ContainsFunc(r.blocked, b.Repeats) {
 		return
 	}
 	if r.blocked = append(r.blocked, b); r.to.Session != "" {

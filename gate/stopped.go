@@ -1,0 +1,55 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/policy/hostpattern"
+)
+
+// askAgain makes a line ask that reversible mode stopped when it last ran,
+// unless the settings have since opened all that it tried.
+func (j *judge) askAgain(v *Verdict) {
+	var tried []string
+	for _, stop := range j.ctx.Stops {
+		if !j.opensToHeld(stop.Host) && !slices.Contains(tried, stop.Tried) {
+			tried, v.Needs = append(tried, stop.Tried), j.withSockets(v.Needs, stop)
+		}
+	}
+	if len(tried) == 0 {
+		return
+	}
+	const named = 3
+	list := strings.Join(tried[:min(len(tried), named)], ", ")
+	if len(tried) > named {
+		list += fmt.Sprintf(" and %d more", len(tried)-named)
+	}
+	v.Behavior, v.Source, v.Held, v.MustKeep = ask, SourceMode, false, false
+	v.Reason, v.Hint = "when it last ran, it tried to "+list+", which undo cannot take back; a yes lets it through", ""
+	if len(v.Needs) > 0 {
+		v.Reason += "; " + v.Access()
+	}
+}
+
+// withSockets adds the socket that a stopped container client needs. Without
+// it, the yes would only lead to the next block.
+func (j *judge) withSockets(needs []Need, stop vocab.Stop) []Need {
+	ctx := j.ctx
+	ctx.Stops = nil
+	for _, need := range j.program(ctx, stop.Argv).Needs {
+		if len(need.Grant.Sockets) > 0 && !slices.ContainsFunc(needs, func(known Need) bool { return known.What == need.What }) {
+			needs = append(needs, need)
+		}
+	}
+	return needs
+}
+
+func (g *Gate) opensToHeld(text string) bool {
+	host, err := hostpattern.ParseHost(text)
+	return err == nil && slices.ContainsFunc(g.policy.Settings.HeldHosts, func(listed string) bool {
+		pattern, err := hostpattern.Parse(listed)
+		return err == nil && pattern.Match(host)
+	})
+}
