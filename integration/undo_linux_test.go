@@ -376,17 +376,6 @@ func TestAnAgentUndoesItsOwnMistake(t *testing.T) {
 	w.Bare(`cat mine "$TMPDIR/cwd"; ls theirs`).Prints("old\n" + w.Project + "\n")
 }
 
-func TestAScriptNamedLikeACommandStillRuns(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t)
-	for _, name := range []string{"changes", "diff", "undo", "allow", "jobs"} {
-		w.Write(name, "#!/bin/sh\necho script $1")
-		w.Guardrun("--mode", "bypass", name, "x").OK().Prints("script x\n").Says("running the script ./" + name)
-	}
-	w.Bare("rm undo; echo notes > undo").OK()
-	w.Guardrun("undo").OK().Prints("Nothing to undo.\n")
-}
-
 func TestUndoOfRootsCommandAsAnotherUser(t *testing.T) {
 	t.Parallel()
 	if os.Getuid() != 0 {

@@ -46,7 +46,6 @@ func dispatch(argv []string) error {
 		return pipeline.RunProgram(o, rest[1:], served)
 	case rest[0] == "--help" || rest[0] == "--version":
 		return newApp().Run([]string{argv[0], rest[0]})
-	case isScript(rest[0]):
 	case slices.Contains(subcommandNames(), rest[0]):
 		return newApp().Run(argv)
 	}
