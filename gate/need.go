@@ -10,9 +10,9 @@ import (
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/base/smallfile"
 	"github.com/guardrun/guardrun/internal/command/program"
 	"github.com/guardrun/guardrun/internal/command/shell"
-	"github.com/guardrun/guardrun/internal/git/gitconfig"
 	"github.com/guardrun/guardrun/internal/policy/filepolicy"
 	"github.com/guardrun/guardrun/internal/policy/rule"
 	"github.com/guardrun/guardrun/roots"
@@ -36,7 +36,7 @@ func (s step) need(n program.Need, cmd shell.Command) {
 				continue
 			}
 			path := s.resolver.Resolve(written).Path
-			if n.Unless != "" && strings.Contains(gitconfig.ReadSmall(path), n.Unless) {
+			if n.Unless != "" && strings.Contains(smallfile.Text(path), n.Unless) {
 				continue
 			}
 			zone := s.policy.Roots.Zone(path)
@@ -196,11 +196,7 @@ func (j *judge) toolSetting(name string) string {
 }
 
 func (j *judge) settingIn(file, key string) string {
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > shell.MaxText {
-		return ""
-	}
-	text, _ := os.ReadFile(file)
-	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
+	for line := range strings.Lines(strings.TrimPrefix(smallfile.Text(file), "\ufeff")) {
 		if found, value, _ := strings.Cut(line, "="); strings.TrimSpace(found) == key {
 			return strings.NewReplacer("~/", j.base.Home+"/", "${HOME}", j.base.Home).Replace(strings.Trim(value, " \t\r\n\"'"))
 		}

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/base/smallfile"
 	"github.com/guardrun/guardrun/internal/command/program"
 	"github.com/guardrun/guardrun/internal/command/shell"
-	"github.com/guardrun/guardrun/internal/git/gitconfig"
 )
 
 // maxScans bounds how often one request lists the machine's processes.
@@ -43,7 +43,7 @@ func (j *judge) pidsIn(file string) (pids []int) {
 	if slices.ContainsFunc(j.changes, func(c Change) bool { return c.Unknown || paths.Within(path, c.Path) }) {
 		return nil
 	}
-	for field := range strings.FieldsSeq(gitconfig.ReadSmall(path)) {
+	for field := range strings.FieldsSeq(smallfile.Text(path)) {
 		pid, err := strconv.Atoi(field)
 		if err != nil {
 			return nil

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/base/smallfile"
 	"github.com/guardrun/guardrun/internal/git/gitconfig"
 )
 
@@ -145,7 +146,7 @@ func isGitDir(dir string) bool {
 
 // configuredWorkTree returns core.worktree, which git sets in a submodule.
 func configuredWorkTree(gitDir string) string {
-	entries, _ := gitconfig.Parse(gitconfig.ReadSmall(filepath.Join(gitDir, "config")))
+	entries, _ := gitconfig.Parse(smallfile.Text(filepath.Join(gitDir, "config")))
 	for _, entry := range entries {
 		if entry.Section == "core" && entry.Name == "worktree" {
 			return paths.RealFrom(gitDir, entry.Value)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/guardrun/guardrun/internal/base/home"
 	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/base/smallfile"
 	"github.com/guardrun/guardrun/internal/pipeline"
 	"github.com/guardrun/guardrun/internal/policy/secret"
 )
@@ -24,12 +25,11 @@ func (d *doctor) profiles(s *pipeline.Setup) {
 	seen := map[string]bool{}
 	for i := 0; i < len(files); i++ {
 		file := paths.Real(files[i])
-		if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || seen[file] || s.Protected.IsHidden(file) {
+		if seen[file] || s.Protected.IsHidden(file) {
 			continue
 		}
 		seen[file] = true
-		text, _ := os.ReadFile(file)
-		for number, line := range strings.Split(strings.TrimPrefix(string(text), "\ufeff"), "\n") {
+		for number, line := range strings.Split(strings.TrimPrefix(smallfile.Text(file), "\ufeff"), "\n") {
 			line, _, _ = strings.Cut(" "+strings.TrimSpace(line), " #")
 			for _, match := range assigns.FindAllStringSubmatch(line, -1) {
 				if name := match[1] + match[2]; len(secret.Scrub([]string{name + "="}, s.Settings.KeepEnv, s.Settings.DropEnv)) == 0 {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/base/smallfile"
 	"github.com/guardrun/guardrun/internal/command/shell"
 	"github.com/guardrun/guardrun/internal/git/gitconfig"
 	"github.com/guardrun/guardrun/roots"
@@ -87,13 +88,13 @@ func Rigged(r roots.Roots, dir string, hooksCount bool) bool {
 
 func hasHarmfulSetting(gitDir string) bool {
 	file := filepath.Join(gitDir, "config")
-	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() || info.Size() > gitconfig.MaxSize {
+	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
 		return true
 	}
-	text, _ := os.ReadFile(file)
+	text, unread := smallfile.Read(file, gitconfig.MaxSize)
 	settings, err := gitconfig.Parse(string(text))
 	_, missing := os.Lstat(filepath.Join(gitDir, "config.worktree"))
-	return err != nil || missing == nil || slices.ContainsFunc(settings, func(setting gitconfig.Entry) bool {
+	return unread != nil || err != nil || missing == nil || slices.ContainsFunc(settings, func(setting gitconfig.Entry) bool {
 		return !setting.Inert() && setting.Key() != "core.worktree" // which every submodule has
 	})
 }

@@ -4,10 +4,12 @@ package gitconfig
 import (
 	"errors"
 	"strings"
+
+	"github.com/guardrun/guardrun/internal/base/smallfile"
 )
 
 // MaxSize is the size of the largest config file that guardrun reads.
-const MaxSize = 8 << 20
+const MaxSize = smallfile.MaxSize
 
 // Entry is one assignment. Section and Name are in lower case.
 type Entry struct {

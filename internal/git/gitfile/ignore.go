@@ -1,15 +1,16 @@
 package gitfile
 
 import (
-	"io"
+	"cmp"
 	"os"
 	"path"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/guardrun/guardrun/internal/base/home"
+	"github.com/guardrun/guardrun/internal/base/smallfile"
 	"github.com/guardrun/guardrun/internal/git/gitconfig"
+	"github.com/guardrun/guardrun/internal/git/glob"
 )
 
 // Ignorer says which folders git ignores. In doubt it says that git does not.
@@ -55,14 +56,9 @@ func (g *Ignorer) Ignores(dir string) bool {
 
 func repository(dir string) (top, gitDir string) {
 	for top = dir; top != "/"; top = path.Dir(top) {
-		info, err := os.Lstat(top + "/.git")
-		if err != nil {
-			continue
+		if _, err := os.Lstat(top + "/.git"); err == nil {
+			return top, cmp.Or(gitconfig.ReadPointer(top+"/.git", "gitdir: "), top+"/.git")
 		}
-		if pointer, ok := strings.CutPrefix(read(top+"/.git"), "gitdir: "); ok && !info.IsDir() {
-			return top, from(top, strings.TrimSpace(pointer))
-		}
-		return top, top + "/.git"
 	}
 	return "", ""
 }
@@ -93,12 +89,12 @@ func (g *Ignorer) tracks(gitDir, relative string) bool {
 // ignoresItself recognizes the .gitignore that tools put in their own folders.
 func ignoresItself(dir string) bool {
 	list := parse(read(dir+"/.gitignore"), 0)
-	return slices.ContainsFunc(list, func(p pattern) bool { return !p.foldersOnly && slices.Equal(p.parts, []string{"**", "*"}) }) &&
+	return slices.ContainsFunc(list, func(p pattern) bool { return !p.foldersOnly && p.glob == glob.Pattern{Text: "*", AnyDepth: true} }) &&
 		!slices.ContainsFunc(list, func(p pattern) bool { return p.negated })
 }
 
 func excluded(top, gitDir string, names []string, isFolder bool) bool {
-	common := from(gitDir, strings.TrimSpace(read(gitDir+"/commondir")))
+	common := cmp.Or(gitconfig.ReadPointer(gitDir+"/commondir", ""), gitDir)
 	list := parse(read(excludesFile(top, common))+"\n"+read(common+"/info/exclude"), 0)
 	for depth := range names {
 		list = append(list, parse(read(path.Join(top, path.Join(names[:depth]...), ".gitignore")), depth)...)
@@ -106,7 +102,7 @@ func excluded(top, gitDir string, names []string, isFolder bool) bool {
 			if p.foldersOnly && !isFolder && depth == len(names)-1 {
 				continue
 			}
-			if matched, err := match(p.parts, names[p.depth:depth+1]); err != nil && p.negated {
+			if matched := p.glob.Match(strings.Join(names[p.depth:depth+1], "/")); p.glob.Text == "" && p.negated {
 				return false
 			} else if matched && !p.negated {
 				return true
@@ -136,7 +132,7 @@ func excludesFile(top, common string) string {
 
 // A pattern is a line of an ignore file that lies depth folders below the top.
 type pattern struct {
-	parts                []string
+	glob                 glob.Pattern // empty if it cannot be read
 	depth                int
 	negated, foldersOnly bool
 }
@@ -149,50 +145,14 @@ func parse(text string, depth int) (list []pattern) {
 		p := pattern{depth: depth}
 		line, p.negated = strings.CutPrefix(line, "!")
 		line, p.foldersOnly = strings.CutSuffix(line, "/")
-		if !strings.Contains(line, "/") {
-			line = "**/" + line
-		}
-		if strings.Contains(line, "[[:") {
-			line = "**/[" // path.Match lacks named classes, and so fails on this line
-		}
-		p.parts = strings.Split(strings.ReplaceAll(strings.TrimPrefix(line, "/"), "[!", "[^"), "/")
+		p.glob, _ = glob.Compile(strings.TrimPrefix(line, "/"), !strings.Contains(line, "/"))
 		list = append(list, p)
 	}
 	return list
 }
 
-func match(parts, names []string) (bool, error) {
-	// reached[i] tells that the parts so far match the first i names.
-	reached := make([]bool, len(names)+1)
-	reached[0] = true
-	for at, part := range parts {
-		next := make([]bool, len(reached))
-		for i := range next {
-			if part == "**" {
-				next[i] = reached[i] && at < len(parts)-1 || i > 0 && (reached[i-1] || next[i-1])
-			} else if i > 0 && reached[i-1] {
-				var err error
-				if next[i], err = path.Match(part, names[i-1]); err != nil {
-					return false, err
-				}
-			}
-		}
-		reached = next
-	}
-	return reached[len(names)], nil
-}
-
-// read returns the text of a regular file, or "". It never waits on a FIFO.
+// read returns the text of a file as large as a big repository's index, or "".
 func read(name string) string {
-	const limit = 64 << 20
-	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return ""
-	}
-	defer func() { _ = file.Close() }()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > limit {
-		return ""
-	}
-	text, _ := io.ReadAll(file)
+	text, _ := smallfile.Read(name, 64<<20)
 	return string(text)
 }

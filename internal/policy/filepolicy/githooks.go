@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardrun/guardrun/internal/base/smallfile"
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/git/gitconfig"
 	"github.com/guardrun/guardrun/roots"
@@ -24,7 +25,7 @@ func (p *Policy) checkHook(c Change, name string) *Refusal {
 		return nil
 	case p.isGit(c) && (c.Op == MakeDir || c.Op == Delete || c.Op == LockOut || c.Op != MakeSpecial && isSample):
 		return nil // git makes the folder and its samples for each submodule
-	case c.Op == Delete && p.isLFS(c) && gitconfig.IsLFSHook(path.Base(name), gitconfig.ReadSmall(c.Path)):
+	case c.Op == Delete && p.isLFS(c) && gitconfig.IsLFSHook(path.Base(name), smallfile.Text(c.Path)):
 		return nil
 	case id == "" || isSample:
 		return c.refuse(InsideProtected, hookReason, "ask the user to change it")
@@ -59,7 +60,7 @@ func (p *Policy) MayBeLFSHook(c Change, refusal *Refusal) bool {
 		!slices.Contains(gitconfig.LFSHooks(), name) || filepath.Base(c.Program()) != lfsProgram {
 		return false
 	}
-	return c.Op == Create || gitconfig.IsLFSHook(name, gitconfig.ReadSmall(c.Path))
+	return c.Op == Create || gitconfig.IsLFSHook(name, smallfile.Text(c.Path))
 }
 
 // CheckLFSHook returns nil if text is the stock hook of git-lfs for the file.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/git/glob"
 )
 
 // Access is what is done to a path.
@@ -42,8 +43,8 @@ const (
 
 type pathPattern struct {
 	anchor  anchor
-	up      int    // leading ".." components
-	glob    string // components for path.Match, or "**"
+	up      int // leading ".." components
+	glob    glob.Pattern
 	needle  string // text that every match holds
 	dirOnly bool
 }
@@ -75,8 +76,8 @@ func parsePath(pattern string) (p pathPattern, err error) {
 		p.up, pattern = p.up+1, strings.TrimPrefix(pattern[2:], "/")
 	}
 	if pattern != "." {
-		p.glob, err = compileGlob(pattern)
-		p.needle = longestLiteral(p.glob)
+		p.glob, err = compileGlob(pattern, p.anchor == atAnyDepth)
+		p.needle = longestLiteral(p.glob.Text)
 	}
 	return p, err
 }
@@ -94,38 +95,29 @@ func longestLiteral(glob string) (longest string) {
 	return longest
 }
 
-// compileGlob turns gitignore's syntax into that of path.Match, and refuses
-// what would silently match something else than its author meant.
-func compileGlob(glob string) (string, error) {
-	if strings.ContainsAny(glob, `\[{`) {
-		var out []byte
-		for i := 0; i < len(glob); i++ {
-			rest := glob[i:]
-			switch b, isHex := hexEscape(rest); {
-			case isHex:
-				out, i = append(out, '\\', b), i+hexEscapeSize-1
-			case rest[0] == '\\' && len(rest) > 1 && !notInToolName(rune(rest[1])) && rest[1] != '*':
-				return "", errors.New(`write / between folders, or \\ for a backslash`)
-			case rest[0] == '\\' && len(rest) > 1:
-				out, i = append(out, rest[:2]...), i+1
-			case strings.HasPrefix(rest, "[[:"):
-				return "", errors.New("named classes are not supported; write a range such as [0-9]")
-			case strings.HasPrefix(rest, "[!"):
-				out, i = append(out, "[^"...), i+1
-			case rest[0] == '{' && strings.Contains(rest, ","):
-				return "", errors.New(`braces are not expanded; write one rule for each name, or \{ for the character`)
-			default:
-				out = append(out, rest[0])
-			}
-		}
-		glob = string(out)
-		for part := range strings.SplitSeq(glob, "/") {
-			if _, err := path.Match(part, ""); err != nil {
-				return "", errors.New(`it has a broken [...] or ends in a backslash; write \[ for the character`)
-			}
+// compileGlob resolves a rule's escapes, and refuses what would silently match
+// something else than its author meant.
+func compileGlob(text string, anyDepth bool) (glob.Pattern, error) {
+	if !strings.ContainsAny(text, `\{`) {
+		return glob.Compile(text, anyDepth)
+	}
+	var out []byte
+	for i := 0; i < len(text); i++ {
+		rest := text[i:]
+		switch b, isHex := hexEscape(rest); {
+		case isHex:
+			out, i = append(out, '\\', b), i+hexEscapeSize-1
+		case rest[0] == '\\' && len(rest) > 1 && !notInToolName(rune(rest[1])) && rest[1] != '*':
+			return glob.Pattern{}, errors.New(`write / between folders, or \\ for a backslash`)
+		case rest[0] == '\\' && len(rest) > 1:
+			out, i = append(out, rest[:2]...), i+1
+		case rest[0] == '{' && strings.Contains(rest, ","):
+			return glob.Pattern{}, errors.New(`braces are not expanded; write one rule for each name, or \{ for the character`)
+		default:
+			out = append(out, rest[0])
 		}
 	}
-	return glob, nil
+	return glob.Compile(string(out), anyDepth)
 }
 
 // starts returns the folders that the pattern starts from; "" stands for none.
@@ -170,38 +162,12 @@ func (r Rule) MatchPath(access Access, path string, isDir bool, base Base) bool 
 
 // match reports whether the glob matches leading components of file.
 func (p pathPattern) match(file string, isDir bool) bool {
-	glob := p.glob
 	if foldsCase {
-		glob, file = strings.ToLower(glob), strings.ToLower(file)
+		p.glob.Text, file = strings.ToLower(p.glob.Text), strings.ToLower(file)
 	} else if !strings.Contains(file, p.needle) {
 		return false
 	}
-	// After a mismatch, the latest ** takes one more component.
-	retryGlob, retryFile, canRetry := glob, file, p.anchor == atAnyDepth
-	for {
-		part, globRest, _ := strings.Cut(glob, "/")
-		name, fileRest, _ := strings.Cut(file, "/")
-		switch {
-		case glob == "" && (file != "" || isDir || !p.dirOnly):
-			return true
-		case file == "":
-			return false
-		case part == "**" && globRest != "":
-			glob, retryGlob, retryFile, canRetry = globRest, globRest, file, true
-		case matchComponent(part, name):
-			glob, file = globRest, fileRest
-		case canRetry:
-			_, retryFile, _ = strings.Cut(retryFile, "/")
-			glob, file = retryGlob, retryFile
-		default:
-			return false
-		}
-	}
-}
-
-func matchComponent(pattern, name string) bool {
-	ok, _ := path.Match(pattern, name) // Parse has checked the syntax
-	return ok
+	return p.glob.MatchParent(file, isDir || !p.dirOnly)
 }
 
 // PathRoot returns the path at or below which all the rule's matches lie. ok is
@@ -213,8 +179,8 @@ func (r Rule) PathRoot(access Access, base Base) (dir string, ok bool) {
 	if r.pattern == "" {
 		return "/", true
 	}
-	fixed := r.path.glob
-	if r.path.anchor == atAnyDepth {
+	fixed := r.path.glob.Text
+	if r.path.glob.AnyDepth {
 		fixed = ""
 	} else if i := strings.IndexAny(fixed, `*?[\`); i >= 0 {
 		fixed, _ = path.Split(fixed[:i])

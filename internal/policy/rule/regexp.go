@@ -21,7 +21,7 @@ func (r Rule) PathRegexps(access Access, base Base) []string {
 	if r.path.anchor == atAnyDepth {
 		tail.WriteString(anyFolders)
 	}
-	parts := strings.Split(r.path.glob, "/")
+	parts := strings.Split(r.path.glob.Text, "/")
 	for i, part := range parts {
 		switch {
 		case part == "**" && i < len(parts)-1:

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/guardrun/guardrun/internal/base/home"
+	"github.com/guardrun/guardrun/internal/base/smallfile"
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/git/gitconfig"
 	"github.com/guardrun/guardrun/internal/policy/rule"
@@ -127,11 +128,10 @@ func configFiles(gitDirs []string) []string {
 
 func (s *signing) read(file string, conditional bool, depth int) {
 	const maxDepth = 4
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > gitconfig.MaxSize || depth > maxDepth {
+	if depth > maxDepth {
 		return
 	}
-	text, _ := os.ReadFile(file)
-	entries, _ := gitconfig.Parse(string(text))
+	entries, _ := gitconfig.Parse(smallfile.Text(file))
 	for _, entry := range entries {
 		s.take(entry, filepath.Dir(file), conditional, depth)
 	}

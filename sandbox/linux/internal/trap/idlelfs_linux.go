@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/git/gitconfig"
+	"github.com/guardrun/guardrun/internal/base/smallfile"
 )
 
 // uploadsNothing reports whether the caller works for a git lfs pre-push in a
@@ -23,7 +23,7 @@ func (c *call) uploadsNothing() bool {
 			dir, err := os.Readlink(fmt.Sprintf("/proc/%d/cwd", pid))
 			project := c.Files.Roots.Project
 			return err == nil && dir == project.Dir && !slices.ContainsFunc(project.GitDirs, hasLFSObjects) &&
-				!strings.Contains(gitconfig.ReadSmall(filepath.Join(dir, ".gitattributes")), "filter=lfs") // lfs.storage may lie elsewhere
+				!strings.Contains(smallfile.Text(filepath.Join(dir, ".gitattributes")), "filter=lfs") // lfs.storage may lie elsewhere
 		}
 		text, _ = os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 		pid = int(status(text).number("PPid", 10))
