@@ -8,7 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/agent"
+	"github.com/guardrun/guardrun/internal/agent/protocol"
 	"github.com/guardrun/guardrun/internal/base/exit"
 	"github.com/guardrun/guardrun/internal/pipeline"
 )
@@ -47,7 +47,7 @@ func check(c *cli.Context) error {
 	case c.IsSet("c"):
 		call.Line, call.Args = c.String("c"), c.Args().Slice()
 	case c.IsSet("tool"):
-		call.Uses = []agent.Use{{Tool: c.String("tool"), Arg: c.Args().First()}}
+		call.Uses = []protocol.Use{{Tool: c.String("tool"), Arg: c.Args().First()}}
 	default:
 		call.Argv = c.Args().Slice()
 	}

@@ -9,12 +9,22 @@ import (
 
 	"github.com/guardrun/guardrun/internal/agent"
 	"github.com/guardrun/guardrun/internal/base/exit"
-	"github.com/guardrun/guardrun/internal/pipeline"
+	"github.com/guardrun/guardrun/internal/hook"
 )
 
-const hookedAgents = "one of claude, codex, gemini, opencode, pi, copilot, goose and cursor"
+// agentNames lists in prose the agents whose profile passes a test.
+func agentNames(test func(agent.Profile) bool) string {
+	var names []string
+	for _, a := range agent.All() {
+		if p := a.Profile(); test(p) {
+			names = append(names, p.Name)
+		}
+	}
+	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
+}
 
 func hookCommand() *cli.Command {
+	hookedAgents := "one of " + agentNames(func(p agent.Profile) bool { return !p.NoHook })
 	return &cli.Command{
 		Name:        "hook",
 		Usage:       "answer an agent's hook for one use of a tool",
@@ -22,11 +32,11 @@ func hookCommand() *cli.Command {
 		Description: "AGENT is " + hookedAgents + ".\nReads the agent's JSON on stdin. An error before a call exits 2, which blocks it.",
 		Flags:       optionFlags(),
 		Action: func(c *cli.Context) error {
-			name := agent.Name(c.Args().First())
-			if c.NArg() != 1 || !slices.Contains(agent.Hooked(), name) {
+			a, known := agent.Named(c.Args().First())
+			if c.NArg() != 1 || !known {
 				return usageError(c, errors.New("hook takes "+hookedAgents), false)
 			}
-			return pipeline.Hook(name, readOptions(c))
+			return hook.Run(a, readOptions(c))
 		},
 	}
 }

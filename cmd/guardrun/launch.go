@@ -5,6 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/guardrun/guardrun/internal/agent"
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/launch"
 )
@@ -14,7 +15,7 @@ func launchCommand() *cli.Command {
 		Name:      "launch",
 		Usage:     "start an agent whose commands go through guardrun",
 		ArgsUsage: "-- AGENT [ARG...]",
-		Description: `Knows claude, codex, gemini, opencode, pi, copilot, aider and goose. Any other program gets
+		Description: "Knows " + agentNames(func(p agent.Profile) bool { return p.Programs != "" }) + `. Any other program gets
 guardrun as its SHELL and as the first bash on PATH. The project, the mode, the
 session and the other options hold for every command of the agent's.
 

@@ -11,6 +11,7 @@ import (
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/notice"
 	"github.com/guardrun/guardrun/internal/command/realshell"
+	"github.com/guardrun/guardrun/internal/hook"
 	"github.com/guardrun/guardrun/internal/pipeline"
 	"github.com/guardrun/guardrun/internal/setting"
 	"github.com/guardrun/guardrun/sandbox"
@@ -33,7 +34,7 @@ func dispatch(argv []string) error {
 		return err
 	}
 	if realshell.Named(argv[0]) != "" {
-		return pipeline.RunShell(nil, argv[0], argv[1:], helpFor, served)
+		return runShell(nil, argv[0], argv[1:])
 	}
 	o, rest, err := setting.CutOptions(argv[1:])
 	switch {
@@ -49,5 +50,12 @@ func dispatch(argv []string) error {
 	case slices.Contains(subcommandNames(), rest[0]):
 		return newApp().Run(argv)
 	}
-	return pipeline.RunShell(o, argv[0], rest, helpFor, served)
+	return runShell(o, argv[0], rest)
+}
+
+func runShell(o setting.Given, argv0 string, args []string) error {
+	if handled, err := hook.Intercept(args); handled {
+		return err
+	}
+	return pipeline.RunShell(o, argv0, args, helpFor, served)
 }

@@ -9,12 +9,12 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/internal/agent"
 	"github.com/guardrun/guardrun/internal/base/display"
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/notice"
 	"github.com/guardrun/guardrun/internal/setting"
 	"github.com/guardrun/guardrun/internal/state/running"
-	"github.com/guardrun/guardrun/internal/state/session"
 )
 
 func modeCommand() *cli.Command {
@@ -85,7 +85,7 @@ func setMode(c *cli.Context) error {
 
 // namesSession reports whether an option or a variable has chosen the session.
 func namesSession(o setting.Given) bool {
-	return o.Text("session") != "" || session.AgentCalling()
+	return o.Text("session") != "" || agent.Calling()
 }
 
 // otherSessions returns none for a person who has named one.

@@ -1,176 +1,143 @@
-// Package agent knows how coding agents choose their shell, wrap their commands
-// and speak to their hooks.
+// Package agent has an Adapter for each coding agent: how it is launched, how it
+// speaks to its hook, and how it calls its shell. An adapter's files bear the agent's name.
 package agent
 
 import (
-	"fmt"
+	"cmp"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/agent/protocol"
+	"github.com/guardrun/guardrun/internal/agent/rawjson"
+	"github.com/guardrun/guardrun/internal/base/home"
 	"github.com/guardrun/guardrun/internal/base/paths"
-	"github.com/guardrun/guardrun/internal/base/quote"
+	"github.com/guardrun/guardrun/roots"
 )
 
-// Name is the usual name of an agent's program.
-type Name string
-
-// The agents that have a hook.
-const (
-	Claude   Name = "claude"
-	Codex    Name = "codex"
-	Gemini   Name = "gemini"
-	Opencode Name = "opencode"
-	Pi       Name = "pi"
-	Copilot  Name = "copilot"
-	Goose    Name = "goose"
-	Cursor   Name = "cursor"
-)
-
-// A Launch is the start of one agent.
-type Launch struct {
-	Path     string   // the program
-	Args     []string // without its name
-	Env      []string // of two entries with one name, the later counts
-	Folder   Folder
-	Binary   string // guardrun
-	Terminal bool   // stdin is a terminal
-
-	OpenCode2 bool // Survey has found OpenCode 2 or later
-
-	// Notice, with its hint, says what the launch leaves unguarded.
-	Notice error
+// All returns the adapters.
+func All() []Adapter {
+	return []Adapter{claude{}, codex{}, gemini{}, &opencode{}, pi{}, copilot{}, aider{}, goose{}, cursor{}}
 }
 
-// A profile is what is known about one agent.
-type profile struct {
-	name     Name
-	packages []string // what a package runner calls it
-	wire     func(*Launch) error
+// An Adapter is all that is particular to one agent. Each embeds defaults, and
+// overrides the methods in which its agent differs.
+type Adapter interface {
+	Profile() Profile
+
+	// Inspect reads the agent's own options and settings, and removes the arguments
+	// that guardrun replaces. After an error the agent must not be started.
+	Inspect(*Launch) (Choices, error)
+	// RuleFiles reads the rules that the user has given the agent.
+	RuleFiles(l *Launch, project string) []RuleFile
+	// Configure changes the arguments and the environment so that the agent's calls go
+	// through guardrun. It follows Inspect. After an error the agent must not be started.
+	Configure(*Launch) error
+
+	protocol.Dialect
+	// UsesShell tells a hook whether the agent's commands go through guardrun.
+	UsesShell(launched bool) bool
+	// HasDialog tells a hook whether the agent would put a question to its user.
+	HasDialog() bool
+	// Reroute returns the input that makes a shell call run guardrun, whose words before
+	// -c the function gives. It is nil for an agent whose shell is guardrun already.
+	Reroute(call protocol.Call, guardrun func() ([]string, error)) (json.RawMessage, error)
+	// ExpandPath returns each path that a file tool in dir may make of its argument.
+	ExpandPath(dir, path string) []string
+	// ResolveCall adds the files that a tool would search for. If it returns an input,
+	// the tool must get that one.
+	ResolveCall(call protocol.Call, dir string) (protocol.Call, json.RawMessage)
+	// OwnsFile reports whether a path outside the project is the agent's own storage.
+	OwnsFile(path string, reading bool, project roots.Project) bool
+	// Reply encodes the answer to an event. Nil stands for no output.
+	Reply(protocol.Event, protocol.Answer) rawjson.Object
+	// Introduce encodes text for the model at the start of a session, or returns nil.
+	Introduce(text string) rawjson.Object
+
+	// Unwrap finds the model's command in the agent's wrapper; see Wrapped.
+	Unwrap(line string) (command, frame string, ok bool)
+	// Intercept recognises a line of the agent's own that cannot work in the sandbox.
+	Intercept(line string) (Interception, error)
+	// Sourced returns the folders from which the wrapper runs code before every command.
+	Sourced() []string
+	// Prologue returns the part of that code which the user's hooks have supplied.
+	Prologue() string
 }
 
-func profiles() []profile {
-	return []profile{
-		{Claude, []string{"claude-code"}, wireClaude},
-		{Codex, nil, wireCodex},
-		{Gemini, []string{"gemini-cli"}, wireGemini},
-		{Opencode, []string{"opencode-ai", "opencode2"}, wireOpencode},
-		{Pi, []string{"pi-coding-agent"}, wirePi},
-		{"aider", []string{"aider-chat"}, wireAider},
-		{Goose, nil, wireGoose},
-		{Copilot, nil, wireCopilot},
-	}
+// A Profile holds the constant facts about an agent. Lists are separated by spaces.
+type Profile struct {
+	Name     string
+	Programs string // the programs and packages by which launch recognises it
+
+	ShellVariable   string // chooses its shell
+	SessionVariable string // gives its commands the id of its session
+	MarkerVariable  string // is set for its commands
+
+	// Settings are the paths in a project from which it takes programs to run outside the
+	// sandbox: hooks, MCP servers, plugins, and the skills and subagents that declare those.
+	Settings  string
+	Worktrees string // the folder in a project where it makes worktrees
+
+	SkipsOwnQuestion bool // it does not ask about a command that guardrun allows
+	KeepsOwnQuestion bool // it still asks what its own settings say
+
+	NoHook           bool
+	RunsBothHooks    bool // under launch, a guardrun hook in the user's settings runs too
+	ReportsFailure   bool // it takes status 2 after a call for an error, not for an order to go on
+	SerialCalls      bool // a new call shows that the earlier ones have ended
+	AbandonsCommands bool // a command may still wait for approval after its turn has ended
 }
 
-// runners start the program that an argument names.
-var runners = []string{
-	"npx", "npm", "pnpm", "pnpx", "yarn", "bun", "bunx", "node", "uv", "uvx", "pipx", "mise",
-	"env", "nice", "nohup", "time", "timeout", "stdbuf", "setsid", "caffeinate", "sudo",
-}
-
-// Wire changes the arguments and the environment so that the agent's commands
-// go through guardrun. After an error the agent must not be started.
-func (l *Launch) Wire() error {
-	for _, path := range []string{l.Path, paths.Real(l.Path)} {
-		if p, ok := profileOf(path); ok {
-			return p.wire(l)
+// Named returns the adapter of an agent that has a hook.
+func Named(name string) (Adapter, bool) {
+	for _, a := range All() {
+		if p := a.Profile(); p.Name == name && !p.NoHook {
+			return a, true
 		}
 	}
-	if slices.Contains(runners, filepath.Base(l.Path)) {
-		for _, arg := range l.Args {
-			if p, ok := profileOf(arg); ok {
-				return hint.Wrap(
-					fmt.Errorf("%s cannot be set up behind %s", p.name, filepath.Base(l.Path)),
-					fmt.Sprintf("name its program itself: guardrun launch -- %s", p.name))
-			}
-		}
+	return nil, false
+}
+
+// collect joins one list of every profile.
+func collect(list func(Profile) string) (all []string) {
+	for _, a := range All() {
+		all = append(all, strings.Fields(list(a.Profile()))...)
 	}
-	l.useShell("SHELL", "CLAUDE_CODE_SHELL", "GOOSE_SHELL")
-	return l.usePath()
+	return all
 }
 
-// profileOf takes a path or a package, such as @openai/codex@latest.
-func profileOf(word string) (profile, bool) {
-	name, _, _ := strings.Cut(strings.ToLower(filepath.Base(word)), "@")
-	name = strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".js")
-	for _, p := range profiles() {
-		if name == string(p.name) || slices.Contains(p.packages, name) {
-			return p, true
-		}
-	}
-	return profile{}, false
+// SessionID returns the calling agent's id for its session, or "".
+func SessionID() string {
+	return firstSet(append(collect(func(p Profile) string { return p.SessionVariable }), "AGENT_SESSION_ID"))
 }
 
-// Name returns the agent's name, or that of the program if it is no known agent.
-func (l *Launch) Name() string {
-	if p, ok := profileOf(l.Path); ok {
-		return string(p.name)
-	}
-	return filepath.Base(l.Path)
+// Calling reports whether the environment shows that an agent started this process.
+func Calling() bool {
+	return SessionID() != "" || firstSet(append(collect(func(p Profile) string { return p.MarkerVariable }), "AI_AGENT", "AGENT")) != ""
 }
 
-func (l *Launch) getenv(name string) string {
-	for _, entry := range slices.Backward(l.Env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
-func (l *Launch) setenv(name, value string) {
-	l.Env = append(l.Env, name+"="+value)
-}
-
-func (l *Launch) useShell(variables ...string) {
+func firstSet(variables []string) (value string) {
 	for _, variable := range variables {
-		l.setenv(variable, l.Folder.Shell())
+		value = cmp.Or(value, os.Getenv(variable))
 	}
-}
-
-// usePath makes the link the first bash on PATH. That also catches the agent's
-// own scripts, so it is only for agents that leave no other way.
-func (l *Launch) usePath() error {
-	if strings.ContainsRune(string(l.Folder), os.PathListSeparator) {
-		return hint.Wrap(fmt.Errorf("%s cannot be put on PATH", l.Folder), "set XDG_STATE_HOME to a path without a colon")
-	}
-	l.setenv("PATH", strings.Join(append([]string{string(l.Folder)}, filepath.SplitList(l.getenv("PATH"))...), string(os.PathListSeparator)))
-	return nil
-}
-
-// hookLine returns the shell line that runs an agent's hook. Every status but 2
-// would let the call go ahead, that of a missing or killed guardrun too.
-func (l *Launch) hookLine(name Name) string {
-	return quote.Word(l.Folder.Program()) + " hook " + string(name) + " || exit 2"
-}
-
-// option finds the last of the named options among an agent's arguments, and
-// returns its index or -1.
-func (l *Launch) option(names ...string) int {
-	found := -1
-	for i, arg := range l.Args {
-		if arg == "--" {
-			break
-		}
-		if name, _, _ := strings.Cut(arg, "="); slices.Contains(names, name) {
-			found = i
-		}
-	}
-	return found
-}
-
-// refuseRemote refuses the options that make commands run elsewhere.
-func (l *Launch) refuseRemote(names ...string) error {
-	if i := l.option(names...); i >= 0 {
-		return hint.Wrap(fmt.Errorf("with %s, commands would run where guardrun is not", l.Args[i]), "leave it out")
-	}
-	return nil
+	return value
 }
 
 // IsGuardrun reports whether path leads to the running program.
 func IsGuardrun(path string) bool {
 	self, err := os.Executable()
 	return err == nil && filepath.IsAbs(path) && paths.Real(path) == paths.Real(self)
+}
+
+func isGuardrunShell(path string) bool {
+	return slices.Contains([]string{"bash", "zsh"}, filepath.Base(path)) && IsGuardrun(path)
+}
+
+func expandHome(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(home.Dir(), rest)
+	}
+	return path
 }

@@ -1,40 +1,90 @@
 package agent
 
 import (
+	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/internal/agent/protocol"
+	"github.com/guardrun/guardrun/internal/agent/rawjson"
+	"github.com/guardrun/guardrun/internal/base/display"
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/quote"
 )
 
-// wireCodex gives Codex a hook that sends each command through guardrun, whose
+// codex is the adapter for Codex. It takes its shell from the passwd entry, so the
+// hook rewrites each command.
+type codex struct{ defaults }
+
+func (codex) Profile() Profile {
+	return Profile{
+		Name: "codex", Programs: "codex", SessionVariable: "CODEX_THREAD_ID", Settings: ".codex",
+		SkipsOwnQuestion: true, RunsBothHooks: true, AbandonsCommands: true,
+		SerialCalls: true, // it sends no event for a patch that fails
+	}
+}
+
+func codexTools() []protocol.Tool {
+	return []protocol.Tool{protocol.AsPatch.Tool("apply_patch", "command"), protocol.AsRead.Tool("view_image", "path")}
+}
+
+func (codex) Tools() []protocol.Tool { return claude{}.Tools() }
+func (codex) UsesShell(bool) bool    { return true }
+
+// Reroute keeps apply_patch on PATH for a command that names it. Codex would have applied
+// that patch itself, and a login shell may drop the program's folder.
+func (codex) Reroute(call protocol.Call, guardrun func() ([]string, error)) (json.RawMessage, error) {
+	words, err := guardrun()
+	line := rerouted(words, call.Command)
+	if strings.Contains(call.Command, "apply_patch") || strings.Contains(call.Command, "applypatch") {
+		if path, err := exec.LookPath("apply_patch"); err == nil {
+			line = `'/usr/bin/env' "PATH=$PATH":` + quote.Word(filepath.Dir(path)) + " " + line
+		}
+	}
+	return rawjson.Of(map[string]string{"command": line}), err
+}
+
+// Reply gives a yes, which skips Codex's own question, only along with a rerouted command.
+func (codex) Reply(_ protocol.Event, a protocol.Answer) rawjson.Object {
+	if a.Behavior != config.Deny && a.Input == nil {
+		return rawjson.Object{}
+	}
+	return permissionDecision(a)
+}
+
+// Configure gives Codex a hook that sends each command through guardrun, whose
 // sandbox replaces Codex's own. Codex skips a hook that is not trusted, so it is
 // asked first what it calls this one, and then whether it will run it. No other
 // hook becomes trusted.
-func wireCodex(l *Launch) error {
+func (codex) Configure(l *Launch) error {
 	overrides, rest := codexOverrides(l)
-	line := l.hookLine(Codex)
+	line := l.hookLine()
 	flags := []string{"-c", "features.hooks=true"}
-	events := [][2]string{{eventStart, "*"}, {eventBefore, "*"}, {eventRan, "^apply_patch$"}, {eventStop, "*"}}
+	events := [][2]string{{protocol.EventStart, "*"}, {protocol.EventBefore, "*"}, {protocol.EventRan, "^apply_patch$"}, {protocol.EventStop, "*"}}
 	for _, event := range events {
-		flags = append(flags, "-c", fmt.Sprintf(`hooks.%s=[{matcher=%q,hooks=[{type="command",command=%s,timeout=%d}]}]`, event[0], event[1], encode(line), hookSeconds))
+		flags = append(flags, "-c", fmt.Sprintf(`hooks.%s=[{matcher=%q,hooks=[{type="command",command=%s,timeout=%d}]}]`, event[0], event[1], rawjson.Of(line), hookSeconds))
 	}
 	// Older versions lack this event, and newer ones give it three seconds at most.
-	flags = append(flags, "-c", fmt.Sprintf(`hooks.%s=[{hooks=[{type="command",command=%s,timeout=3}]}]`, eventInterrupt, encode(line)))
+	flags = append(flags, "-c", fmt.Sprintf(`hooks.%s=[{hooks=[{type="command",command=%s,timeout=3}]}]`, protocol.EventInterrupt, rawjson.Of(line)))
 	hooks, err := findCodexHooks(l, flags, line)
 	if err == nil {
 		var states []string
 		for _, hook := range hooks {
-			states = append(states, fmt.Sprintf(`%s={enabled=true,trusted_hash=%s}`, encode(hook.Key), encode(hook.CurrentHash)))
+			states = append(states, fmt.Sprintf(`%s={enabled=true,trusted_hash=%s}`, rawjson.Of(hook.Key), rawjson.Of(hook.CurrentHash)))
 		}
 		flags = append(flags, "-c", "hooks.state={"+strings.Join(states, ",")+"}")
 		hooks, err = findCodexHooks(l, slices.Concat(flags, overrides), line)
 	}
-	hooks = slices.DeleteFunc(hooks, func(h codexHook) bool { return strings.EqualFold(h.EventName, eventInterrupt) })
+	hooks = slices.DeleteFunc(hooks, func(h codexHook) bool { return strings.EqualFold(h.EventName, protocol.EventInterrupt) })
 	if err == nil && (len(hooks) < len(events) || slices.ContainsFunc(hooks, func(h codexHook) bool { return !h.Enabled || h.TrustStatus != "trusted" })) {
 		err = errors.New("it would skip it")
 	}
@@ -72,7 +122,7 @@ type codexHook struct {
 
 // findCodexHooks asks Codex's app server about the hooks that run line.
 func findCodexHooks(l *Launch, flags []string, line string) ([]codexHook, error) {
-	result, err := askCodex(l, flags, "hooks/list", object{})
+	result, err := askCodex(l, flags, "hooks/list", rawjson.Object{})
 	if err != nil {
 		return nil, err
 	}
@@ -88,14 +138,52 @@ func findCodexHooks(l *Launch, flags []string, line string) ([]codexHook, error)
 	return nil, errors.New("it is missing from the list of hooks")
 }
 
-// CodexLine returns the line that makes Codex run command through guardrun, given
-// as the words that come before -c. It starts with a quoted word, so that
-// PowerShell, which the model may name and which quotes differently, runs none
-// of it.
-func CodexLine(guardrun []string, command string) string {
-	var words []string
-	for _, word := range slices.Concat(guardrun, []string{"-c", command}) {
-		words = append(words, quote.Word(word))
+// askCodex starts an app server of Codex's with flags, and returns its result for
+// one request.
+func askCodex(l *Launch, flags []string, method string, params rawjson.Object) (json.RawMessage, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, l.Path, append(slices.Clone(flags), "app-server")...)
+	var stderr bytes.Buffer
+	cmd.Env, cmd.Stderr, cmd.WaitDelay = l.Env, &stderr, time.Second
+	requests, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
 	}
-	return strings.Join(words, " ")
+	replies, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	defer context.AfterFunc(ctx, func() { _ = replies.Close() })()
+	fmt.Fprintln(requests, `{"id":1,"method":"initialize","params":{"clientInfo":{"name":"guardrun","version":"1"}}}`)
+	fmt.Fprintf(requests, `{"id":2,"method":%s,"params":%s}`+"\n", rawjson.Of(method), rawjson.Of(params))
+	result, err := readCodexResult(replies)
+	// The server ends with its input.
+	_ = requests.Close()
+	if cmd.Wait() != nil && err != nil {
+		err = fmt.Errorf("%w: %s", err, display.Visible(strings.TrimSpace(stderr.String())))
+	}
+	return result, err
+}
+
+func readCodexResult(replies io.Reader) (json.RawMessage, error) {
+	for decoder := json.NewDecoder(replies); ; {
+		var reply struct {
+			ID     int
+			Result json.RawMessage
+			Error  struct{ Message string }
+		}
+		switch err := decoder.Decode(&reply); {
+		case err != nil:
+			return nil, fmt.Errorf("it gave no answer (%w)", err)
+		case reply.ID != 2:
+		case reply.Result == nil:
+			return nil, errors.New(reply.Error.Message)
+		default:
+			return reply.Result, nil
+		}
+	}
 }

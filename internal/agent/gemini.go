@@ -6,17 +6,33 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/guardrun/guardrun/internal/agent/launchdir"
+	"github.com/guardrun/guardrun/internal/agent/protocol"
+	"github.com/guardrun/guardrun/internal/agent/rawjson"
 	"github.com/guardrun/guardrun/internal/base/atomicfile"
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/home"
 )
+
+// gemini is the adapter for Gemini CLI, which runs the first bash on PATH.
+type gemini struct{ defaults }
+
+func (gemini) Profile() Profile {
+	return Profile{
+		Name: "gemini", Programs: "gemini gemini-cli", MarkerVariable: "GEMINI_CLI", KeepsOwnQuestion: true,
+		Settings:  ".gemini/settings.json .gemini/.env .gemini/hooks .gemini/extensions .gemini/agents .gemini/policies",
+		Worktrees: ".gemini/worktrees",
+	}
+}
 
 const (
 	geminiExtension = "guardrun"
@@ -27,9 +43,24 @@ const (
 	extendedFile = "gemini-extension"
 )
 
-// wireGemini adds the hook as an extension: Gemini CLI reads settings beyond the
+// Inspect refuses to turn off a sandbox that the user has chosen: it confines all of
+// Gemini CLI, and guardrun's only the commands.
+func (gemini) Inspect(l *Launch) (Choices, error) {
+	// The files may have comments, which a JSON parser would refuse.
+	chosen := regexp.MustCompile(`(?m)^[^/\n]*"sandbox"\s*:\s*(true|"(docker|podman|sandbox-exec|runsc|lxc|true)"|\{[^}]*"enabled"\s*:\s*true)`)
+	for _, dir := range []string{cmp.Or(l.getenv("GEMINI_CLI_HOME"), home.Dir()), "."} {
+		file := filepath.Join(dir, ".gemini", "settings.json")
+		if text, _ := os.ReadFile(file); l.getenv("GEMINI_SANDBOX") != "false" && chosen.Match(text) {
+			return Choices{}, hint.Wrap(fmt.Errorf("%s asks for gemini's own sandbox, in which guardrun is not", file),
+				"to have guardrun's in its place, launch with GEMINI_SANDBOX=false")
+		}
+	}
+	return Choices{Folders: folders(strings.Split(strings.Join(l.lists("--include-directories"), ","), ","))}, nil
+}
+
+// Configure adds the hook as an extension: Gemini CLI reads settings beyond the
 // user's and the project's only from a folder that root owns.
-func wireGemini(l *Launch) error {
+func (gemini) Configure(l *Launch) error {
 	if l.option("-s", "--sandbox") >= 0 || l.getenv("GEMINI_SANDBOX") != "" && l.getenv("GEMINI_SANDBOX") != "false" {
 		return hint.Wrap(errors.New("in gemini's own sandbox, commands would run where guardrun is not"),
 			"leave out --sandbox, and unset GEMINI_SANDBOX")
@@ -46,8 +77,8 @@ func wireGemini(l *Launch) error {
 		}
 	}
 	file := filepath.Join(dir, "settings.json")
-	if text, _ := os.ReadFile(file); obstacle != "" && !bytes.Contains(withoutComments(text), []byte(" hook gemini")) {
-		return toolsUnguarded(Gemini, obstacle, fmt.Sprintf(
+	if text, _ := os.ReadFile(file); obstacle != "" && !bytes.Contains(rawjson.WithoutComments(text), []byte(" hook gemini")) {
+		return l.toolsUnguarded(obstacle, fmt.Sprintf(
 			`change that, or add to %s: "hooks": {"BeforeTool": [{"hooks": [{"type": "command", "command": "guardrun hook gemini", "timeout": %d}]}]}`,
 			file, hookSeconds*1000))
 	}
@@ -71,17 +102,17 @@ func geminiObstacle(l *Launch, dir string) (obstacle string, err error) {
 			}
 			Security struct{ AllowedExtensions []string }
 		}
-		_ = json.Unmarshal(plainJSON(file), &settings)
+		_ = json.Unmarshal(rawjson.ReadSettings(file), &settings)
 		hooks := settings.HooksConfig
 		if hooks.Enabled != nil && !*hooks.Enabled || slices.ContainsFunc(hooks.Disabled, func(name string) bool { return strings.Contains(name, "guardrun") }) {
-			return "", toolsUnguarded(Gemini, "hooksConfig in "+file+" turns guardrun's hook off", "take that setting out")
+			return "", l.toolsUnguarded("hooksConfig in "+file+" turns guardrun's hook off", "take that setting out")
 		}
 		if len(settings.Security.AllowedExtensions) > 0 {
 			obstacle = "allowedExtensions in " + file + " keeps guardrun's extension out"
 		}
 	}
 	var enablement map[string]struct{ Overrides []string }
-	_ = json.Unmarshal(plainJSON(filepath.Join(dir, "extensions", "extension-enablement.json")), &enablement)
+	_ = json.Unmarshal(rawjson.ReadSettings(filepath.Join(dir, "extensions", "extension-enablement.json")), &enablement)
 	if slices.ContainsFunc(enablement[geminiExtension].Overrides, func(rule string) bool { return strings.HasPrefix(rule, "!") }) {
 		obstacle = "gemini extensions disable has turned guardrun's extension off"
 	}
@@ -93,12 +124,12 @@ func installGeminiExtension(l *Launch, dir string) error {
 		return json.RawMessage(fmt.Sprintf(`[{"matcher":%q,"hooks":[{"name":"guardrun","type":"command","command":%q,"timeout":%d}]}]`,
 			matcher, extensionLine, hookSeconds*1000))
 	}
-	hooks := object{
-		eventStart: group("*"), "BeforeAgent": group("*"), "AfterAgent": group("*"), eventNotice: group("*"),
+	hooks := rawjson.Object{
+		protocol.EventStart: group("*"), "BeforeAgent": group("*"), "AfterAgent": group("*"), protocol.EventNotice: group("*"),
 		"BeforeTool": group("*"), "AfterTool": group("^(write_file|replace)$"),
 	}
 	manifest := map[string]string{"name": geminiExtension, "version": "1.0.0", "description": "The hook of guardrun launch. It does nothing elsewhere."}
-	for name, text := range map[string][]byte{"hooks/hooks.json": encode(object{"hooks": encode(hooks)}), "gemini-extension.json": encode(manifest)} {
+	for name, text := range map[string][]byte{"hooks/hooks.json": rawjson.Of(rawjson.Object{"hooks": rawjson.Of(hooks)}), "gemini-extension.json": rawjson.Of(manifest)} {
 		path := filepath.Join(dir, name)
 		if old, _ := os.ReadFile(path); bytes.Equal(old, text) {
 			continue
@@ -109,30 +140,51 @@ func installGeminiExtension(l *Launch, dir string) error {
 	}
 	// A choice of extensions turns all others off.
 	if l.option("-e", "--extensions") >= 0 {
-		end := slices.Index(append(slices.Clone(l.Args), "--"), "--")
-		l.Args = slices.Insert(slices.Clone(l.Args), end, "--extensions="+geminiExtension)
+		l.addOption("--extensions=" + geminiExtension)
 	}
-	return l.Folder.write(extendedFile, nil)
+	return l.Folder.Write(extendedFile, nil)
 }
 
-// IsGeminiHook reports whether a line is Gemini CLI's call of guardrun's hook,
-// which goes through the bash on PATH like any command.
-func IsGeminiHook(line string) bool {
+// Intercept takes Gemini CLI's call of guardrun's hook, which goes through the bash on
+// PATH like any command.
+func (gemini) Intercept(line string) (Interception, error) {
 	program, ok := strings.CutSuffix(strings.TrimSuffix(strings.TrimSpace(line), " || exit 2"), " hook gemini")
 	program = strings.Trim(program, `'"`)
-	// Gemini CLI gives this variable to hooks alone.
-	return ok && os.Getenv("GEMINI_PROJECT_DIR") != "" && (line == extensionLine || program == "guardrun" || IsGuardrun(expandHome(program)))
+	switch {
+	case !ok || os.Getenv("GEMINI_PROJECT_DIR") == "": // only hooks get this variable
+	case line == extensionLine:
+		return HookCall, nil
+	case program != "guardrun" && !IsGuardrun(expandHome(program)):
+	default:
+		// This hook is from the user's settings, and a launch's extension answers the same call.
+		if f := launchdir.Of(os.Args[0]); f != "" && f.Has(extendedFile) {
+			return Handled, nil
+		}
+		return HookCall, nil
+	}
+	return NotIntercepted, nil
 }
 
-// Repeats reports whether such a line is from the user's settings, while the
-// launch's extension answers the same call.
-func (f Folder) Repeats(line string) bool {
-	_, err := os.Lstat(filepath.Join(string(f), extendedFile))
-	return f != "" && err == nil && line != extensionLine
-}
-
-// WriteMessage gives Gemini CLI a text to show to its user.
-func WriteMessage(text string, output io.Writer) error {
-	_, err := fmt.Fprintf(output, "%s\n", encode(map[string]string{"systemMessage": text}))
-	return err
+// Unwrap takes a subshell whose first line sets a trap.
+func (gemini) Unwrap(line string) (command, frame string, ok bool) {
+	if !strings.Contains(line, "' EXIT\n") {
+		return "", "", false
+	}
+	statements := parse(line)
+	i := slices.IndexFunc(statements, isSubshell)
+	if i < 0 {
+		return "", "", false
+	}
+	subshell := statements[i].Cmd.(*syntax.Subshell)
+	if len(subshell.Stmts) < 2 {
+		return "", "", false
+	}
+	if trap := words(line, subshell.Stmts[0]); len(trap) != 3 || trap[0] != "trap" {
+		return "", "", false
+	}
+	start, end := subshell.Stmts[0].End().Offset(), subshell.Rparen.Offset()
+	if start > end || int(end) > len(line) {
+		return "", "", false
+	}
+	return strings.TrimSpace(line[start:end]), line[:start] + "\n:\n" + line[end:], true
 }

@@ -1,127 +1,105 @@
 package agent
 
 import (
-	"bytes"
-	"cmp"
+	_ "embed"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/internal/agent/protocol"
+	"github.com/guardrun/guardrun/internal/agent/rawjson"
+	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/base/home"
+	"github.com/guardrun/guardrun/internal/base/quote"
 )
 
-// Hooked returns the agents whose events ReadEvent knows.
-func Hooked() []Name { return []Name{Claude, Codex, Gemini, Opencode, Pi, Copilot, Goose, Cursor} }
+// hookSeconds is how long an agent waits for the hook before it goes ahead
+// without. It is far longer than the hook waits for a person.
+const hookSeconds = 24 * 60 * 60
 
-// The events, by Claude Code's names, which most agents share.
-const (
-	eventStart     = "SessionStart"
-	eventBefore    = "PreToolUse"
-	eventRan       = "PostToolUse"
-	eventFailed    = "PostToolUseFailure"
-	eventAfter     = "PostToolBatch"
-	eventPrompt    = "UserPromptSubmit"
-	eventStop      = "Stop"
-	eventEnd       = "SessionEnd"
-	eventNotice    = "Notification"
-	eventInterrupt = "Interrupt"
-)
-
-// Phase says what an event is about.
-type Phase int
-
-// The phases.
-const (
-	BeforeCall   Phase = iota // a tool is about to be used
-	CallRan                   // a tool was used
-	AfterCalls                // some calls have ended, or were refused
-	BetweenTurns              // no call or question of an earlier turn is still open
-	Start                     // the model starts with no memory of earlier turns
-	Asking                    // the agent shows a dialog of its own
-)
-
-// An Event is what an agent tells its hook.
-type Event struct {
-	Phase   Phase
-	Session string
-	Helper  string // the subagent that makes the call, if the agent says
-	Mode    string // the agent's own permission mode, if it says
-	Dir     string // absolute, or "" if the agent gave none
-	Calls   []Call // exactly one for BeforeCall, CallRan and Asking
+// hookLine returns the shell line that runs an agent's hook. Only status 2 blocks
+// a call, so the line turns every failure into that, a missing or killed guardrun too.
+func (l *Launch) hookLine() string {
+	return quote.Word(l.Folder.Program()) + " hook " + l.Agent.Profile().Name + " || exit 2"
+}
+func (l *Launch) toolsUnguarded(cause, remedy string) error {
+	return hint.Wrap(fmt.Errorf("%s, so %s's tools would go around guardrun", cause, l.Agent.Profile().Name), remedy)
 }
 
-type rawCall struct {
-	ID    string          `json:"tool_use_id"`
-	Tool  string          `json:"tool_name"`
-	Input json.RawMessage `json:"tool_input"`
-	MCP   struct {
-		Server string `json:"server_name"`
-		Tool   string `json:"tool_name"`
-	} `json:"mcp_context"`
+// WriteAnswer sends the hook's answer. A question is an error where no dialog would
+// show it, because the agent would then run the call or hang.
+func WriteAnswer(a Adapter, event protocol.Event, answer protocol.Answer, output io.Writer) error {
+	if answer.Behavior == config.Ask && event.Phase != protocol.Asking && !a.HasDialog() {
+		return errors.New(a.Profile().Name + " cannot be given a question")
+	}
+	return a.Reply(event, answer).Print(output)
 }
 
-// A rawEvent has the fields of Claude Code's events.
-type rawEvent struct {
-	rawCall
-	Name    string                         `json:"hook_event_name"`
-	Session string                         `json:"session_id"`
-	Helper  string                         `json:"agent_id"`
-	Mode    string                         `json:"permission_mode"`
-	Source  string                         `json:"source"`
-	Dir     string                         `json:"cwd"`
-	Calls   []rawCall                      `json:"tool_calls"`
-	Details struct{ Type, Command string } `json:"details"`
+// rerouted returns the line that runs command through guardrun, given as the words
+// before -c. It starts with a quoted word, so that PowerShell, which the model may
+// name and which quotes differently, runs none of it.
+func rerouted(guardrun []string, command string) string {
+	var words []string
+	for _, word := range slices.Concat(guardrun, []string{"-c", command}) {
+		words = append(words, quote.Word(word))
+	}
+	return strings.Join(words, " ")
 }
 
-// ReadEvent reads the input of an agent's hook.
-func ReadEvent(name Name, input io.Reader) (Event, error) {
-	text, err := readBounded(input)
-	if err != nil {
-		return Event{}, err
-	}
-	raw, err := decodeEvent(name, bytes.TrimPrefix(text, []byte("\ufeff")))
-	if err != nil {
-		return Event{}, fmt.Errorf("the input is not a hook's JSON: %w", err)
-	}
-	if max(len(raw.Dir), len(raw.Session), len(raw.Name), len(raw.Helper)) > maxName {
-		return Event{}, fmt.Errorf("cwd, agent_id, session_id or hook_event_name is over %d KiB", maxName>>10)
-	}
-	if raw.Dir != "" && !filepath.IsAbs(raw.Dir) {
-		return Event{}, fmt.Errorf("cwd %q is not absolute", raw.Dir)
-	}
-	event := Event{Session: raw.Session, Helper: raw.Helper, Mode: raw.Mode, Dir: raw.Dir}
-	switch raw.Name {
-	case "", eventBefore:
-		call, err := readCall(name, raw.rawCall)
-		event.Calls = []Call{call}
-		return event, cmp.Or(err, call.checkSize())
-	case eventRan, eventFailed:
-		// A call that cannot be read was refused, so nothing waits for it.
-		call, _ := readCall(name, raw.rawCall)
-		event.Phase, event.Calls = CallRan, []Call{call}
-	case eventAfter:
-		if len(raw.Calls) > maxCalls {
-			return Event{}, tooLarge(fmt.Sprintf("the input has over %d calls", maxCalls))
+// CandidatePaths returns the absolute paths that an agent in dir may take a path
+// for. Any agent may expand ~, and drop .. before or after it follows a link.
+func CandidatePaths(a Adapter, dir, path string) (all []string) {
+	add := func(path string) {
+		if !filepath.IsAbs(path) {
+			path = dir + string(filepath.Separator) + path
 		}
-		event.Phase = AfterCalls
-		for _, c := range raw.Calls {
-			if call, err := readCall(name, c); err == nil {
-				event.Calls = append(event.Calls, call)
+		for _, path := range []string{filepath.Clean(path), path} {
+			if !slices.Contains(all, path) {
+				all = append(all, path)
 			}
 		}
-	case eventNotice:
-		event.Phase, event.Calls = Asking, []Call{{}}
-		if name == Gemini && raw.Details.Type == "exec" {
-			event.Calls[0] = Call{Kind: KindShell, Command: raw.Details.Command}
-		}
-	case eventPrompt, eventStop, eventInterrupt, eventEnd:
-		event.Phase = BetweenTurns
-	case eventStart:
-		if event.Phase = Start; strings.EqualFold(raw.Source, "resume") {
-			event.Phase = BetweenTurns
-		}
-	default:
-		return Event{}, fmt.Errorf("%q is not an event that comes before a tool, or another that the hook takes", raw.Name)
 	}
-	return event, nil
+	for _, path := range a.ExpandPath(dir, path) {
+		if path == "~" || strings.HasPrefix(path, "~/") {
+			add(home.Dir() + path[1:])
+		}
+		add(path)
+	}
+	return all
+}
+
+func fromFileURL(path string) string {
+	if address, err := url.Parse(path); err == nil && strings.HasPrefix(path, "file://") {
+		return address.Path
+	}
+	return path
+}
+
+// unquoted returns the JSON object that a JSON string holds, or else the value.
+func unquoted(value json.RawMessage) json.RawMessage {
+	var text string
+	if json.Unmarshal(value, &text) == nil && strings.HasPrefix(text, "{") && json.Valid([]byte(text)) {
+		return json.RawMessage(text)
+	}
+	return value
+}
+
+// sharedPlugin calls the hook from an agent that has plugins in place of hooks.
+//
+//go:embed plugin/hook.js
+var sharedPlugin string
+
+// writePlugin writes a JavaScript package with the agent's own part of the plugin,
+// and returns its folder.
+func (l *Launch) writePlugin(own string) (dir string, err error) {
+	text := fmt.Sprintf("const program = %s, agent = %s;\n%s%s", rawjson.Of(l.Folder.Program()), rawjson.Of(l.Agent.Profile().Name), sharedPlugin, own)
+	return l.Folder.Path("guardrun-plugin"), errors.Join(
+		l.Folder.Write("guardrun-plugin/package.json", []byte(`{"name":"guardrun","type":"module","main":"index.js"}`)),
+		l.Folder.Write("guardrun-plugin/index.js", []byte(text)))
 }

@@ -10,37 +10,38 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/internal/agent/protocol"
 	"github.com/guardrun/guardrun/internal/testkit/fuzztest"
 )
 
 var calls = []struct {
 	input string
-	want  Call
+	want  protocol.Call
 }{
-	{`{"tool_name":"Bash","tool_input":{"command":"ls"}}`, Call{Kind: KindShell, Command: "ls"}},
-	{"\ufeff{\"tool_name\":\"Bash\",\r\n\"tool_input\":{\"command\":\"ls\"}}\r\n", Call{Kind: KindShell, Command: "ls"}},
-	{`{"tool_name":"Bash","tool_input":{"command":"rm x","COMMAND":"ls","dir_path":"/tmp"}}`, Call{Kind: KindShell, Command: "rm x"}},
-	{`{"tool_name":"Bash","tool_input":{"command":"make","run_in_background":true}}`, Call{Kind: KindShell, Command: "make", Background: true}},
-	{`{"tool_name":"Monitor","tool_input":{"command":"tail -f log"}}`, Call{Kind: KindShell, Command: "tail -f log", Background: true}},
+	{`{"tool_name":"Bash","tool_input":{"command":"ls"}}`, protocol.Call{Kind: protocol.KindShell, Command: "ls"}},
+	{"\ufeff{\"tool_name\":\"Bash\",\r\n\"tool_input\":{\"command\":\"ls\"}}\r\n", protocol.Call{Kind: protocol.KindShell, Command: "ls"}},
+	{`{"tool_name":"Bash","tool_input":{"command":"rm x","COMMAND":"ls","dir_path":"/tmp"}}`, protocol.Call{Kind: protocol.KindShell, Command: "rm x"}},
+	{`{"tool_name":"Bash","tool_input":{"command":"make","run_in_background":true}}`, protocol.Call{Kind: protocol.KindShell, Command: "make", Background: true}},
+	{`{"tool_name":"Monitor","tool_input":{"command":"tail -f log"}}`, protocol.Call{Kind: protocol.KindShell, Command: "tail -f log", Background: true}},
 	{
 		`{"tool_name":"run_shell_command","tool_input":{"command":"ls","dir_path":"sub"}}`,
-		Call{Kind: KindShell, Command: "ls", Dir: "sub"},
+		protocol.Call{Kind: protocol.KindShell, Command: "ls", Dir: "sub"},
 	},
-	{`{"tool_name":"NotebookEdit","tool_input":{"notebook_path":"a.ipynb"}}`, Call{Kind: KindFile, Uses: []Use{{"Edit", "a.ipynb"}}}},
-	{`{"tool_name":"Grep","tool_input":{"pattern":"x"}}`, Call{Kind: KindFile, Uses: []Use{{"Read", ""}}}},
-	{`{"tool_name":"replace","tool_input":{"file_path":"a"}}`, Call{Kind: KindFile, Uses: []Use{{"Edit", "a"}}}},
+	{`{"tool_name":"NotebookEdit","tool_input":{"notebook_path":"a.ipynb"}}`, protocol.Call{Kind: protocol.KindFile, Uses: []protocol.Use{{Tool: "Edit", Arg: "a.ipynb"}}}},
+	{`{"tool_name":"Grep","tool_input":{"pattern":"x"}}`, protocol.Call{Kind: protocol.KindFile, Uses: []protocol.Use{{Tool: "Read", Arg: ""}}}},
+	{`{"tool_name":"replace","tool_input":{"file_path":"a"}}`, protocol.Call{Kind: protocol.KindFile, Uses: []protocol.Use{{Tool: "Edit", Arg: "a"}}}},
 	{
 		`{"tool_name":"apply_patch","tool_input":{"command":"*** Begin Patch\r\n*** Add File: a b\r\n+*** Add File: text\n  *** Update File: c\n*** Move to: ../d\n*** Delete File: e \n*** End Patch"}}`,
-		Call{Kind: KindFile, Uses: []Use{{"Write", "a b"}, {"Edit", "c"}, {"Move", "c"}, {"Write", "../d"}, {"Delete", "e"}}},
+		protocol.Call{Kind: protocol.KindFile, Uses: []protocol.Use{{Tool: "Write", Arg: "a b"}, {Tool: "Edit", Arg: "c"}, {Tool: "Move", Arg: "c"}, {Tool: "Write", Arg: "../d"}, {Tool: "Delete", Arg: "e"}}},
 	},
-	{`{"tool_name":"mcp__db__run_query","tool_input":"text"}`, Call{Kind: KindMCP, Uses: []Use{{Tool: "mcp__db__run_query"}}}},
-	{`{"tool_name":"mcp_db_run_query"}`, Call{Kind: KindMCP, Uses: []Use{{Tool: "mcp__db__run_query"}}}},
+	{`{"tool_name":"mcp__db__run_query","tool_input":"text"}`, protocol.Call{Kind: protocol.KindMCP, Uses: []protocol.Use{{Tool: "mcp__db__run_query"}}}},
+	{`{"tool_name":"mcp_db_run_query"}`, protocol.Call{Kind: protocol.KindMCP, Uses: []protocol.Use{{Tool: "mcp__db__run_query"}}}},
 	{
 		`{"tool_name":"mcp_my_db_query","mcp_context":{"server_name":"my_db","tool_name":"query"}}`,
-		Call{Kind: KindMCP, Uses: []Use{{Tool: "mcp__my_db__query"}}},
+		protocol.Call{Kind: protocol.KindMCP, Uses: []protocol.Use{{Tool: "mcp__my_db__query"}}},
 	},
-	{`{"tool_name":"WebFetch","tool_input":{"url":"https://a@example.com:8443/x"}}`, Call{Uses: []Use{{"WebFetch", "domain:example.com"}}}},
-	{`{"tool_name":"TodoWrite","tool_input":{"todos":[]}}`, Call{Uses: []Use{{Tool: "TodoWrite"}}}},
+	{`{"tool_name":"WebFetch","tool_input":{"url":"https://a@example.com:8443/x"}}`, protocol.Call{Uses: []protocol.Use{{Tool: "WebFetch", Arg: "domain:example.com"}}}},
+	{`{"tool_name":"TodoWrite","tool_input":{"todos":[]}}`, protocol.Call{Uses: []protocol.Use{{Tool: "TodoWrite"}}}},
 }
 
 var badEvents = map[string]string{
@@ -61,41 +62,42 @@ var badEvents = map[string]string{
 
 func TestReadEvent(t *testing.T) {
 	for _, c := range calls {
-		event, err := ReadEvent(Claude, strings.NewReader(c.input))
-		if diff := cmp.Diff(Event{Calls: []Call{c.want}}, event, cmpopts.IgnoreFields(Call{}, "Input")); err != nil || diff != "" {
+		event, err := protocol.ReadEvent(claude{}, strings.NewReader(c.input))
+		if diff := cmp.Diff(protocol.Event{Calls: []protocol.Call{c.want}}, event, cmpopts.IgnoreFields(protocol.Call{}, "Input")); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", c.input, err, diff)
 		}
 	}
 	for input, want := range badEvents {
-		if _, err := ReadEvent(Claude, strings.NewReader(input)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := protocol.ReadEvent(claude{}, strings.NewReader(input)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", input, err, want)
 		}
 	}
 }
 
 func TestAnswerForms(t *testing.T) {
+	t.Setenv("CLAUDE_CODE_SESSION_ATTENDED", "1")
 	const specific = `{"hookSpecificOutput":{"hookEventName":"PreToolUse",`
 	for _, c := range []struct {
-		name   Name
-		answer Answer
+		agent  Adapter
+		answer protocol.Answer
 		want   string
 	}{
-		{Claude, Answer{}, `{}`},
-		{Claude, Answer{Behavior: config.Ask, Reason: `a "b"`}, specific + `"permissionDecision":"ask","permissionDecisionReason":"a \"b\""}}`},
-		{Gemini, Answer{Behavior: config.Deny, Reason: "no"}, `{"decision":"deny","reason":"no"}`},
-		{Codex, Answer{Behavior: config.Allow}, `{}`},
+		{claude{}, protocol.Answer{}, `{}`},
+		{claude{}, protocol.Answer{Behavior: config.Ask, Reason: `a "b"`}, specific + `"permissionDecision":"ask","permissionDecisionReason":"a \"b\""}}`},
+		{gemini{}, protocol.Answer{Behavior: config.Deny, Reason: "no"}, `{"decision":"deny","reason":"no"}`},
+		{codex{}, protocol.Answer{Behavior: config.Allow}, `{}`},
 		{
-			Codex, Answer{Behavior: config.Allow, Command: "x"},
+			codex{}, protocol.Answer{Behavior: config.Allow, Input: json.RawMessage(`{"command":"x"}`)},
 			specific + `"permissionDecision":"allow","permissionDecisionReason":"guardrun","updatedInput":{"command":"x"}}}`,
 		},
 		// Codex would run the command, and Gemini CLI might hang.
-		{Codex, Answer{Behavior: config.Ask}, ""},
-		{Gemini, Answer{Behavior: config.Ask}, ""},
+		{codex{}, protocol.Answer{Behavior: config.Ask}, ""},
+		{gemini{}, protocol.Answer{Behavior: config.Ask}, ""},
 	} {
 		var out bytes.Buffer
-		err := c.answer.Write(c.name, &out)
+		err := WriteAnswer(c.agent, protocol.Event{}, c.answer, &out)
 		if got := strings.TrimSpace(out.String()); got != c.want || (err != nil) != (c.want == "") {
-			t.Errorf("%s %+v: got %s, %v; want %s", c.name, c.answer, got, err, c.want)
+			t.Errorf("%s %+v: got %s, %v; want %s", c.agent.Profile().Name, c.answer, got, err, c.want)
 		}
 	}
 }
@@ -112,22 +114,22 @@ func FuzzHookInput(f *testing.F) {
 	}
 	f.Add(`{"hook_event_name":"PostToolBatch","tool_calls":[{"tool_name":"Bash","tool_input":{"command":"echo 'a'"}},{}]}`)
 	f.Fuzz(func(t *testing.T, input string) {
-		event, err := ReadEvent(Claude, strings.NewReader(input))
-		if err != nil || event.Phase == CallRan {
+		event, err := protocol.ReadEvent(claude{}, strings.NewReader(input))
+		if err != nil || event.Phase == protocol.CallRan {
 			return
 		}
-		if event.Phase == BeforeCall && len(event.Calls) != 1 {
+		if event.Phase == protocol.BeforeCall && len(event.Calls) != 1 {
 			t.Fatalf("%d calls", len(event.Calls))
 		}
 		for _, call := range event.Calls {
-			if isShell := call.Kind == KindShell; isShell == (call.Command == "") || isShell != (len(call.Uses) == 0) {
+			if isShell := call.Kind == protocol.KindShell; isShell == (call.Command == "") || isShell != (len(call.Uses) == 0) {
 				t.Fatalf("nothing to judge in %+v", call)
 			}
-			if call.Kind != KindShell {
+			if call.Kind != protocol.KindShell {
 				continue
 			}
 			var out bytes.Buffer
-			if err := (Answer{Behavior: config.Deny, Reason: call.Command}).Write(Codex, &out); err != nil || !json.Valid(out.Bytes()) {
+			if err := WriteAnswer(codex{}, event, protocol.Answer{Behavior: config.Deny, Reason: call.Command}, &out); err != nil || !json.Valid(out.Bytes()) {
 				t.Fatalf("answer %q: %v", out.String(), err)
 			}
 			if wrapped, ok := Unwrap(claudeLine("true", call.Command)); ok && wrapped.Command != call.Command {

@@ -12,25 +12,15 @@ import (
 // tells a command that it runs under launch.
 const StartVariable = "GUARDRUN_LAUNCHED_IN"
 
-// The files and folders of a project from which agents take programs to run outside
-// the sandbox: hooks, MCP servers, plugins, and the skills and subagents that can
-// declare those. Claude Code and Gemini CLI keep worktrees beside theirs.
-const (
-	claudeSettings = ".mcp.json .claude/settings.json .claude/settings.local.json .claude/hooks .claude/skills .claude/agents .claude/commands .claude/plugins"
-	geminiSettings = ".gemini/settings.json .gemini/.env .gemini/hooks .gemini/extensions .gemini/agents .gemini/policies"
-	otherSettings  = ".codex .agents/plugins .opencode opencode.json opencode.jsonc .pi .aider.conf.yml " +
-		".cursor/hooks.json .cursor/hooks .cursor/mcp.json .cursor/cli.json .github/hooks .github/mcp.json .github/copilot"
-)
-
-// ProjectSettings returns the paths of those that an agent reads when it starts in
-// a folder of the project: there, and in each folder up to the project's.
+// ProjectSettings returns the paths of the Profile.Settings that any agent reads when it
+// starts in a folder of the project: there, and in each folder up to the project's.
 func ProjectSettings(project, start string) (list []string) {
 	if !paths.Within(start, project) {
 		start = project
 	}
 	for dir := range paths.Upward(start) {
 		if paths.Within(dir, project) {
-			list = below(list, dir, claudeSettings+" "+geminiSettings+" "+otherSettings)
+			list = below(list, dir, collect(func(p Profile) string { return p.Settings }))
 		}
 	}
 	return list
@@ -44,18 +34,22 @@ func ClosedSettings(project string) []string {
 		return nil
 	}
 	list := ProjectSettings(project, start)
-	for _, own := range [][2]string{{".claude", claudeSettings}, {".gemini", geminiSettings}} {
-		dir := filepath.Join(project, own[0], "worktrees")
+	for _, a := range All() {
+		p := a.Profile()
+		if p.Worktrees == "" {
+			continue
+		}
+		dir := filepath.Join(project, p.Worktrees)
 		worktrees, _ := os.ReadDir(dir)
 		for _, worktree := range worktrees {
-			list = below(list, filepath.Join(dir, worktree.Name()), own[1])
+			list = below(list, filepath.Join(dir, worktree.Name()), strings.Fields(p.Settings))
 		}
 	}
 	return list
 }
 
-func below(list []string, dir, names string) []string {
-	for name := range strings.FieldsSeq(names) {
+func below(list []string, dir string, names []string) []string {
+	for _, name := range names {
 		list = append(list, filepath.Join(dir, name))
 	}
 	return list

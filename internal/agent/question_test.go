@@ -16,17 +16,17 @@ func TestQuestions(t *testing.T) {
 	q := Questions{"/project", "one"}
 	post := func(q Questions, command, id string) {
 		t.Helper()
-		if err := q.Post(command, id); err != nil {
+		if err := q.Post(command, id, ""); err != nil {
 			t.Fatal(err)
 		}
 	}
 	post(q, "rm x", "dec_1")
 	for _, other := range []Questions{{"/project", "two"}, {"/project", ""}, {"/other", "one"}} {
-		if _, ok := other.Take("rm x"); ok || len(other.TakeAll()) > 0 {
+		if _, _, ok := other.Take("rm x"); ok || len(other.TakeAll()) > 0 {
 			t.Errorf("%+v took the question", other)
 		}
 	}
-	if _, ok := q.Take("rm x "); ok {
+	if _, _, ok := q.Take("rm x "); ok {
 		t.Error("another command took the question")
 	}
 
@@ -34,7 +34,7 @@ func TestQuestions(t *testing.T) {
 	var taken atomic.Int32
 	for range 8 {
 		takers.Go(func() {
-			if id, ok := q.Take("rm x"); ok && id == "dec_1" {
+			if id, _, ok := q.Take("rm x"); ok && id == "dec_1" {
 				taken.Add(1)
 			}
 		})

@@ -26,7 +26,7 @@ func TestUnwrap(t *testing.T) {
 		if got, ok := Unwrap(claudeLine("a || b", command)); !ok || got.Command != command || got.Frame != "a || b && eval : < /dev/null && pwd -P >| /tmp/cwd" {
 			t.Errorf("Claude Code's %q: got %+v, %t", command, got, ok)
 		}
-		if got, ok := Unwrap(geminiLine(command)); !ok || got != (Wrapped{Gemini, command, geminiLine(":")}) {
+		if got, ok := Unwrap(geminiLine(command)); !ok || got != (Wrapped{gemini{}, command, geminiLine(":")}) {
 			t.Errorf("Gemini CLI's %q: got %+v, %t", command, got, ok)
 		}
 	}
@@ -44,12 +44,12 @@ func TestUnwrap(t *testing.T) {
 	}
 }
 
-func TestCodexLineKeepsTheCommand(t *testing.T) {
+func TestReroutedLineKeepsTheCommand(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("there is no sh")
 	}
 	for _, command := range commands {
-		got, err := exec.Command("/bin/sh", "-c", CodexLine([]string{"printf", "%s|%s"}, command)).Output()
+		got, err := exec.Command("/bin/sh", "-c", rerouted([]string{"printf", "%s|%s"}, command)).Output()
 		if err != nil || string(got) != "-c|"+command {
 			t.Errorf("%q: got %q, %v", command, got, err)
 		}
@@ -61,7 +61,7 @@ func TestSnapshot(t *testing.T) {
 	dir := filepath.Join(os.Getenv("CLAUDE_CONFIG_DIR"), "shell-snapshots")
 	path := filepath.Join(dir, "snapshot-bash-1.sh")
 	assignment := "SNAPSHOT_FILE=" + quote.Word(path)
-	if got := ClaudeSnapshot("\n  echo start\n  " + assignment + "\n  alias >> \"$SNAPSHOT_FILE\"\n"); got != path {
+	if got := claudeSnapshot("\n  echo start\n  " + assignment + "\n  alias >> \"$SNAPSHOT_FILE\"\n"); got != path {
 		t.Fatalf("got %q, want %q", got, path)
 	}
 	for _, line := range []string{
@@ -69,20 +69,26 @@ func TestSnapshot(t *testing.T) {
 		assignment + " cat", "SNAPSHOT_FILE=", "SNAPSHOT_FILE=" + quote.Word(dir+"/../snapshot-1.sh"),
 		"SNAPSHOT_FILE=" + quote.Word(dir+"/link/../snapshot-1.sh"), "SNAPSHOT_FILE=" + quote.Word(filepath.Join(dir, "settings.json")),
 	} {
-		if got := ClaudeSnapshot(line); got != "" {
+		if got := claudeSnapshot(line); got != "" {
 			t.Errorf("%q: got %q", line, got)
 		}
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		t.Fatal(err)
 	}
-	if first, second := StartSnapshot(path), StartSnapshot(path); first != nil || second == nil {
+	_, first := claude{}.Intercept(assignment)
+	_, second := claude{}.Intercept(assignment)
+	if first != nil || second == nil {
 		t.Errorf("got %v then %v, want only the first to make the file", first, second)
 	}
 }
 
-func TestIsGeminiHook(t *testing.T) {
-	if IsGeminiHook("guardrun hook gemini") {
+func TestGeminiHookIsIntercepted(t *testing.T) {
+	isHook := func(line string) bool {
+		got, _ := gemini{}.Intercept(line)
+		return got == HookCall
+	}
+	if isHook("guardrun hook gemini") {
 		t.Error("a command was taken for a hook")
 	}
 	t.Setenv("GEMINI_PROJECT_DIR", "/project")
@@ -91,7 +97,7 @@ func TestIsGeminiHook(t *testing.T) {
 		"guardrun hook gemini": true, quote.Word(self) + " hook gemini || exit 2": true,
 		"./guardrun hook gemini": false, "ls; guardrun hook gemini": false, "guardrun hook gemini; ls": false, "guardrun hook claude": false,
 	} {
-		if IsGeminiHook(line) != want {
+		if isHook(line) != want {
 			t.Errorf("%q: want %t", line, want)
 		}
 	}

@@ -16,8 +16,8 @@ import (
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/gate"
+	"github.com/guardrun/guardrun/internal/agent"
 	"github.com/guardrun/guardrun/internal/state/audit"
-	"github.com/guardrun/guardrun/internal/state/session"
 )
 
 // Timeout is how long a question waits for its answer.
@@ -87,7 +87,7 @@ func askUntil(r Request, deadline time.Time) Answer {
 	}
 	q := newQuestion(r, deadline)
 	by, ask := route(r.Asker)
-	if by == ByConsole && (r.Launched || session.AgentCalling()) && hasTwin(q) {
+	if by == ByConsole && (r.Launched || agent.Calling()) && hasTwin(q) {
 		return Answer{Outcome: audit.Unavailable, Why: errTwin.Error()}
 	}
 	q.callerGone = watchCaller(r)
@@ -120,7 +120,7 @@ func route(asker config.Asker) (by string, ask func(*question) (reply, error)) {
 	case asker == config.AskConsole:
 		return "", nobody(errNoConsole)
 	// A model can type into a terminal that its agent made.
-	case isTerminal(os.Stdin) && isTerminal(os.Stderr) && !session.AgentCalling():
+	case isTerminal(os.Stdin) && isTerminal(os.Stderr) && !agent.Calling():
 		return ByTerminal, askTerminal
 	}
 	return "", nobody(errNobody)

@@ -1,3 +1,5 @@
+//go:build unix
+
 package launch
 
 import (
@@ -14,7 +16,7 @@ import (
 	"github.com/guardrun/guardrun/internal/pipeline"
 )
 
-// fingerprints stand for the files of the agents' project settings, by their paths
+// fingerprints are digests of the files of the agents' project settings, by their paths
 // in the project. They show a change whoever has made it, and with undo off too.
 type fingerprints map[string]string
 
@@ -28,7 +30,7 @@ func fingerprint(s *pipeline.Setup) fingerprints {
 			case len(found) >= maxFiles:
 				return fs.SkipAll
 			case err != nil:
-			case entry.Name() == "node_modules" && entry.IsDir(): // opencode fills it at each start
+			case entry.Name() == "node_modules" && entry.IsDir(): // an agent may install its plugins at each start
 				return fs.SkipDir
 			case !entry.IsDir():
 				found[paths.Below(top, s.Project.Dir)+path[len(real):]] = fingerprintOf(path)

@@ -1,4 +1,5 @@
-// Package launch starts an agent whose commands go through guardrun.
+//go:build unix
+
 package launch
 
 import (
@@ -7,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"runtime"
 	"slices"
 	"time"
 
@@ -15,41 +15,41 @@ import (
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/internal/agent"
+	"github.com/guardrun/guardrun/internal/agent/launchdir"
 	"github.com/guardrun/guardrun/internal/base/exit"
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/notice"
 	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/base/process"
 	"github.com/guardrun/guardrun/internal/pipeline"
 	"github.com/guardrun/guardrun/internal/setting"
-	"github.com/guardrun/guardrun/internal/state/session"
 	"github.com/guardrun/guardrun/sandbox"
+	"github.com/guardrun/guardrun/sandbox/policy"
 )
 
 // Run runs the agent that argv names to its end, and returns its status.
 func Run(o setting.Given, argv []string) error {
-	switch {
-	case runtime.GOOS == "windows":
-		return hint.Wrap(errors.New("launch needs a sandbox, and Windows has none"), "put guardrun hook AGENT in the agent's settings, or use WSL 2")
-	case sandbox.Confined():
+	if sandbox.Confined() {
 		return hint.Wrap(errors.New("launch cannot work inside guardrun's sandbox"), "start the program directly: it is confined already")
 	}
 	path, err := exec.LookPath(argv[0])
 	if err != nil {
 		return exit.With(exit.NotFound, hint.Wrap(err, "install it, or give its path"))
 	}
-	l := agent.Launch{Path: path, Args: argv[1:], Env: os.Environ(), Terminal: term.IsTerminal(int(os.Stdin.Fd()))}
+	l := agent.NewLaunch(path, argv[1:])
+	l.Terminal = term.IsTerminal(int(os.Stdin.Fd()))
 	named := o.Text("session") != ""
 	o = o.With("session", cmp.Or(o.Text("session"), fmt.Sprintf("%s-%s-%d", l.Name(), time.Now().Format("20060102-150405"), os.Getpid())))
-	terms, err := l.Survey()
+	choices, err := l.Agent.Inspect(l)
 	if err != nil {
 		return err
 	}
-	attended := l.Terminal && term.IsTerminal(int(os.Stderr.Fd())) && !session.AgentCalling()
-	s, err := prepare(o, terms, attended)
+	attended := l.Terminal && term.IsTerminal(int(os.Stderr.Fd())) && !agent.Calling()
+	s, err := prepare(o, choices, attended)
 	if err != nil {
 		return err
 	}
-	if err := takeRules(s, l.RuleFiles(s.Project.Dir), attended); err != nil {
+	if err := importRules(s, l.Agent.RuleFiles(l, s.Project.Dir), attended); err != nil {
 		return err
 	}
 
@@ -62,20 +62,20 @@ func Run(o setting.Given, argv []string) error {
 	if s.Settings.Workspace != config.WorkspaceFull && s.Roots.Allows(paths.Real(l.Binary)) {
 		notice.Say("warning: a command could replace "+l.Binary+", and so guardrun itself", "install it outside the writable folders")
 	}
-	if l.Folder, err = agent.NewFolder(l.Binary, l.Env); err != nil {
+	if l.Folder, err = launchdir.New(l.Binary, l.Env); err != nil {
 		return fmt.Errorf("the links for the agent: %w", err)
 	}
-	if err := l.Wire(); err != nil {
+	if err := l.Agent.Configure(l); err != nil {
 		l.Folder.End()
 		return err
 	}
-	open(s, l.Name())
+	sayMode(s, l.Name(), l.Agent.Profile())
 	if l.Notice != nil {
 		notice.Warn(l.Notice)
 	}
 
 	if !named {
-		if err := l.Folder.LetResume(); err != nil {
+		if err := l.Folder.AllowResume(); err != nil {
 			return err
 		}
 	}
@@ -83,7 +83,9 @@ func Run(o setting.Given, argv []string) error {
 	current := func() string { return cmp.Or(l.Folder.Session(), first) }
 	stop := watch(s.Project.Dir, current)
 	r := run{l.Name(), time.Now(), fingerprint(s)}
-	outcome, err := l.Run(argv[0])
+	// Environ keeps only the last entry of each name.
+	env := (&exec.Cmd{Env: l.Env}).Environ()
+	outcome, err := process.Run(policy.Command{Path: l.Path, Args: slices.Concat(argv[:1], l.Args), Env: env})
 	stop()
 	s.Session = current()
 	l.Folder.End()
@@ -95,7 +97,7 @@ func Run(o setting.Given, argv []string) error {
 }
 
 // prepare settles trust, and makes sure that the agent's commands can run.
-func prepare(o setting.Given, terms agent.Terms, attended bool) (*pipeline.Setup, error) {
+func prepare(o setting.Given, choices agent.Choices, attended bool) (*pipeline.Setup, error) {
 	s, err := pipeline.Load(o)
 	if err != nil {
 		return nil, err
@@ -114,7 +116,7 @@ func prepare(o setting.Given, terms agent.Terms, attended bool) (*pipeline.Setup
 	default:
 		notice.Say("the project is not trusted, so every command will need approval", "run guardrun trust, or launch with --trust")
 	}
-	if s, err = pipeline.Load(uphold(s, terms)); err != nil {
+	if s, err = pipeline.Load(applyChoices(s, choices)); err != nil {
 		return nil, err
 	}
 	plan, err := s.Choose()
@@ -131,4 +133,32 @@ func pinned(s *pipeline.Setup) ([]string, error) {
 	// Trust is stored by now, and guardrun untrust must be able to end it.
 	variables, err := o.With("trust", "false").Environ()
 	return slices.Concat(os.Environ(), variables, []string{agent.StartVariable + "=" + s.Dir}), err
+}
+
+// sayMode says which mode applies, and what becomes of the agent's own questions.
+func sayMode(s *pipeline.Setup, name string, profile agent.Profile) {
+	mode := s.Settings.Mode
+	meaning := map[config.Mode]string{
+		config.ModePlan:        "commands only read",
+		config.ModeDefault:     "reading and git run, and the rest asks",
+		config.ModeAcceptEdits: "reading, git and edits run, and the rest asks",
+		config.ModeAuto:        "routine work runs, and what is risky or unknown asks",
+		config.ModeReversible:  "what can be undone runs, and the rest asks",
+		config.ModeBypass:      "all that is not denied runs without a question",
+	}
+	text := meaning[mode]
+	if mode == config.ModeReversible {
+		if obstacle := s.HoldObstacle(); obstacle != nil {
+			text = fmt.Sprintf("here it asks as auto does (%v)", obstacle)
+		}
+	}
+	if s.Settings.Automagic {
+		text += "; automagic answers yes"
+	}
+	notice.Say(fmt.Sprintf("%s runs in %s mode: %s", name, mode, text), "")
+	if profile.SkipsOwnQuestion {
+		notice.Say("a command that guardrun allows skips "+name+"'s own question", "")
+	} else if profile.KeepsOwnQuestion {
+		notice.Say(name+" still asks what its own settings tell it to", "")
+	}
 }

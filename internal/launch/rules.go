@@ -1,10 +1,11 @@
+//go:build unix
+
 package launch
 
 import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/internal/agent"
@@ -16,19 +17,20 @@ import (
 	"github.com/guardrun/guardrun/internal/state/session"
 )
 
-// takeRules offers to import the agent's rules that guardrun lacks, once for each
-// set of them. The limits among those that would lapse hold for the session anyway.
-func takeRules(s *pipeline.Setup, files []agent.RuleFile, attended bool) error {
+// importRules offers to import the agent's rules that guardrun lacks, once for each
+// set of them. Deny and ask rules that the agent can no longer apply hold for the
+// session, imported or not.
+func importRules(s *pipeline.Setup, files []agent.RuleFile, attended bool) error {
 	for _, file := range files {
-		if file.Err != nil && file.Lapses {
+		if file.Err != nil && file.Bypassed {
 			return file.Err
 		} else if file.Err != nil {
 			continue // it has no rules, or the agent will say what is wrong with it
 		}
-		rules := lacking(s, file.Rules)
+		rules := missingRules(s, file.Rules)
 		unseen := session.Once("import", fmt.Sprint(attended, s.Settings.Trusted, file.Path, rules, file.Skipped))
 		for _, text := range file.Skipped {
-			if limitLapses := file.Lapses && !strings.Contains(text, `decision="allow"`); limitLapses || unseen && attended {
+			if limitLost := file.Bypassed && !slices.Contains(file.SkippedAllows, text); limitLost || unseen && attended {
 				notice.Say("not taken from "+file.Path+": "+text, "")
 			}
 		}
@@ -40,7 +42,7 @@ func takeRules(s *pipeline.Setup, files []agent.RuleFile, attended bool) error {
 			notice.Say("saved in "+s.Place().File(file.Scope), "")
 			continue
 		}
-		if delete(rules, string(config.Allow)); file.Lapses && len(rules) > 0 {
+		if delete(rules, string(config.Allow)); file.Bypassed && len(rules) > 0 {
 			if err := s.Place().AddRules(setting.Session, rules); err != nil {
 				return fmt.Errorf("the rules of %s: %w", file.Path, err)
 			}
@@ -49,7 +51,7 @@ func takeRules(s *pipeline.Setup, files []agent.RuleFile, attended bool) error {
 	return nil
 }
 
-func lacking(s *pipeline.Setup, rules setting.Rules) setting.Rules {
+func missingRules(s *pipeline.Setup, rules setting.Rules) setting.Rules {
 	left := setting.Rules{}
 	for list, texts := range rules {
 		for _, text := range texts {
@@ -65,7 +67,7 @@ func offerRules(file agent.RuleFile, rules setting.Rules, attended bool) bool {
 	message := file.Path + " has rules that guardrun lacks"
 	switch {
 	case attended:
-	case file.Lapses:
+	case file.Bypassed:
 		notice.Say(message+"; those that forbid or prompt hold for this run", "to import them all, launch it once from a terminal")
 		return false
 	default:

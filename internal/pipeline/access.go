@@ -17,8 +17,8 @@ import (
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 
-// stakes returns what a question says about the files that a request endangers.
-func (s *Setup) stakes(r Request) string {
+// Stakes returns what a question says about the files that a request endangers.
+func (s *Setup) Stakes(r Request) string {
 	spec := s.Keeping(r.Text)
 	undo := stakes.Undo{MaxSize: spec.Store.MaxSize, MaxCopy: spec.Store.MaxCopy, Supervised: r.Level == string(config.LevelSupervised)}
 	// Without a level, a shell command runs where guardrun does not see it.

@@ -22,7 +22,7 @@ func (s *Setup) ask(trail *audit.Trail, id string, r Request) error {
 	}
 	answer := approval.Ask(approval.Request{
 		ID: id, Session: s.Session, Project: s.Project.Dir, Dir: s.Dir, Text: r.Text, Verdict: r.Verdict, Asker: s.Settings.Ask,
-		Stakes: s.stakes(r), Launched: os.Getenv(agent.StartVariable) != "",
+		Stakes: s.Stakes(r), Launched: os.Getenv(agent.StartVariable) != "",
 	})
 	rules := r.Verdict.Remember
 	if answer.Prefix {

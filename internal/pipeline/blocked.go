@@ -90,7 +90,7 @@ func Allow(id string, scope setting.Scope, out io.Writer) error {
 	place := record.Place()
 	guarded := protected.New(roots.New(roots.Project{}, vocab.WorkspaceWrite, nil), agent.Sourced(), nil)
 	if place.Project != "" {
-		s, err := loadIn(place.Project, setting.Given{}.With("project", place.Project))
+		s, err := LoadIn(place.Project, setting.Given{}.With("project", place.Project))
 		if err != nil {
 			return err
 		}

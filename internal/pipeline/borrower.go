@@ -23,7 +23,7 @@ func (s *Setup) borrower(v gate.Verdict, file string) string {
 		return ""
 	}
 	// Code in a command's words or on its input is the model's, and may print the file.
-	if words, _ := agent.Alone(active[0].Text); active[0].Class == gate.ClassUnknown && (words == nil || program.Describe(shell.Words(words...), nil).Known) {
+	if words, _ := agent.SimpleCommand(active[0].Text); active[0].Class == gate.ClassUnknown && (words == nil || program.Describe(shell.Words(words...), nil).Known) {
 		return ""
 	}
 	// A command that has the file was not the one to ask for it: its hook was.

@@ -12,18 +12,18 @@ import (
 	"github.com/guardrun/guardrun/internal/state/audit"
 )
 
-// openTrail returns the session's audit trail, or nil if audit is off.
-func (s *Setup) openTrail() *audit.Trail {
+// OpenTrail returns the session's audit trail, or nil if audit is off.
+func (s *Setup) OpenTrail() *audit.Trail {
 	if !s.Settings.Audit {
 		return nil
 	}
 	return audit.Open(s.Session, s.Settings.AuditLog, notice.Warn)
 }
 
-// decide records a request, and asks about it if its verdict says so. It returns
+// Decide records a request, and asks about it if its verdict says so. It returns
 // the decision's id, and a refusal unless the request may go ahead.
-func (s *Setup) decide(trail *audit.Trail, r Request) (id string, err error) {
-	id = s.record(trail, r)
+func (s *Setup) Decide(trail *audit.Trail, r Request) (id string, err error) {
+	id = s.Record(trail, r)
 	switch r.Verdict.Behavior {
 	case config.Allow:
 		return id, nil
@@ -34,8 +34,8 @@ func (s *Setup) decide(trail *audit.Trail, r Request) (id string, err error) {
 	}
 }
 
-// record writes a request's decision, and returns its id.
-func (s *Setup) record(trail *audit.Trail, r Request) string {
+// Record writes a request's decision, and returns its id.
+func (s *Setup) Record(trail *audit.Trail, r Request) string {
 	return trail.Decision(audit.Decision{
 		Tool: r.Tool, Principal: r.Verdict.Principal, Behavior: r.Verdict.Behavior, Mode: string(s.Settings.Mode),
 		Cwd: s.Dir, Reason: r.Verdict.Reason, Source: string(r.Verdict.Source), Level: r.Level,

@@ -7,5 +7,5 @@
 //	the hook               judge, decide, answer the agent
 //	check                  judge
 //
-// Setup.decide records a request and asks about it; Setup.run confines it.
+// Setup.Decide records a request and asks about it; Setup.run confines it.
 package pipeline

@@ -18,8 +18,9 @@ func (s *Setup) HoldObstacle() error {
 	return s.storeObstacle()
 }
 
-// withdrawPromise is for a command that will not run in guardrun's sandbox.
-func (s *Setup) withdrawPromise() (err error) {
+// WithoutSandbox makes Judge assume that a command runs unconfined, where reversible
+// mode cannot undo it.
+func (s *Setup) WithoutSandbox() (err error) {
 	if s.keeps {
 		s.keeps = false
 		s.Gate, err = gate.New(s.gatePolicy())

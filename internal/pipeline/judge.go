@@ -9,13 +9,14 @@ import (
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/gate"
 	"github.com/guardrun/guardrun/internal/agent"
+	"github.com/guardrun/guardrun/internal/agent/protocol"
 	"github.com/guardrun/guardrun/internal/base/quote"
 )
 
 // A Call is what a caller wants done: the uses of a tool, else an argument list,
 // else a line of shell.
 type Call struct {
-	Uses []agent.Use
+	Uses []protocol.Use
 	Argv []string
 	Line string
 
@@ -32,7 +33,7 @@ type Request struct {
 	Verdict gate.Verdict
 	Level   string // of the sandbox that it would run in, if any
 
-	Wrapper agent.Name // if set, Text is the model's command, out of that agent's wrapper
+	Wrapper agent.Adapter // if set, Text is the model's command, out of that agent's wrapper
 }
 
 // Judge gives the verdict on a call. The wrapper, the hook and check all get
@@ -66,7 +67,7 @@ func (s *Setup) Judge(c Call) Request {
 
 // judgeUses returns the strictest verdict, with the changes of them all. A
 // question is about all the uses that ask.
-func (s *Setup) judgeUses(ctx gate.Context, uses []agent.Use) gate.Verdict {
+func (s *Setup) judgeUses(ctx gate.Context, uses []protocol.Use) gate.Verdict {
 	var worst gate.Verdict
 	var principals []string // of the verdicts that are as strict as worst
 	var changes []gate.Change
@@ -111,7 +112,7 @@ func (s *Setup) nameCommand(ctx gate.Context, r Request) Request {
 	alone := s.Gate.Line(ctx, wrapped.Command, nil)
 	ctx.Stops = nil
 	frame := s.Gate.Line(ctx, wrapped.Frame, nil)
-	prologue := sync.OnceValue(agent.Prologue)
+	prologue := sync.OnceValue(wrapped.Agent.Prologue)
 	acts := func(c gate.Command) bool {
 		return c.Class != gate.ClassNeutral && (c.Behavior != config.Allow || !strings.Contains(prologue(), c.Text))
 	}

@@ -10,9 +10,9 @@ import (
 
 // keepAhead keeps, in a partial entry of the decision id, what a request that no
 // supervisor will see is known to change. process is the one that will make the
-// changes, or 0. The entry is closed by closeKept, or else by whoever comes next.
+// changes, or 0. The entry is closed by CloseKept, or else by whoever comes next.
 func (s *Setup) keepAhead(id, text string, v gate.Verdict, process int) (stored bool) {
-	targets := targetsOf(v)
+	targets := TargetsOf(v)
 	if len(targets) == 0 {
 		return false
 	}
@@ -28,8 +28,8 @@ func (s *Setup) keepAhead(id, text string, v gate.Verdict, process int) (stored 
 	return summary.Stored
 }
 
-// closeKept notes how the commands of partial entries have left their paths.
-func (s *Setup) closeKept() {
+// CloseKept notes how the commands of partial entries have left their paths.
+func (s *Setup) CloseKept() {
 	if kept := s.Store(); kept.Dir != "" && kept.Check() == nil {
 		kept.CloseAbandoned(s.Project.Dir)
 	}
@@ -37,8 +37,8 @@ func (s *Setup) closeKept() {
 
 func keptBy(spec record.Spec) func(path string) bool { return spec.Keeps }
 
-// targetsOf returns the paths that the gate knows a request will change.
-func targetsOf(v gate.Verdict) (targets []record.Target) {
+// TargetsOf returns the paths that the gate knows a request will change.
+func TargetsOf(v gate.Verdict) (targets []record.Target) {
 	for _, change := range v.Changes {
 		if !change.Unknown {
 			targets = append(targets, record.Target{Path: change.Path, Tree: change.Act == gate.ActDelete})

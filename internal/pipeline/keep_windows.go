@@ -9,6 +9,4 @@ import (
 
 func (*Setup) keepAhead(string, string, gate.Verdict, int) bool { return false }
 
-func (*Setup) closeKept() {}
-
 func keptBy(record.Spec) func(path string) bool { return nil }

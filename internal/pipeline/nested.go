@@ -11,7 +11,7 @@ import (
 // the outer guardrun has asked its questions and the kernel holds the roots, so
 // the gate there applies only its denials and deny rules.
 func loadToRun(o setting.Given) (*Setup, error) {
-	s, err := loadIn(currentDir(), o)
+	s, err := LoadIn(currentDir(), o)
 	if err != nil {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ func (s *Setup) run(r Request, command policy.Command) error {
 
 	command.Env = withVariables(s.environ(r.Verdict), command.Env...)
 	if confined.Plan.Level != string(config.LevelSupervised) && s.keepAhead(records.Decision, r.Text, r.Verdict, os.Getpid()) {
-		defer s.closeKept()
+		defer s.CloseKept()
 	}
 	if err := s.prepareWorktrees(confined.Plan.Level); err != nil {
 		return err
@@ -59,7 +59,7 @@ func (s *Setup) admit(r Request) (policy.Audit, error) {
 		}
 		return policy.Audit{}, nil
 	}
-	trail := s.openTrail()
+	trail := s.OpenTrail()
 	defer trail.Close()
 	id, err := s.decideLine(trail, r)
 	if err != nil || trail == nil {

@@ -52,8 +52,8 @@ func (s *Setup) serveLine(server Server, r Request, line string) (served bool, r
 	if !strings.Contains(r.Text, "guardrun") || r.Verdict.Source == gate.SourceParse || r.Verdict.Behavior == config.Deny {
 		return false, "", nil
 	}
-	words, joined := agent.Alone(r.Text)
-	if served, err = s.serve(server, r, words, joined); served && err == nil && r.Wrapper != "" {
+	words, joined := agent.SimpleCommand(r.Text)
+	if served, err = s.serve(server, r, words, joined); served && err == nil && r.Wrapper != nil {
 		wrapped, _ := agent.Unwrap(line)
 		rest = wrapped.Frame
 	}
@@ -78,8 +78,8 @@ func (s *Setup) runRest(v gate.Verdict, command policy.Command) error {
 // DecideOwn records something that a person has asked guardrun itself to do, and
 // returns the decision's id.
 func (s *Setup) DecideOwn(tool, text string) string {
-	trail := s.openTrail()
+	trail := s.OpenTrail()
 	defer trail.Close()
 	verdict := gate.Verdict{Behavior: config.Allow, Source: gate.SourceBuiltin, Principal: text, Reason: "it was run outside the sandbox"}
-	return s.record(trail, Request{Tool: tool, Verdict: verdict})
+	return s.Record(trail, Request{Tool: tool, Verdict: verdict})
 }

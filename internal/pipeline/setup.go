@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"syscall"
@@ -39,14 +40,14 @@ type Setup struct {
 }
 
 // Load returns the setup for the current folder.
-func Load(o setting.Given) (*Setup, error) { return loadIn(currentDir(), o) }
+func Load(o setting.Given) (*Setup, error) { return LoadIn(currentDir(), o) }
 
 // Locate is Load for only Options, Dir, Project, Session and Sources. It reads
 // no settings, so it also serves a command that is to repair them.
 func Locate(o setting.Given) (*Setup, error) { return locateIn(currentDir(), o) }
 
-// loadIn returns the setup for a request that is made in dir.
-func loadIn(dir string, o setting.Given) (*Setup, error) {
+// LoadIn returns the setup for a request that is made in dir.
+func LoadIn(dir string, o setting.Given) (*Setup, error) {
 	s, err := locateIn(dir, o)
 	if err != nil {
 		return nil, err
@@ -76,7 +77,7 @@ func locateIn(dir string, o setting.Given) (*Setup, error) {
 	}
 	s.register = worktree.Read(s.Project)
 	s.Project.Worktrees = s.register.Worktrees()
-	s.Session = session.ID(o.Text("session"), s.Project.Dir)
+	s.Session = session.ID(cmp.Or(o.Text("session"), agent.SessionID()), s.Project.Dir)
 	s.Sources = config.Sources{Options: config.Options{ByName: o}, Project: s.Project.Dir, Repository: s.Project.Repository, Session: s.Session}
 	if s.Sources.AssumeTrust, err = o.Toggle("trust"); err != nil {
 		return nil, err

@@ -18,9 +18,6 @@ import (
 // RunShell stands in for a shell that was called as argv0 with args. helpFor
 // gives the hint for a word that may have been meant for guardrun.
 func RunShell(o setting.Given, argv0 string, args []string, helpFor func(word string) string, server Server) error {
-	if handled, err := housekeeping(args); handled {
-		return err
-	}
 	s, err := loadToRun(o)
 	if err != nil {
 		return err

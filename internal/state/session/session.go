@@ -1,5 +1,4 @@
-// Package session names the session that a command belongs to, and tells
-// whether an agent is calling.
+// Package session names the session that a command belongs to.
 package session
 
 import (
@@ -9,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -21,21 +19,11 @@ const (
 	maxStem = 32
 )
 
-var (
-	idVariables    = []string{"CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "PI_SESSION_ID", "AGENT_SESSION_ID"}
-	agentVariables = []string{"AI_AGENT", "AGENT", "CLAUDECODE", "GEMINI_CLI", "OPENCODE"}
-)
-
-// ID returns explicit, else the calling agent's own id, else an id for the
-// project and the day. The result has passed through Name.
+// ID returns explicit, else an id for the project and the day. The result
+// has passed through Name.
 func ID(explicit, projectDir string) string {
 	if explicit != "" {
 		return Name(explicit)
-	}
-	for _, variable := range idVariables {
-		if id := os.Getenv(variable); id != "" {
-			return Name(id)
-		}
 	}
 	return derive(filepath.Base(projectDir), projectDir) + time.Now().Format("-20060102")
 }
@@ -66,13 +54,6 @@ func plain(text string) string {
 		}
 		return -1
 	}, text), ".-")
-}
-
-// AgentCalling reports whether the environment shows that an agent started this
-// process.
-func AgentCalling() bool {
-	isSet := func(variable string) bool { return os.Getenv(variable) != "" }
-	return slices.ContainsFunc(idVariables, isSet) || slices.ContainsFunc(agentVariables, isSet)
 }
 
 // Once reports whether this is the session's first call for topic. Where that

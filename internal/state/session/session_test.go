@@ -12,13 +12,6 @@ import (
 	"github.com/guardrun/guardrun/internal/state"
 )
 
-func clearAgent(t *testing.T) {
-	t.Helper()
-	for _, variable := range slices.Concat(idVariables, agentVariables) {
-		t.Setenv(variable, "")
-	}
-}
-
 func TestNameIsAPlainFileName(t *testing.T) {
 	plainName := regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,99}$`)
 	seen := map[string]string{}
@@ -38,7 +31,6 @@ func TestNameIsAPlainFileName(t *testing.T) {
 }
 
 func TestID(t *testing.T) {
-	clearAgent(t)
 	daily := ID("", "/src/my app")
 	if !regexp.MustCompile(`^myapp-[0-9a-f]{12}-\d{8}$`).MatchString(daily) || daily == ID("", "/other/my app") {
 		t.Errorf("the project's id is %q", daily)
@@ -46,25 +38,8 @@ func TestID(t *testing.T) {
 	if none := ID("", ""); Name(none) != none {
 		t.Errorf("without a project the id is %q", none)
 	}
-	for _, variable := range slices.Backward(idVariables) {
-		t.Setenv(variable, "of-"+variable)
-		if got := ID("", "/src"); got != "of-"+variable {
-			t.Errorf("with %s the id is %q", variable, got)
-		}
-	}
 	if got := ID("nightly.1", "/src"); got != "nightly.1" {
 		t.Errorf("the explicit id became %q", got)
-	}
-}
-
-func TestAgentCalling(t *testing.T) {
-	for _, variable := range slices.Concat(idVariables, agentVariables) {
-		clearAgent(t)
-		before := AgentCalling()
-		t.Setenv(variable, "1")
-		if before || !AgentCalling() {
-			t.Errorf("%s does not decide it", variable)
-		}
 	}
 }
 

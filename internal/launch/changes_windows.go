@@ -1,5 +1,0 @@
-package launch
-
-import "github.com/guardrun/guardrun/internal/pipeline"
-
-func changesOf(*pipeline.Setup) (string, error) { return "", nil }

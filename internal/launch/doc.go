@@ -1,0 +1,2 @@
+// Package launch starts an agent whose commands go through guardrun.
+package launch

@@ -1,3 +1,0 @@
-package launch
-
-func agentDraws() bool { return false }
