@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/sys/unix"
 )
 
 var faithfulSeeds = flag.Int("seeds", 10, "how many sequences of file calls to compare with and without the supervisor")
@@ -85,9 +86,11 @@ except OSError as error: print(error.errno)`,
 		t.Run(name, func(t *testing.T) {
 			w := supervisedWorld(t, sameUser)
 			w.must(os.Chmod(w.Root+"/..", 0o755))
-			if strings.Contains(code, "437") && !strings.Contains(w.Guardrun("--mode", "bypass", "-c", w.python(
-				"import ctypes; l = ctypes.CDLL(None, use_errno=True); l.syscall(437, 0, 0, 0, 0); print(ctypes.get_errno())")).Stdout, "22") {
-				return // Before Landlock ABI 3 it answers ENOSYS.
+			if name == "openat2" {
+				abi, _, _ := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+				if abi == 1 || abi == 2 {
+					t.Skip("before Landlock ABI 3 the sandbox answers openat2 with ENOSYS")
+				}
 			}
 			line := w.python("import tempfile; D = tempfile.mkdtemp(dir=os.getcwd())" + code)
 			w.Guarded(line).OK().Prints(w.Bare(line).OK().Stdout)

@@ -4,28 +4,66 @@ package integration
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 )
 
-// buildReleased builds the released commit from git's history.
-func buildReleased(t *testing.T) string {
+// The positions of releases in the list that .ci/released prints.
+const (
+	firstRelease = iota
+	secondRelease
+)
+
+// releasedPrograms builds each release from git's history, oldest first.
+var releasedPrograms = sync.OnceValues(func() (programs []string, err error) {
+	commits, err := exec.Command("../.ci/released").Output()
+	if err != nil {
+		return nil, err
+	}
+	for commit := range strings.FieldsSeq(string(commits)) {
+		dir := filepath.Join(os.Getenv(baseVariable), commit[:7])
+		source, program := filepath.Join(dir, "source"), filepath.Join(dir, "guardrun")
+		if output, err := exec.Command("../.ci/released", commit, source).CombinedOutput(); err != nil {
+			return nil, fmt.Errorf("%w: %s", errNoHistory, output)
+		}
+		// With -trimpath, the build cache serves a copy in any folder.
+		build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-tags", "urfave_cli_no_docs", "-o", program, "./cmd/guardrun")
+		build.Dir, build.Env = source, append(os.Environ(), "CGO_ENABLED=0")
+		if output, err := build.CombinedOutput(); err != nil {
+			return nil, fmt.Errorf("go build of %s: %w\n%s", commit, err, output)
+		}
+		programs = append(programs, program)
+	}
+	return programs, nil
+})
+
+var errNoHistory = errors.New("a release cannot be unpacked")
+
+// withEachRelease runs a test with the program of each release from since on. Much
+// of what is stored goes by path, so that program writes its files in the test's world.
+func withEachRelease(t *testing.T, since int, test func(t *testing.T, w *world, released string)) {
 	t.Helper()
-	source, program := t.TempDir(), installed("released")
-	if output, err := exec.Command("../.ci/released", "58e4d0c", source).CombinedOutput(); err != nil {
-		t.Logf("%v\n%s", err, output)
-		unavailable(t, "the released commit")
+	t.Parallel()
+	programs, err := releasedPrograms()
+	if errors.Is(err, errNoHistory) {
+		t.Log(err)
+		unavailable(t, "git's history")
 	}
-	// With -trimpath, the build cache serves a copy in any folder.
-	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-tags", "urfave_cli_no_docs", "-o", program, "./cmd/guardrun")
-	build.Dir, build.Env = source, append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); errors.Join(err, os.Chmod(program, 0o755)) != nil {
-		t.Fatalf("go build: %v\n%s", err, output)
+	if err != nil || len(programs) <= since {
+		t.Fatalf("built %q: %v", programs, err)
 	}
-	return program
+	for _, program := range programs[since:] {
+		t.Run(filepath.Base(filepath.Dir(program)), func(t *testing.T) {
+			t.Parallel()
+			test(t, newWorld(t), program)
+		})
+	}
 }
 
 // storeRulesWith stores a rule in each scope, as "approve & remember" does, and
@@ -38,10 +76,11 @@ func (w *world) storeRulesWith(program string) (lines []string) {
 	return lines
 }
 
-// Trust goes by path, so the released program writes its files in this world.
-func TestOpensWhatTheReleaseStored(t *testing.T) {
-	t.Parallel()
-	released, w := buildReleased(t), newWorld(t)
+func TestOpensReleasedSettingsAndTrails(t *testing.T) {
+	withEachRelease(t, firstRelease, openSettingsAndTrails)
+}
+
+func openSettingsAndTrails(t *testing.T, w *world, released string) {
 	w.Setenv("GUARDRUN_SESSION", "kept")
 	w.Exec(released, "config", "init", "--scope", "user").OK()
 	settings := "[rules]\ndeny = ['Bash(pinned *)']\n[sandbox]\nwrite = [" + jsonText(w.Outside) + "]\n"

@@ -81,12 +81,14 @@ func TestSandboxUndoesAndRedoesRandomCalls(t *testing.T) {
 func TestSandboxUndoSurvivesKills(t *testing.T) {
 	randomHistories(t, func(w *world, seed int, play func(seed, calls, killAfter int)) {
 		random := rand.New(rand.NewPCG(uint64(seed), 3))
+		tried := 0
 		for round := range 2 {
 			before := w.Tree()
 			play(seed*400+round+1, 5000, 2000+random.IntN(20000))
 			if maps.Equal(before, w.Tree()) {
 				continue
 			}
+			tried++
 			w.Await("the end of the supervisor", func() bool { return !w.LastChange().Running })
 			id := w.LastChange().ID
 			for range 3 {
@@ -94,6 +96,9 @@ func TestSandboxUndoSurvivesKills(t *testing.T) {
 			}
 			w.Guardrun("undo", id).OK().Silent()
 			w.WantTree(before, fmt.Sprint("after round ", round))
+		}
+		if tried == 0 {
+			w.tb.Fatal("no round changed a file")
 		}
 	})
 }
