@@ -212,7 +212,7 @@ func TestOptionsAndVariables(t *testing.T) {
 	t.Setenv("GUARDRUN_WRITE", "b"+string(os.PathListSeparator)+"~/c")
 	t.Setenv("GUARDRUN_ALLOW_HOST", "a.example.com, b.example.com:80")
 	t.Setenv("GUARDRUN_AUTOMAGIC", "1")
-	f.Options = Options{Mode: "BYPASS", Write: []string{"d"}}
+	f.Options = Options{Mode: "BYPASS", ByName: map[string][]string{"write": {"d"}}}
 	want := defaultSettings()
 	want.Mode, want.Automagic, want.Network, want.AllowHosts = ModeBypass, true, NetworkLocal, []string{"a.example.com", "b.example.com:80"}
 	for _, name := range []string{"a", "project/b", "c", "d"} {
@@ -220,15 +220,15 @@ func TestOptionsAndVariables(t *testing.T) {
 	}
 	f.loads(want)
 
-	f.Options.Network, f.Options.Automagic = "off", new(false)
+	f.Options.ByName["network"], f.Options.ByName["automagic"] = []string{"off"}, []string{"false"}
 	want.Network, want.Automagic = NetworkOff, false
 	f.loads(want)
 
-	f.Options.Mode, f.Options.Network, f.Options.Workspace = "plan", "open", "full-access"
+	f.Options.Mode, f.Options.ByName["network"], f.Options.ByName["workspace-mode"] = "plan", []string{"open"}, []string{"full-access"}
 	want.Mode, want.Workspace = ModePlan, WorkspaceReadOnly
 	f.loads(want)
 
-	f.Options.Level = "landlok"
+	f.Options.ByName["level"] = []string{"landlok"}
 	f.fails(`--level: "landlok" is not one of`)
 	t.Setenv("GUARDRUN_AUTOMAGIC", "maybe")
 	f.fails(`GUARDRUN_AUTOMAGIC: "maybe"`)

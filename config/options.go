@@ -1,25 +1,17 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
-	"strconv"
 
 	"github.com/guardrun/guardrun/internal/setting"
 )
 
-// Options are the values of command-line options, as they were typed. An empty
-// or nil field was not given.
+// Options are the values of command-line options, as they were typed.
 type Options struct {
-	Mode, Workspace, Ask, Shell, Level, Network string
-
-	Write, AllowHosts []string
-	Automagic         *bool
-
 	// ByName holds options by their name without the dashes, such as "allow-host".
-	// It takes every option of guardrun's, with or without a field above. A field
-	// counts as typed later.
 	ByName map[string][]string
+	// Mode, if set, counts as a --mode that was typed after those.
+	Mode string
 }
 
 func (o Options) given() (setting.Given, error) {
@@ -31,21 +23,8 @@ func (o Options) given() (setting.Given, error) {
 		}
 		given.Add(key, values...)
 	}
-	add := func(name string, values ...string) {
-		if cmp.Or(values...) != "" {
-			given.Add(setting.Lookup(name), values...)
-		}
-	}
-	add("mode", o.Mode)
-	add("workspace_mode", o.Workspace)
-	add("ask", o.Ask)
-	add("shell", o.Shell)
-	add("sandbox.level", o.Level)
-	add("sandbox.network", o.Network)
-	add("sandbox.write", o.Write...)
-	add("sandbox.allow_hosts", o.AllowHosts...)
-	if o.Automagic != nil {
-		add("automagic", strconv.FormatBool(*o.Automagic))
+	if o.Mode != "" {
+		given.Add(setting.Lookup("mode"), o.Mode)
 	}
 	return given, nil
 }

@@ -29,8 +29,8 @@ func TestEveryKeyHasAnEffect(t *testing.T) {
 
 func TestOptionsByName(t *testing.T) {
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
-	named := map[string][]string{"mode": {"plan"}, "ask": {"never"}, "allow-host": {"a.example.com"}}
-	s, err := Load(Sources{Options: Options{ByName: named, Mode: "auto", AllowHosts: []string{"b.example.com"}}})
+	named := map[string][]string{"mode": {"plan"}, "ask": {"never"}, "allow-host": {"a.example.com", "b.example.com"}}
+	s, err := Load(Sources{Options: Options{ByName: named, Mode: "auto"}})
 	if err != nil || s.Mode != ModeAuto || s.Ask != AskNever || !slices.Equal(s.AllowHosts, []string{"a.example.com", "b.example.com"}) {
 		t.Errorf("got %+v, %v", s, err)
 	}

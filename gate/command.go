@@ -38,7 +38,7 @@ func (s step) command(cmd shell.Command) {
 	if !s.fed && s.claims <= maxGranted {
 		s.claim(use, cmd, from)
 	}
-	s.temper(use, cmd, from)
+	s.noteMayRunAnything(use, cmd, from)
 	s.worktree(use, cmd.Scope)
 	s.apply(use, cmd.Scope)
 
@@ -99,7 +99,7 @@ func (s step) classify(use program.Use, cmd shell.Command, from origin) {
 	for _, text := range use.Elsewhere {
 		s.readRemote(text)
 	}
-	s.noteFutile(use)
+	s.noteUselessApproval(use)
 	s.noteSealedSettings(use, cmd.Scope)
 	s.part.online = s.part.online || use.Online
 	switch from {

@@ -27,14 +27,14 @@ func (g *Gate) decide(p *part) decision {
 		return decision{1, config.Deny, *p.denial}
 	case p.denyRule != nil:
 		return decision{2, config.Deny, byRule(p.denyRule)}
-	case len(p.barred) > 0:
-		return decision{3, config.Deny, p.barred[0].finding}
+	case len(p.outOfBounds) > 0:
+		return decision{3, config.Deny, p.outOfBounds[0].finding}
 	case settings.Mode == config.ModeBypass:
 		return decision{4, config.Allow, g.byMode(p, worst, config.Allow)}
 	case settings.Mode == config.ModePlan && anyway == config.Deny:
 		return decision{5, config.Deny, g.byMode(p, worst, config.Deny)}
-	case p.futile != nil && (byMode != config.Allow || p.askRule != nil):
-		return decision{5, config.Deny, *p.futile}
+	case p.approvalUseless != nil && (byMode != config.Allow || p.askRule != nil):
+		return decision{5, config.Deny, *p.approvalUseless}
 	case !settings.Trusted:
 		return decision{6, config.Ask, finding{SourceTrust, "the project is not trusted", "a person can trust it with: guardrun trust"}}
 	case p.askRule != nil:

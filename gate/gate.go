@@ -26,9 +26,9 @@ type Gate struct {
 	grants           []parsedGrant
 
 	// These look at the disk, so they wait until a request needs them.
-	landmarks  func() []landmark
-	secrets    func() []string
-	searchPath atomic.Pointer[searchPath]
+	namedFolders func() []namedFolder
+	secrets      func() []string
+	searchPath   atomic.Pointer[searchPath]
 }
 
 type parsedRule struct {
@@ -72,7 +72,7 @@ func New(policy Policy) (*Gate, error) {
 		return nil, err
 	}
 	g.base = g.files.Base
-	g.landmarks = sync.OnceValue(g.findLandmarks)
+	g.namedFolders = sync.OnceValue(g.findNamedFolders)
 	g.secrets = sync.OnceValue(func() []string { return slices.Concat(secret.Files(), policy.Settings.Hide) })
 	return g, nil
 }
@@ -180,7 +180,7 @@ func (g *Gate) Exec(dir string, argv []string) (Verdict, bool) {
 	s.matchForms(forms(use, words, nil, nil), nil)
 	s.apply(use, scope)
 	if s.part.denyRule == nil && g.stopsAtExec(use) {
-		s.refuseLasting(use, words, scope)
+		s.refuseIrreversible(use, words, scope)
 	}
 	if s.part.denial == nil && s.part.denyRule == nil {
 		return Verdict{}, false

@@ -22,9 +22,9 @@ type grantees struct {
 	offered  []offer
 	settings []gitconfig.Entry // of signing
 	claimed  []claim
-	others   []conduct // the parts that are not neutral or filters
-	gitIn    []string  // where safe git works
-	doubted  bool      // a part matches a grant, and something may divert it
+	others   []grantFacts // the parts that are not neutral or filters
+	gitIn    []string     // where safe git works
+	doubted  bool         // a part matches a grant, and something may divert it
 
 	revealed  bool // a part prints the environment
 	mentioned map[string]bool
@@ -94,31 +94,31 @@ func namesBranch(w shell.Word) bool {
 	}, strings.Trim(strings.TrimPrefix(w.Value, "HEAD:"), "$()`"))
 }
 
-// temper notes whether a command is other than safe git, a read or neutral, as far as
+// noteMayRunAnything notes whether a command is other than safe git, a read or neutral, as far as
 // its kinds do not tell.
-func (s step) temper(use program.Use, cmd shell.Command, from origin) {
-	s.restless = s.restless || from != system || use.Class > program.Git || use.Busy && use.Class == program.Reader
+func (s step) noteMayRunAnything(use program.Use, cmd shell.Command, from origin) {
+	s.mayRunAnything = s.mayRunAnything || from != system || use.Class > program.Git || use.Busy && use.Class == program.Reader
 	if use.Class != program.Git && use.Class != program.GitReader {
 		return
 	}
 	for i, word := range cmd.Words[1:] {
-		s.restless = s.restless || word.Vague() && !namesBranch(word) && !shell.Listed("-m --message", cmd.Words[i].Value)
+		s.mayRunAnything = s.mayRunAnything || word.Vague() && !namesBranch(word) && !shell.Listed("-m --message", cmd.Words[i].Value)
 	}
-	s.restless, s.isGit = s.restless || s.steered(use, cmd), true
+	s.mayRunAnything, s.isGit = s.mayRunAnything || s.steered(use, cmd), true
 	if dir := chdir(cmd.Scope, use.Dir).Dir(); len(s.gitIn) > maxGranted {
-		s.restless = true
+		s.mayRunAnything = true
 	} else if !slices.Contains(s.gitIn, dir) {
 		s.gitIn = append(s.gitIn, dir)
 	}
 }
 
-// calm reports whether a part is safe git, a read or neutral.
-func (c conduct) calm() bool {
+// isSafe reports whether a part is safe git, a read or neutral.
+func (c grantFacts) isSafe() bool {
 	harmless := neutral.bit() | read.bit() | gitRead.bit() | git.bit() | readOutside.bit()
 	if c.isGit {
 		harmless |= routine.bit() // for a word from a substitution
 	}
-	return !c.restless && c.noted&^harmless == 0
+	return !c.mayRunAnything && c.noted&^harmless == 0
 }
 
 // maxGranted is how many parts may come before a command that gets a grant.
@@ -135,10 +135,10 @@ func (j *judge) installed(cmd shell.Command) bool {
 	})
 }
 
-// weigh takes one reading of a part into account.
-func (g *grantees) weigh(s step) {
-	if s.active && (s.held != nil || !slices.ContainsFunc(g.others, func(c conduct) bool { return c.held == nil && c.calm() == s.calm() })) {
-		g.others = append(g.others, *s.conduct)
+// addReading takes one reading of a part into account.
+func (g *grantees) addReading(s step) {
+	if s.active && (s.held != nil || !slices.ContainsFunc(g.others, func(c grantFacts) bool { return c.held == nil && c.isSafe() == s.isSafe() })) {
+		g.others = append(g.others, *s.grantFacts)
 	}
 }
 
@@ -156,10 +156,10 @@ func (j *judge) grant(v *Verdict) {
 	rigged := len(j.claimed) > 0 && slices.ContainsFunc(j.gitIn, func(dir string) bool { return lend.Rigged(j.policy.Roots, dir, true) })
 	onlySigning := false
 	for _, c := range j.claimed {
-		lacks := func(other conduct) bool { return !holds(other.held, c.Grant) }
+		lacks := func(other grantFacts) bool { return !holds(other.held, c.Grant) }
 		// git push && gh pr create is one piece of work, though each has a login of its own.
-		disturbs := func(other conduct) bool {
-			return lacks(other) && (rigged || !other.calm()) && (!other.forge || !c.forge)
+		disturbs := func(other grantFacts) bool {
+			return lacks(other) && (rigged || !other.isSafe()) && (!other.forge || !c.forge)
 		}
 		got := c.Grant
 		switch {
@@ -180,9 +180,9 @@ func (j *judge) grant(v *Verdict) {
 	v.Loans = j.loans(v.Grants)
 }
 
-// lift drops the hidden reads and outside writes that a part's own grants cover.
-func (p *part) lift() {
-	granted := func(b barred) bool {
+// applyGrants drops the hidden reads and outside writes that a part's own grants cover.
+func (p *part) applyGrants() {
+	granted := func(b outOfBounds) bool {
 		return slices.ContainsFunc(p.grants, func(grant config.Grant) bool {
 			opened := grant.Read
 			if b.write {
@@ -191,7 +191,7 @@ func (p *part) lift() {
 			return slices.ContainsFunc(opened, func(dir string) bool { return paths.Within(b.path, paths.Real(dir)) })
 		})
 	}
-	if p.barred = slices.DeleteFunc(p.barred, granted); p.closed != "" && granted(barred{path: p.closed, write: true}) {
-		p.futile = nil
+	if p.outOfBounds = slices.DeleteFunc(p.outOfBounds, granted); p.closed != "" && granted(outOfBounds{path: p.closed, write: true}) {
+		p.approvalUseless = nil
 	}
 }

@@ -51,11 +51,11 @@ type part struct {
 	why         []reason
 
 	denial                       *finding
-	futile                       *finding // why a yes would not make it work
-	closed                       string   // the path that futile is about, if any
+	approvalUseless              *finding // why a yes would not make it work
+	closed                       string   // the path that approvalUseless is about, if any
 	denyRule, askRule, allowRule *config.Rule
-	barred                       []barred
-	hooks                        []vocab.Blocked // the git hooks that denial is about, or the keys that futile is
+	outOfBounds                  []outOfBounds
+	hooks                        []vocab.Blocked // the git hooks that denial is about, or the keys that approvalUseless is
 	removed                      map[string]bool // trees deleted at the top of the project or home
 
 	subjects     []subject
@@ -95,18 +95,18 @@ type step struct {
 	standalone, redirected bool
 	writer                 bool // what it reads is only the source of a write
 	makesFolder            bool // what it writes is the copy of a folder
-	*conduct
+	*grantFacts
 }
 
-// conduct is what one reading of a part means for grants.
-type conduct struct {
-	active   bool // it is neither neutral nor a filter
-	held     []config.Grant
-	forge    bool // it is git, gh or glab, and holds a grant
-	noted    kinds
-	isGit    bool
-	restless bool // it may run or read anything, whatever its kinds
-	obscures bool
+// grantFacts is what one reading of a part means for grants.
+type grantFacts struct {
+	active          bool // it is neither neutral nor a filter
+	held            []config.Grant
+	forge           bool // it is git, gh or glab, and holds a grant
+	noted           kinds
+	isGit           bool
+	mayRunAnything  bool // it may run or read anything, whatever its kinds
+	hidesLaterState bool
 }
 
 func (g *Gate) newJudge(ctx Context) *judge {
@@ -123,7 +123,7 @@ func (j *judge) begin(text string) step {
 		p = &part{text: text}
 		j.byText[text], j.parts = p, append(j.parts, p)
 	}
-	return step{judge: j, part: p, conduct: &conduct{}}
+	return step{judge: j, part: p, grantFacts: &grantFacts{}}
 }
 
 // note records that the part is of a kind.
@@ -174,7 +174,7 @@ func (s *step) matchRules(matches func(r rule.Rule, loosely bool) bool, mayAllow
 }
 
 // Command implements shell.Observer.
-func (j *judge) Command(cmd shell.Command) (obscures bool) {
+func (j *judge) Command(cmd shell.Command) (hidesLaterState bool) {
 	s := j.begin(cmd.Text)
 	words := cmd.Written
 	if words == nil {
@@ -185,8 +185,8 @@ func (j *judge) Command(cmd shell.Command) (obscures bool) {
 	}
 	s.part.remember(subject{words: words})
 	s.command(cmd)
-	j.weigh(s)
-	return s.obscures
+	j.addReading(s)
+	return s.hidesLaterState
 }
 
 // Redirect implements shell.Observer.
@@ -209,7 +209,7 @@ func (j *judge) Redirect(redirect shell.Redirect) {
 			j.reach = ReachRoots
 		}
 	}
-	j.weigh(s)
+	j.addReading(s)
 }
 
 // ForkBomb implements shell.Observer.

@@ -46,7 +46,7 @@ func (s step) need(n program.Need, cmd shell.Command) {
 			if obstacle := s.staysClosed(path); obstacle == nil {
 				grant.Write, opened = append(grant.Write, path), append(opened, path)
 			} else if required {
-				s.part.futile, s.part.closed = obstacle, path
+				s.part.approvalUseless, s.part.closed = obstacle, path
 			}
 		}
 		return opened
@@ -55,7 +55,7 @@ func (s step) need(n program.Need, cmd shell.Command) {
 	open(n.Spare, false)
 	files, locked = open(n.Files, true), open(n.Locked, true)
 	if len(locked) > 0 && (s.policy.Settings.Level == config.LevelLandlock || s.policy.FallsBack != nil && s.policy.FallsBack()) {
-		s.part.futile = &finding{SourceRoots, "it would replace " + locked[0] + ", which no approval allows at the landlock level", byPerson}
+		s.part.approvalUseless = &finding{SourceRoots, "it would replace " + locked[0] + ", which no approval allows at the landlock level", byPerson}
 	}
 	for _, choices := range n.Sockets {
 		if path, _ := s.choose(choices, cmd.Scope); path != "" {
@@ -204,15 +204,15 @@ func (j *judge) settingIn(file, key string) string {
 	return ""
 }
 
-// noteFutile notes that a program needs what no approval gives: privileges, or a network that is off.
-func (s step) noteFutile(use program.Use) {
+// noteUselessApproval notes that a program needs what no approval gives: privileges, or a network that is off.
+func (s step) noteUselessApproval(use program.Use) {
 	switch {
 	case use.Privilege == program.Root && os.Geteuid() == 0 && s.policy.Roots.Workspace != config.WorkspaceFull:
-		s.part.futile = &finding{SourceRoots, "it would write all over the system, which no approval opens", byPerson}
+		s.part.approvalUseless = &finding{SourceRoots, "it would write all over the system, which no approval opens", byPerson}
 	case use.Internet && s.policy.Settings.Network == config.NetworkOff:
-		s.part.futile = &finding{SourceRoots, `it needs the network, and network = "off" holds even with an approval`, "do without it, or ask a person to change that setting"}
+		s.part.approvalUseless = &finding{SourceRoots, `it needs the network, and network = "off" holds even with an approval`, "do without it, or ask a person to change that setting"}
 	case use.Privilege == program.Switches || use.Privilege == program.Root && os.Geteuid() != 0:
-		s.part.futile = &finding{
+		s.part.approvalUseless = &finding{
 			SourceBuiltin, "it needs privileges, which no command in the sandbox can gain, even with an approval",
 			"do without them, or ask a person to run it in their own terminal",
 		}
@@ -233,7 +233,7 @@ func (s step) noteSealedSettings(use program.Use, scope shell.Scope) {
 	for _, entry := range use.Sets {
 		if !entry.Harmless() && !slices.ContainsFunc(settings.GitConfig, entry.Is) {
 			refusal := filepolicy.RefuseKey(filepath.Join(gitDirs[len(gitDirs)-1], "config"), entry)
-			s.part.futile, s.part.hooks = &finding{SourceProtected, refusal.Reason, refusal.Hint}, append(s.part.hooks, refusal.Blocked)
+			s.part.approvalUseless, s.part.hooks = &finding{SourceProtected, refusal.Reason, refusal.Hint}, append(s.part.hooks, refusal.Blocked)
 		}
 	}
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/guardrun/guardrun/roots"
 )
 
-// barred is a write outside the roots or a hidden read, which a grant may lift.
-type barred struct {
+// outOfBounds is a write outside the roots or a hidden read, which a grant may lift.
+type outOfBounds struct {
 	finding
 	path  string
 	write bool
@@ -41,7 +41,7 @@ func (s step) path(p program.Path, dir string) {
 		case p.Access >= program.Work:
 			s.reach = min(s.reach, ReachTemporary)
 		default:
-			s.restless = true
+			s.mayRunAnything = true
 			s.note(readOutside, "")
 		}
 		return
@@ -87,11 +87,11 @@ func (s step) unlocated(p program.Path) {
 	switch {
 	case p.Access == program.Mention:
 	case p.Access <= program.Read:
-		s.restless = true
+		s.mayRunAnything = true
 		s.note(readOutside, "it reads a path that is known only at run time")
 	case p.Access <= program.Source:
 		s.note(unknown, "it runs code that guardrun cannot find in the project")
-		s.obscures = s.obscures || p.Access == program.Source
+		s.hidesLaterState = s.hidesLaterState || p.Access == program.Source
 	case p.Access == program.Work && p.Value == ".":
 		s.note(routine, "it works in a folder that is known only at run time")
 	default:
@@ -149,7 +149,7 @@ func (s step) read(p program.Path, at place) {
 		}
 	}
 	if hidden := s.hidden(p, at); hidden != "" {
-		s.bar(barred{path: hidden, finding: finding{
+		s.bar(outOfBounds{path: hidden, finding: finding{
 			SourceRoots, "it would read " + hidden + ", which is hidden from commands",
 			"leave it to the tool that needs it; a person can give a tool access with a [[grant]] in the settings",
 		}})
@@ -163,7 +163,7 @@ func (s step) read(p program.Path, at place) {
 		s.run(p, at)
 	case at.zone == roots.Device, at.zone == roots.Temporary && (s.redirected || s.writer), at.inProject() && s.writer:
 	case !at.inProject():
-		s.restless = s.restless || p.Tree || p.Unknown || paths.Within(at.path, "/proc")
+		s.mayRunAnything = s.mayRunAnything || p.Tree || p.Unknown || paths.Within(at.path, "/proc")
 		s.note(readOutside, "it reads "+at.path+", which is outside the project")
 	case s.part.kinds&(gitRead.bit()|git.bit()) == 0:
 		s.active = true
@@ -185,7 +185,7 @@ func (s step) run(p program.Path, at place) {
 		s.reach = min(s.reach, ReachTemporary)
 		return
 	}
-	s.obscures = s.obscures || p.Access == program.Source
+	s.hidesLaterState = s.hidesLaterState || p.Access == program.Source
 }
 
 // hidden returns the hidden path that a read would reach, or "". A wide search
@@ -219,11 +219,11 @@ func (g *Gate) holdsHome(dir string) bool {
 	return slices.ContainsFunc(g.policy.Roots.Homes, func(home string) bool { return paths.WithinFold(home, dir) })
 }
 
-func (s step) bar(b barred) {
+func (s step) bar(b outOfBounds) {
 	p := s.part
-	if len(p.barred) == maxBarred {
-		p.barred[0].path = "" // no grant lifts it
+	if len(p.outOfBounds) == maxBarred {
+		p.outOfBounds[0].path = "" // no grant lifts it
 	} else if !s.atExec {
-		p.barred = append(p.barred, b)
+		p.outOfBounds = append(p.outOfBounds, b)
 	}
 }

@@ -106,14 +106,14 @@ func (j *judge) afford() bool {
 // maxPath is more than any system call takes.
 const maxPath = 1 << 13
 
-// A landmark is a folder that the policy names.
-type landmark struct {
+// A namedFolder is a folder that the policy names.
+type namedFolder struct {
 	path string
 	info os.FileInfo
 }
 
-func (g *Gate) findLandmarks() []landmark {
-	var found []landmark
+func (g *Gate) findNamedFolders() []namedFolder {
+	var found []namedFolder
 	seen := map[string]bool{}
 	add := func(path string) {
 		if seen[path] {
@@ -121,7 +121,7 @@ func (g *Gate) findLandmarks() []landmark {
 		}
 		seen[path] = true
 		if info, err := os.Lstat(path); err == nil && info.IsDir() {
-			found = append(found, landmark{path, info})
+			found = append(found, namedFolder{path, info})
 		}
 	}
 	for _, entry := range g.policy.Protected.Entries {
@@ -144,7 +144,7 @@ func (g *Gate) findLandmarks() []landmark {
 	return found
 }
 
-// identify respells a resolved path by the nearest landmark above it, so that a
+// identify respells a resolved path by the nearest named folder above it, so that a
 // bind mount or another letter case leads to the same verdict.
 func (j *judge) identify(path string) string {
 	for dir := path; dir != j.base.Project && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
@@ -152,12 +152,12 @@ func (j *judge) identify(path string) string {
 		if info == nil || !info.IsDir() {
 			continue
 		}
-		landmarks := j.landmarks()
-		if slices.ContainsFunc(landmarks, func(mark landmark) bool { return mark.path == dir }) {
+		namedFolders := j.namedFolders()
+		if slices.ContainsFunc(namedFolders, func(mark namedFolder) bool { return mark.path == dir }) {
 			break
 		}
-		for _, mark := range landmarks {
-			// The second look is for a landmark whose inode has been reused.
+		for _, mark := range namedFolders {
+			// The second look is for a named folder whose inode has been reused.
 			if os.SameFile(info, mark.info) && os.SameFile(info, j.lstat(mark.path)) {
 				return filepath.Join(mark.path, paths.Below(path, dir))
 			}

@@ -29,7 +29,7 @@ func (j *judge) verdict(text string, unread error) Verdict {
 	var decider *part
 	var final decision
 	for _, p := range j.parts {
-		p.lift()
+		p.applyGrants()
 		d := j.decide(p)
 		stricter := rank(d.behavior) - rank(final.behavior)
 		if decider == nil || stricter > 0 || stricter == 0 && (d.step < final.step || d.step == final.step && p.kinds > decider.kinds) {

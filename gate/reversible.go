@@ -63,11 +63,11 @@ func (j *judge) covered() bool {
 
 // stopsAtExec reports whether a program may not be started by a script unasked.
 func (g *Gate) stopsAtExec(use program.Use) bool {
-	return g.policy.Settings.Mode == config.ModeReversible && !g.policy.Approved && use.Lasting() != ""
+	return g.policy.Settings.Mode == config.ModeReversible && !g.policy.Approved && use.Irreversible() != ""
 }
 
-// refuseLasting refuses an irreversible program at execve.
-func (s step) refuseLasting(use program.Use, words []shell.Word, scope shell.Scope) {
+// refuseIrreversible refuses an irreversible program at execve.
+func (s step) refuseIrreversible(use program.Use, words []shell.Word, scope shell.Scope) {
 	spellings := [][]string{shell.Values(words), slices.Concat([]string{use.Name}, shell.Values(words[1:]))}
 	if slices.ContainsFunc(s.allow, func(r parsedRule) bool { return slices.ContainsFunc(spellings, r.MatchCommand) }) {
 		return
@@ -80,5 +80,5 @@ func (s step) refuseLasting(use program.Use, words []shell.Word, scope shell.Sco
 			}
 		}
 	}
-	s.refuse(SourceMode, use.Lasting()+", which cannot be undone, and nobody has approved it", "run the same command again, and a person will be asked")
+	s.refuse(SourceMode, use.Irreversible()+", which cannot be undone, and nobody has approved it", "run the same command again, and a person will be asked")
 }

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	limits "github.com/guardrun/guardrun/internal/approval/allow"
 	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/command/program"
 	"github.com/guardrun/guardrun/internal/command/shell"
 	"github.com/guardrun/guardrun/internal/git/gitconfig"
+	"github.com/guardrun/guardrun/internal/policy/closed"
 	"github.com/guardrun/guardrun/protected"
 	"github.com/guardrun/guardrun/roots"
 )
@@ -60,7 +60,7 @@ func (s step) worktree(use program.Use, scope shell.Scope) {
 	if err := s.placesWorktree(at); err == nil {
 		s.worktrees = append(s.worktrees, roots.Worktree{Dir: at.path, Step: arrival})
 	} else if !s.policy.Roots.Allows(at.path) {
-		s.bar(barred{path: at.path, write: true, finding: finding{
+		s.bar(outOfBounds{path: at.path, write: true, finding: finding{
 			SourceRoots, "it would put a worktree in " + at.path + ", which is outside the writable folders, and " + err.Error(),
 			"name a new folder beside the project, such as " + s.base.Project + "-feature, or one inside it",
 		}})
@@ -117,5 +117,5 @@ func (j *judge) placesWorktree(at place) error {
 	case name[0] == '.':
 		return errors.New("a folder whose name starts with a dot may hold settings")
 	}
-	return limits.NewLimits(j.policy.Protected).NewFolder(at.path)
+	return closed.New(j.policy.Protected).NewFolder(at.path)
 }

@@ -31,9 +31,9 @@ func (s step) write(p program.Path, at place) {
 	// The path itself is asked about, as a missing cache is made before the command starts.
 	outside := s.files.CheckRoots(filepolicy.Change{Op: filepolicy.Overwrite, Path: at.path})
 	if !harmless && (outside != nil || at.zone == roots.Device && s.policy.Roots.Workspace != config.WorkspaceFull) {
-		s.bar(barred{s.outside(p, at), at.path, true, s.want(p, c, outside)})
+		s.bar(outOfBounds{s.outside(p, at), at.path, true, s.want(p, c, outside)})
 	} else if hidden := s.files.CheckHidden(c); hidden != nil && !ownFolder {
-		s.bar(barred{finding: finding{SourceRoots, "it would " + verb(p) + " " + at.path + ", and " + hidden.Reason, hidden.Hint}, path: at.path})
+		s.bar(outOfBounds{finding: finding{SourceRoots, "it would " + verb(p) + " " + at.path + ", and " + hidden.Reason, hidden.Hint}, path: at.path})
 	}
 	if s.standalone {
 		s.part.remember(subject{access: rule.Write, path: at.path})
@@ -96,7 +96,7 @@ func (j *judge) blocked() (list []vocab.Blocked) {
 			return nil
 		}
 		list = append(list, p.hooks...)
-		for _, b := range p.barred {
+		for _, b := range p.outOfBounds {
 			if b.want.Kind == "" {
 				return nil
 			}

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/guardrun/guardrun/gate"
-	"github.com/guardrun/guardrun/internal/approval/allow"
 	"github.com/guardrun/guardrun/internal/base/display"
+	"github.com/guardrun/guardrun/internal/setting/remedy"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 
@@ -41,7 +41,7 @@ func failed(outcome policy.Outcome) bool { return outcome.Status != 0 || outcome
 // supervisor cannot, as it knows nothing of the user's environment.
 func advised(outcome policy.Outcome, p policy.Policy) policy.Outcome {
 	if len(Notable(outcome)) > 0 {
-		allow.NewLimits(p.Protected).Advise(outcome.Blocked)
+		remedy.NewLimits(p.Protected).Advise(outcome.Blocked)
 	}
 	return outcome
 }

@@ -8,10 +8,10 @@ import (
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/gate"
-	"github.com/guardrun/guardrun/internal/approval/allow"
 	"github.com/guardrun/guardrun/internal/approval/stakes"
 	"github.com/guardrun/guardrun/internal/base/display"
 	"github.com/guardrun/guardrun/internal/base/notice"
+	"github.com/guardrun/guardrun/internal/setting/remedy"
 	"github.com/guardrun/guardrun/roots"
 	"github.com/guardrun/guardrun/sandbox"
 	"github.com/guardrun/guardrun/sandbox/policy"
@@ -35,12 +35,12 @@ func (s *Setup) widen(r Request) (sandbox.Confinement, error) {
 	for _, need := range s.granted {
 		grant := need.Grant
 		for _, path := range grant.Write {
-			shape := allow.Folder
+			shape := remedy.Folder
 			if slices.Contains(need.Files, path) || slices.Contains(need.Locked, path) {
-				shape = allow.File
+				shape = remedy.File
 			}
 			if _, missing := os.Lstat(path); missing != nil {
-				if err := allow.Make(path, shape); err != nil {
+				if err := remedy.Make(path, shape); err != nil {
 					return sandbox.Confinement{}, fmt.Errorf("prepare the approved access: %w", err)
 				}
 			}

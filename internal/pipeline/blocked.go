@@ -17,6 +17,7 @@ import (
 	"github.com/guardrun/guardrun/internal/base/notice"
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/setting"
+	"github.com/guardrun/guardrun/internal/setting/remedy"
 	"github.com/guardrun/guardrun/protected"
 	"github.com/guardrun/guardrun/roots"
 	"github.com/guardrun/guardrun/sandbox"
@@ -26,7 +27,7 @@ import (
 // offer keeps for guardrun allow what would lift the blocks of decision id. It
 // returns them with their final hints, and the hint that names the steps.
 func (s *Setup) offer(id string, r Request, blocked []vocab.Blocked) ([]vocab.Blocked, string) {
-	limits := allow.NewLimits(s.Protected)
+	limits := remedy.NewLimits(s.Protected)
 	for i, b := range blocked {
 		if b.Want.Kind == vocab.WantCredential {
 			blocked[i].Want.For = s.borrower(r.Verdict, b.Want.Target)
@@ -37,7 +38,7 @@ func (s *Setup) offer(id string, r Request, blocked []vocab.Blocked) ([]vocab.Bl
 		}
 	}
 	offer, hinted := limits.Offer(blocked)
-	if err := unconfined(func() error { return offer.Keep(id, r.Text, s.Place()) }); err != nil {
+	if err := unconfined(func() error { return allow.Keep(offer, id, r.Text, s.Place()) }); err != nil {
 		notice.Warn(fmt.Errorf("guardrun allow will not know this block: %w", err))
 		limits.Advise(blocked)
 		return blocked, ""
@@ -96,5 +97,5 @@ func Allow(id string, scope setting.Scope, out io.Writer) error {
 		}
 		guarded = s.Protected
 	}
-	return record.Take(allow.NewLimits(guarded), scope, out)
+	return record.Take(remedy.NewLimits(guarded), scope, out)
 }

@@ -1,3 +1,5 @@
+// Package allow keeps the remedy for a block under its id, and takes it when a
+// person says so.
 package allow
 
 import (
@@ -6,14 +8,14 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/guardrun/guardrun/internal/base/display"
 	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/setting"
+	"github.com/guardrun/guardrun/internal/setting/remedy"
 	"github.com/guardrun/guardrun/internal/state"
 	"github.com/guardrun/guardrun/internal/state/session"
 )
@@ -31,7 +33,7 @@ type Record struct {
 	Project    []byte `json:"project"` // as bytes, since a path need not be UTF-8
 	Repository []byte `json:"repository"`
 	Session    string `json:"session"`
-	Offer
+	remedy.Offer
 }
 
 func recordName(id string) string {
@@ -39,7 +41,7 @@ func recordName(id string) string {
 }
 
 // Keep stores the offer for a command under its decision's id.
-func (o Offer) Keep(id, command string, place setting.Place) error {
+func Keep(o remedy.Offer, id, command string, place setting.Place) error {
 	data, err := json.Marshal(Record{
 		Version: formatVersion, Command: display.Clip(display.Visible(command), commandWidth),
 		Project: []byte(place.Project), Repository: []byte(place.Repository), Session: place.Session, Offer: o,
@@ -77,14 +79,14 @@ func (r Record) Place() setting.Place {
 
 // Take takes the record's steps, into a scope, and prints them. The disk may have
 // changed since the block, so the limits judge each step again.
-func (r Record) Take(l *Limits, scope setting.Scope, out io.Writer) error {
+func (r Record) Take(l *remedy.Limits, scope setting.Scope, out io.Writer) error {
 	if len(r.Steps) == 0 {
 		return declined(r.Declined...)
 	}
 	lists := map[string][]string{}
 	var grants []vocab.Grant
 	for _, step := range r.Steps {
-		if err := l.check(step); err != nil {
+		if err := l.Check(step); err != nil {
 			return declined(step.Value + ": " + err.Error())
 		}
 		if step.Match != "" {
@@ -95,8 +97,8 @@ func (r Record) Take(l *Limits, scope setting.Scope, out io.Writer) error {
 	}
 	lines := []string{"for: " + r.Command}
 	for _, step := range r.Steps {
-		if step.Makes != "" && !exists(step.Value) {
-			if err := Make(step.Value, step.Makes); err != nil {
+		if step.Makes != "" && !paths.Exists(step.Value) {
+			if err := remedy.Make(step.Value, step.Makes); err != nil {
 				return hint.Wrap(err, "no setting was changed; create it yourself, then run this again")
 			}
 			lines = append(lines, "created the "+string(step.Makes)+" "+step.Value)
@@ -138,19 +140,4 @@ func (r Record) reach(scope setting.Scope) string {
 func declined(causes ...string) error {
 	return hint.Wrap(errors.New("declined: "+strings.Join(causes[:min(len(causes), 3)], "; ")),
 		"nothing was changed; if the command is to have its way, run it yourself")
-}
-
-// Make creates a folder or an empty file, with the folders above it.
-func Make(path string, shape Shape) error {
-	if shape == Folder {
-		return os.MkdirAll(path, 0o777)
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	return file.Close()
 }

@@ -41,3 +41,9 @@ func Upward(path string) iter.Seq[string] {
 		}
 	}
 }
+
+// Exists reports whether there is anything at path, be it a dangling link.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

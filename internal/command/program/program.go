@@ -149,8 +149,8 @@ type Use struct {
 	Reveals  bool // it prints the environment
 }
 
-// Lasting says why the command cannot be undone, or is empty.
-func (u Use) Lasting() string {
+// Irreversible says why the command cannot be undone, or is empty.
+func (u Use) Irreversible() string {
 	for _, note := range u.Notes {
 		if note.Class == Irreversible || note.Class == Request {
 			return note.Why

@@ -111,7 +111,7 @@ type Redirect struct {
 // once for each set of values that the piece may run with.
 type Observer interface {
 	// Command reports whether the command may have set any variable.
-	Command(Command) (obscures bool)
+	Command(Command) (hidesLaterState bool)
 	Redirect(Redirect)
 	// ForkBomb is told of a function that starts copies of itself without end.
 	ForkBomb(text string)

@@ -1,6 +1,6 @@
 //go:build unix
 
-package allow
+package remedy_test
 
 import (
 	"io"
@@ -9,15 +9,17 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/guardrun/guardrun/internal/approval/allow"
 	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/setting"
+	"github.com/guardrun/guardrun/internal/setting/remedy"
 	"github.com/guardrun/guardrun/protected"
 	"github.com/guardrun/guardrun/roots"
 )
 
 // furnish makes a home folder with some files, and returns it and its limits.
-func furnish(t *testing.T) (string, *Limits) {
+func furnish(t *testing.T) (string, *remedy.Limits) {
 	t.Helper()
 	dir := paths.Real(t.TempDir())
 	for _, name := range []string{"XDG_CONFIG_HOME", "XDG_STATE_HOME"} {
@@ -28,7 +30,7 @@ func furnish(t *testing.T) (string, *Limits) {
 	t.Setenv("PATH", dir+"/tools/exe:/usr/bin")
 	for _, name := range strings.Fields(`.old/state .old/sub/x .plain .config/app/x .local/state/x .sdk/bin/x dotfiles/bashrc
 		.ssh/id src/app/README src/lib/.git/HEAD code/lib/.git/HEAD tools/exe/x .cargo/x`) {
-		if err := Make(filepath.Join(dir, name), File); err != nil {
+		if err := remedy.Make(filepath.Join(dir, name), remedy.File); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -36,7 +38,7 @@ func furnish(t *testing.T) (string, *Limits) {
 		t.Fatal(err)
 	}
 	project := roots.Project{Dir: dir + "/src/app"}
-	return dir, NewLimits(protected.New(roots.New(project, vocab.WorkspaceWrite, nil), nil, nil))
+	return dir, remedy.NewLimits(protected.New(roots.New(project, vocab.WorkspaceWrite, nil), nil, nil))
 }
 
 func TestStepsAreNarrow(t *testing.T) {
@@ -44,22 +46,22 @@ func TestStepsAreNarrow(t *testing.T) {
 	for _, c := range []struct {
 		kind   vocab.WantKind
 		target string
-		want   Step
+		want   remedy.Step
 	}{
-		{vocab.WantFolder, ".tool", Step{writeKey, ".tool", Folder, ""}},
-		{vocab.WantContent, ".tool/a/b", Step{writeKey, ".tool", Folder, ""}},
-		{vocab.WantEntry, ".tool.json", Step{writeKey, ".tool.json", File, ""}},
-		{vocab.WantContent, ".plain", Step{writeKey, ".plain", "", ""}},
-		{vocab.WantContent, ".old/state", Step{writeKey, ".old/state", "", ""}},
-		{vocab.WantEntry, ".old/state", Step{writeKey, ".old", "", ""}},
-		{vocab.WantEntry, ".old/sub/new", Step{writeKey, ".old/sub", "", ""}},
-		{vocab.WantFolder, ".old/logs", Step{writeKey, ".old/logs", Folder, ""}},
-		{vocab.WantFolder, ".old/tmp8a1", Step{writeKey, ".old", "", ""}},
-		{vocab.WantFolder, ".local/share/tool/db", Step{writeKey, ".local/share/tool", Folder, ""}},
-		{vocab.WantFolder, ".local/share", Step{"", ".local/share", Folder, ""}},
-		{vocab.WantEntry, ".config/app/new", Step{writeKey, ".config/app", "", ""}},
-		{vocab.WantFolder, ".sdk/logs", Step{writeKey, ".sdk/logs", Folder, ""}},
-		{vocab.WantEntry, "src/out.txt", Step{writeKey, "src/out.txt", File, ""}},
+		{vocab.WantFolder, ".tool", remedy.Step{Key: "write", Value: ".tool", Makes: remedy.Folder}},
+		{vocab.WantContent, ".tool/a/b", remedy.Step{Key: "write", Value: ".tool", Makes: remedy.Folder}},
+		{vocab.WantEntry, ".tool.json", remedy.Step{Key: "write", Value: ".tool.json", Makes: remedy.File}},
+		{vocab.WantContent, ".plain", remedy.Step{Key: "write", Value: ".plain"}},
+		{vocab.WantContent, ".old/state", remedy.Step{Key: "write", Value: ".old/state"}},
+		{vocab.WantEntry, ".old/state", remedy.Step{Key: "write", Value: ".old"}},
+		{vocab.WantEntry, ".old/sub/new", remedy.Step{Key: "write", Value: ".old/sub"}},
+		{vocab.WantFolder, ".old/logs", remedy.Step{Key: "write", Value: ".old/logs", Makes: remedy.Folder}},
+		{vocab.WantFolder, ".old/tmp8a1", remedy.Step{Key: "write", Value: ".old"}},
+		{vocab.WantFolder, ".local/share/tool/db", remedy.Step{Key: "write", Value: ".local/share/tool", Makes: remedy.Folder}},
+		{vocab.WantFolder, ".local/share", remedy.Step{Key: "", Value: ".local/share", Makes: remedy.Folder}},
+		{vocab.WantEntry, ".config/app/new", remedy.Step{Key: "write", Value: ".config/app"}},
+		{vocab.WantFolder, ".sdk/logs", remedy.Step{Key: "write", Value: ".sdk/logs", Makes: remedy.Folder}},
+		{vocab.WantEntry, "src/out.txt", remedy.Step{Key: "write", Value: "src/out.txt", Makes: remedy.File}},
 	} {
 		c.want.Value = filepath.Join(dir, c.want.Value)
 		if got, err := limits.Step(vocab.Want{Kind: c.kind, Target: filepath.Join(dir, c.target)}); err != nil || got != c.want {
@@ -71,14 +73,14 @@ func TestStepsAreNarrow(t *testing.T) {
 func TestWhatStaysClosed(t *testing.T) {
 	dir, limits := furnish(t)
 	for cause, targets := range map[string]string{
-		credentials: ".ssh .ssh/new .SSH/new .gnupg/x .netrc .aws/config .cargo/x",
-		startUp:     ".bashrc.d/x .zshenv .zprofile .profile .vimrc .tmux.conf .config/fish/conf.d/x dotfiles/bashrc",
-		toolSetup:   ".gitconfig.lock .config/git/config .claude/settings.json .codex",
-		runsLater:   ".local/bin/x go/bin/x .sdk/bin/y .new/bin/y tools/exe/y .config/autostart/x .config/systemd/user/x data/applications/x src/lib/.git/x",
-		"shared":    ".plain .tool.lock .config/x.tmp src/lib",
-		"guardrun":  ".config/guardrun/config.toml .local/state/guardrun/x",
-		"of repos":  "code/lib",
-		system:      "/etc/cron.d/x /usr/local/lib/x /dev/sda",
+		"credentials":                               ".ssh .ssh/new .SSH/new .gnupg/x .netrc .aws/config .cargo/x",
+		"start-up files":                            ".bashrc.d/x .zshenv .zprofile .profile .vimrc .tmux.conf .config/fish/conf.d/x dotfiles/bashrc",
+		"settings of git or of an agent":            ".gitconfig.lock .config/git/config .claude/settings.json .codex",
+		"things that later run outside the sandbox": ".local/bin/x go/bin/x .sdk/bin/y .new/bin/y tools/exe/y .config/autostart/x .config/systemd/user/x data/applications/x src/lib/.git/x",
+		"shared":                 ".plain .tool.lock .config/x.tmp src/lib",
+		"guardrun":               ".config/guardrun/config.toml .local/state/guardrun/x",
+		"of repos":               "code/lib",
+		"the system's own files": "/etc/cron.d/x /usr/local/lib/x /dev/sda",
 	} {
 		for target := range strings.FieldsSeq(targets) {
 			if !filepath.IsAbs(target) {
@@ -99,19 +101,19 @@ func TestAStepIsJudgedAgainWhenItIsTaken(t *testing.T) {
 	if err := os.Symlink(".ssh", dir+"/.tool"); err != nil {
 		t.Fatal(err)
 	}
-	record := Record{Offer: offer}
-	if err := record.Take(limits, setting.Allowed, io.Discard); err == nil || exists(record.Place().File(setting.Allowed)) {
+	record := allow.Record{Offer: offer}
+	if err := record.Take(limits, setting.Allowed, io.Discard); err == nil || paths.Exists(record.Place().File(setting.Allowed)) {
 		t.Errorf("a step was taken through a link: %v", err)
 	}
 }
 
 func TestACredentialIsGivenToOneCommand(t *testing.T) {
 	dir, limits := furnish(t)
-	read := func(file, command string) Offer {
+	read := func(file, command string) remedy.Offer {
 		offer, _ := limits.Offer([]vocab.Blocked{{Want: vocab.Want{Kind: vocab.WantCredential, Target: dir + file, For: command}}})
 		return offer
 	}
-	if err := Make(dir+"/.local/state/guardrun/decision/x", File); err != nil {
+	if err := remedy.Make(dir+"/.local/state/guardrun/decision/x", remedy.File); err != nil {
 		t.Fatal(err)
 	}
 	for _, c := range [][2]string{
@@ -122,7 +124,7 @@ func TestACredentialIsGivenToOneCommand(t *testing.T) {
 			t.Errorf("%q: offered %v", c, offer.Steps)
 		}
 	}
-	record := Record{Offer: read("/.ssh/id", "Bash(deploy now)"), Repository: []byte(dir + "/src/app")}
+	record := allow.Record{Offer: read("/.ssh/id", "Bash(deploy now)"), Repository: []byte(dir + "/src/app")}
 	for range 2 {
 		if err := record.Take(limits, setting.Allowed, io.Discard); err != nil {
 			t.Fatal(err)

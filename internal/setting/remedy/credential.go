@@ -1,4 +1,4 @@
-package allow
+package remedy
 
 import (
 	"errors"
@@ -8,6 +8,7 @@ import (
 	"github.com/guardrun/guardrun/internal/base/home"
 	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/policy/closed"
 	"github.com/guardrun/guardrun/internal/setting"
 )
 
@@ -17,7 +18,7 @@ func (l *Limits) toRead(want vocab.Want) (Step, error) {
 		return Step{}, errors.New("a hidden file is given only to an installed program, if nothing else on the line runs code")
 	}
 	step := Step{Key: "read", Value: want.Target, Match: want.For}
-	return step, l.check(step)
+	return step, l.Check(step)
 }
 
 // checkGrant returns why a file must not be given to a command. A command that any
@@ -32,7 +33,7 @@ func checkGrant(s Step) error {
 	case strings.ContainsAny(program, "/*="):
 		return errors.New("a credential is given only to an installed program, by its name")
 	case paths.Within(s.Value, paths.Real(home.StateDir())):
-		return opening("guardrun's own records")
+		return closed.Opening("guardrun's own records")
 	case err != nil || !info.Mode().IsRegular() || paths.Real(s.Value) != s.Value:
 		return errors.New("it is no plain file")
 	}

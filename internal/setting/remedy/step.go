@@ -1,11 +1,12 @@
-// Package allow finds the narrowest change of the settings that lets a blocked
-// command through, keeps it under the block's id, and makes it when a person says
-// so. Hints come from here too, so none suggests what guardrun allow declines.
-package allow
+// Package remedy finds the narrowest change of the settings that lets a blocked
+// command through. Hints come from here too, so none suggests what guardrun allow
+// declines.
+package remedy
 
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,9 +14,17 @@ import (
 
 	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/policy/closed"
 	"github.com/guardrun/guardrun/internal/setting"
 	"github.com/guardrun/guardrun/internal/setting/tomlfile"
+	"github.com/guardrun/guardrun/protected"
 )
+
+// Limits say which steps may be taken for the commands of one project.
+type Limits struct{ *closed.Places }
+
+// NewLimits looks at a few hundred paths, so it is for the time after a block.
+func NewLimits(guarded protected.Paths) *Limits { return &Limits{closed.New(guarded)} }
 
 // A Step adds one value to one list under [sandbox], or a grant for one file.
 type Step struct {
@@ -61,8 +70,8 @@ func (l *Limits) Step(want vocab.Want) (Step, error) {
 	var step Step
 	switch want.Kind {
 	case vocab.WantContent, vocab.WantFolder, vocab.WantEntry:
-		if what := l.around(want.Target); what != "" {
-			return step, opening(what)
+		if what := l.Around(want.Target); what != "" {
+			return step, closed.Opening(what)
 		}
 		step = l.toWrite(want)
 	case vocab.WantHost:
@@ -80,13 +89,11 @@ func (l *Limits) Step(want vocab.Want) (Step, error) {
 	default:
 		return step, errors.New("no single setting would allow it")
 	}
-	return step, l.check(step)
+	return step, l.Check(step)
 }
 
-func opening(what string) error { return errors.New("that would open " + what) }
-
-// check returns why a step must not be taken as things stand now.
-func (l *Limits) check(s Step) error {
+// Check returns why a step must not be taken as things stand now.
+func (l *Limits) Check(s Step) error {
 	if !utf8.ValidString(s.Value) {
 		return errors.New("a settings file cannot hold a name that is not UTF-8")
 	}
@@ -103,8 +110,8 @@ func (l *Limits) check(s Step) error {
 	case paths.Real(s.Value) != s.Value:
 		return fmt.Errorf("%s now leads through a link", s.Value)
 	case s.Key == writeKey:
-		if what := l.opens(s.Value); what != "" {
-			return opening(what)
+		if what := l.Opens(s.Value); what != "" {
+			return closed.Opening(what)
 		}
 	}
 	return nil
@@ -116,7 +123,7 @@ const passingNames = `*.lock *.lck *.tmp *.tmp[.-]* *.temp tmp?* .tmp?* temp[.-]
 
 func (l *Limits) toWrite(want vocab.Want) Step {
 	path := want.Target
-	if exists(path) {
+	if paths.Exists(path) {
 		if want.Kind == vocab.WantEntry {
 			path = filepath.Dir(path)
 		}
@@ -124,17 +131,17 @@ func (l *Limits) toWrite(want vocab.Want) Step {
 	}
 	// The outermost name that is missing, short of the shared folders.
 	first := path
-	for dir := filepath.Dir(first); !exists(dir) && !l.isShared(dir); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(first); !paths.Exists(dir) && !l.IsShared(dir); dir = filepath.Dir(dir) {
 		first = dir
 	}
 	parent, isFolder := filepath.Dir(first), first != path || want.Kind == vocab.WantFolder
 	switch {
-	case l.isShared(first):
+	case l.IsShared(first):
 		return Step{Value: first, Makes: Folder}
-	case matches(passingNames, filepath.Base(first)):
+	case closed.Matches(passingNames, filepath.Base(first)):
 	case isFolder:
 		return Step{Key: writeKey, Value: first, Makes: Folder}
-	case l.opens(parent) != "":
+	case l.Opens(parent) != "":
 		return Step{Key: writeKey, Value: first, Makes: File}
 	}
 	return Step{Key: writeKey, Value: parent}
@@ -214,4 +221,19 @@ func (l *Limits) Advise(blocked []vocab.Blocked) {
 			blocked[i].Hint = "the user can add " + step.Setting() + " under [sandbox]"
 		}
 	}
+}
+
+// Make creates a folder or an empty file, with the folders above it.
+func Make(path string, shape Shape) error {
+	if shape == Folder {
+		return os.MkdirAll(path, 0o777)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	return file.Close()
 }

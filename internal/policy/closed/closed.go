@@ -1,6 +1,9 @@
-package allow
+// Package closed lists the places that guardrun never offers to open: credentials,
+// start-up files, and whatever else later runs outside the sandbox.
+package closed
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,9 +24,9 @@ const (
 	system      = "the system's own files"
 )
 
-// closed lists what no step opens, neither as a whole nor in part. A place lies
+// table lists what no step opens, neither as a whole nor in part. A place lies
 // below each home folder, unless it starts with / or with a variable.
-var closed = []struct{ what, places string }{
+var table = []struct{ what, places string }{
 	{credentials, `.ssh .gnupg .aws .azure .kube .docker .password-store .pki .mozilla .npmrc .yarnrc.yml .local/share/keyrings
 		.local/share/kwalletd .config/gh .config/containers .config/google-chrome .config/chromium .config/sops .config/op
 		.config/rclone Library/Keychains $GNUPGHOME $DOCKER_CONFIG`},
@@ -59,9 +62,9 @@ const shared = `. .config .local .local/share .local/state .var .var/app snap De
 // xdg names the variables that move folders of the tables.
 var xdg = [...][2]string{{".config", "XDG_CONFIG_HOME"}, {".local/share", "XDG_DATA_HOME"}, {".local/state", "XDG_STATE_HOME"}}
 
-// Limits say what may be opened to the commands of one project. They are for the
+// Places say what may be opened to the commands of one project. They are for the
 // time after a block: making them looks at a few hundred paths.
-type Limits struct {
+type Places struct {
 	homes  []string
 	closed []place
 	shared []string
@@ -69,10 +72,10 @@ type Limits struct {
 
 type place struct{ path, what string }
 
-// NewLimits works out the tables for this user. Each place counts under its own
+// New works out the tables for this user. Each place counts under its own
 // name and under the one that its links lead to, as in a folder of dotfiles.
-func NewLimits(guarded protected.Paths) *Limits {
-	l := &Limits{}
+func New(guarded protected.Paths) *Places {
+	l := &Places{}
 	var resolver paths.Resolver
 	others, _ := filepath.Glob("/home/*")
 	for _, dir := range slices.Concat(home.All(), others, []string{"/root"}) {
@@ -86,13 +89,13 @@ func NewLimits(guarded protected.Paths) *Limits {
 		}
 	}
 	shut(credentials, slices.Concat(secret.Files(), guarded.Hidden)...)
-	for _, row := range closed {
+	for _, row := range table {
 		shut(row.what, l.expand(row.places)...)
 	}
 	for _, dir := range l.homes {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
-			if matches(startUpNames, entry.Name()) {
+			if Matches(startUpNames, entry.Name()) {
 				shut(startUp, filepath.Join(dir, entry.Name()))
 			}
 		}
@@ -111,7 +114,7 @@ func NewLimits(guarded protected.Paths) *Limits {
 	return l
 }
 
-func (l *Limits) expand(places string) []string {
+func (l *Places) expand(places string) []string {
 	var list []string
 	for name := range strings.FieldsSeq(places) {
 		switch name = strings.ReplaceAll(name, "?", " "); name[0] {
@@ -133,20 +136,21 @@ func (l *Limits) expand(places string) []string {
 	return slices.DeleteFunc(list, func(path string) bool { return !filepath.IsAbs(path) })
 }
 
-func matches(patterns, name string) bool {
+// Matches reports whether one of the space-separated patterns fits a name in any letter case.
+func Matches(patterns, name string) bool {
 	return slices.ContainsFunc(strings.Fields(patterns), func(pattern string) bool {
 		ok, _ := filepath.Match(pattern, strings.ToLower(name))
 		return ok
 	})
 }
 
-// isShared reports whether dir is a shared folder, or lies above one.
-func (l *Limits) isShared(dir string) bool {
+// IsShared reports whether dir is a shared folder, or lies above one.
+func (l *Places) IsShared(dir string) bool {
 	return slices.ContainsFunc(l.shared, func(path string) bool { return paths.WithinFold(path, dir) })
 }
 
-// around returns what a path is a part of, if that is closed.
-func (l *Limits) around(path string) string {
+// Around returns what a path is a part of, if that is closed.
+func (l *Places) Around(path string) string {
 	top := "" // the home folder that holds the path, if any
 	for _, dir := range l.homes {
 		if len(dir) > max(len(top), 1) && paths.WithinFold(path, dir) {
@@ -161,9 +165,9 @@ func (l *Limits) around(path string) string {
 	}
 	names := strings.Split(filepath.ToSlash(paths.Below(path, top)), "/")
 	switch {
-	case top != "" && matches(startUpNames, names[0]):
+	case top != "" && Matches(startUpNames, names[0]):
 		return startUp
-	case slices.ContainsFunc(names, func(name string) bool { return matches(closedNames, name) }):
+	case slices.ContainsFunc(names, func(name string) bool { return Matches(closedNames, name) }):
 		return runsLater
 	}
 	return ""
@@ -172,12 +176,12 @@ func (l *Limits) around(path string) string {
 // maxLooked bounds the entries of a folder that are looked at.
 const maxLooked = 2000
 
-// opens returns what is wrong with making a resolved path writable, or "".
-func (l *Limits) opens(path string) string {
-	if what := l.around(path); what != "" {
+// Opens returns what is wrong with making a resolved path writable, or "".
+func (l *Places) Opens(path string) string {
+	if what := l.Around(path); what != "" {
 		return what
 	}
-	if l.isShared(path) {
+	if l.IsShared(path) {
 		return "all of the shared folder " + path
 	}
 	if i := slices.IndexFunc(l.closed, func(p place) bool { return paths.WithinFold(p.path, path) }); i >= 0 {
@@ -191,17 +195,26 @@ func (l *Limits) opens(path string) string {
 	}
 	entries, _ := os.ReadDir(path)
 	for _, entry := range entries[:min(len(entries), maxLooked)] {
-		if matches(closedNames, entry.Name()) {
+		if Matches(closedNames, entry.Name()) {
 			return runsLater + " (" + filepath.Join(path, entry.Name()) + ")"
 		}
-		if entry.IsDir() && exists(filepath.Join(path, entry.Name(), ".git")) {
+		if entry.IsDir() && paths.Exists(filepath.Join(path, entry.Name(), ".git")) {
 			return "all of a folder of repositories"
 		}
 	}
 	return ""
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
+// NewFolder returns why no command may fill a folder that is not there yet, or nil.
+func (l *Places) NewFolder(path string) error {
+	if what := l.Opens(path); what != "" {
+		return Opening(what)
+	}
+	if Matches("node_modules", filepath.Base(path)) {
+		return errors.New("the projects beside it would load code from there")
+	}
+	return nil
 }
+
+// Opening returns the error for a step that would open what must stay closed.
+func Opening(what string) error { return errors.New("that would open " + what) }
