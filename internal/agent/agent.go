@@ -1,5 +1,5 @@
 // Package agent has an Adapter for each coding agent: how it is launched, how it
-// speaks to its hook, and how it calls its shell. An adapter's files bear the agent's name.
+// speaks to its hook, and how it calls its shell. Each is in the file of its name.
 package agent
 
 import (

@@ -1,20 +1,28 @@
 package agent
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/internal/agent/protocol"
 	"github.com/guardrun/guardrun/internal/agent/rawjson"
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/home"
+	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/base/quote"
+	"github.com/guardrun/guardrun/internal/base/smallfile"
 	"github.com/guardrun/guardrun/internal/setting"
+	"github.com/guardrun/guardrun/roots"
 )
 
 // claude is the adapter for Claude Code.
@@ -129,22 +137,12 @@ func (claude) Configure(l *Launch) error {
 // those of the last, which is the only one that Claude Code would read.
 func takeClaudeSettings(l *Launch) (rawjson.Object, error) {
 	var values []string
-	for i := l.option("--settings"); i >= 0; i = l.option("--settings") {
-		_, value, joined := strings.Cut(l.Args[i], "=")
-		end := i + 1
-		if !joined && end < len(l.Args) {
-			value, end = l.Args[end], end+1
-		}
-		values = append(values, value)
-		l.Args = slices.Concat(l.Args[:i], l.Args[end:])
+	values, l.Args = l.values("--settings")
+	last := lastOf(values, "{}")
+	if strings.HasPrefix(strings.TrimSpace(last), "{") {
+		return rawjson.Parse([]byte(last))
 	}
-	if len(values) == 0 {
-		return rawjson.Object{}, nil
-	}
-	if strings.HasPrefix(strings.TrimSpace(values[0]), "{") {
-		return rawjson.Parse([]byte(values[0]))
-	}
-	text, err := os.ReadFile(values[0])
+	text, err := os.ReadFile(last) // the user may name a pipe
 	if err != nil {
 		return nil, err
 	}
@@ -159,4 +157,168 @@ func (l *Launch) tidyLibraryPath() {
 	if dirs := filepath.SplitList(l.getenv(name)); len(dirs) > 0 {
 		l.setenv(name, strings.Join(slices.DeleteFunc(dirs, func(dir string) bool { return !filepath.IsAbs(dir) }), ":"))
 	}
+}
+
+// Tools includes those of Codex and Gemini CLI. The three share one format of events
+// and no tool's name, so each hook judges the tools of all.
+func (claude) Tools() []protocol.Tool {
+	return slices.Concat(codexTools(), geminiTools(), []protocol.Tool{
+		protocol.AsShell.Tool("Bash", ""), protocol.AsMonitor.Tool("Monitor", ""), protocol.AsPowerShell.Tool("PowerShell", ""),
+		protocol.AsRead.Tool("Read", "file_path"), protocol.AsSearch.Tool("Glob Grep", "path"), protocol.AsWrite.Tool("Write", "file_path"),
+		protocol.AsEdit.Tool("Edit MultiEdit", "file_path"), protocol.AsEdit.Tool("NotebookEdit", "notebook_path"),
+		protocol.AsFetch.Tool("WebFetch", "url"), protocol.AsSkill.Tool("Skill", "skill"), protocol.AsAgent.Tool("Agent Task", "subagent_type"),
+	})
+}
+
+func (claude) UsesShell(bool) bool { return isGuardrunShell(os.Getenv("CLAUDE_CODE_SHELL")) }
+func (claude) HasDialog() bool     { return os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") != "0" }
+
+func (claude) ExpandPath(_, path string) []string { return []string{path, strings.TrimSpace(path)} }
+
+// Reply withholds a yes that would do too much. A yes turns off Claude Code's own
+// question, which only the sandbox can replace, and it would lift plan mode.
+func (c claude) Reply(event protocol.Event, a protocol.Answer) rawjson.Object {
+	if a.Behavior == "" || a.Behavior == config.Allow && (!c.UsesShell(false) || event.Mode == "plan" || slices.ContainsFunc(event.Calls, changesClaudeSettings)) {
+		return rawjson.Object{}
+	}
+	return permissionDecision(a)
+}
+
+func permissionDecision(a protocol.Answer) rawjson.Object {
+	specific := rawjson.Object{
+		"hookEventName":            rawjson.Of(protocol.EventBefore),
+		"permissionDecision":       rawjson.Of(string(a.Behavior)),
+		"permissionDecisionReason": rawjson.Of(cmp.Or(a.Reason, "guardrun")),
+	}
+	if a.Input != nil {
+		specific["updatedInput"] = a.Input
+	}
+	return rawjson.Object{"hookSpecificOutput": rawjson.Of(specific)}
+}
+
+// changesClaudeSettings reports whether a call may write settings that make Claude Code
+// run a program outside the sandbox.
+func changesClaudeSettings(c protocol.Call) bool {
+	return c.Kind == protocol.KindFile && slices.ContainsFunc(c.Uses, func(use protocol.Use) bool {
+		// A worktree lies under .claude, but is no setting.
+		path := strings.ReplaceAll(strings.ToLower(filepath.Clean(use.Arg)), ".claude/worktrees/", "")
+		return use.Tool != "Read" && (strings.Contains(path, ".claude/") || strings.HasSuffix(path, ".mcp.json"))
+	})
+}
+
+// OwnsFile accepts a plan, and the project's memory. For reading, all that Claude Code
+// has stored about the project counts, such as a long result of a tool.
+func (claude) OwnsFile(path string, reading bool, project roots.Project) bool {
+	const maxName = 200 // a longer one is cut, and ends in a digest
+	path = paths.Real(path)
+	permitted := reading || filepath.Ext(path) == ".md"
+	if paths.Within(path, paths.Real(claudeDir("plans"))) {
+		return permitted
+	}
+	projects := paths.Real(claudeDir("projects"))
+	if !paths.Within(path, projects) {
+		return false
+	}
+	folders := []string{project.Repository, project.Dir, os.Getenv("CLAUDE_PROJECT_DIR")}
+	name, rest, _ := strings.Cut(paths.Below(path, projects), string(filepath.Separator))
+	return (reading || permitted && strings.HasPrefix(rest, "memory"+string(filepath.Separator))) && slices.ContainsFunc(folders, func(dir string) bool {
+		want := regexp.MustCompile(`[^a-zA-Z0-9]`).ReplaceAllString(dir, "-")
+		return dir != "" && name[:min(len(name), maxName)] == want[:min(len(want), maxName)]
+	})
+}
+
+// Unwrap takes a list that ends in: && eval 'COMMAND' && pwd -P. The line by which
+// Claude Code reads the environment ends in: && env.
+func (claude) Unwrap(line string) (command, frame string, ok bool) {
+	if !strings.Contains(line, "pwd -P") && !strings.HasSuffix(line, "} && env") {
+		return "", "", false
+	}
+	statements := parse(line)
+	if len(statements) == 0 || slices.ContainsFunc(statements, isSubshell) {
+		return "", "", false
+	}
+	list, ok := statements[len(statements)-1].Cmd.(*syntax.BinaryCmd)
+	if rest, looks := strings.CutSuffix(line, " && env"); ok && looks && int(list.Y.Pos().Offset()) == len(line)-len("env") {
+		return "env", rest + " && :", true
+	}
+	if !ok || list.Op != syntax.AndStmt || strings.Join(words(line, list.Y), " ") != "pwd -P" {
+		return "", "", false
+	}
+	eval := list.X
+	if before, ok := eval.Cmd.(*syntax.BinaryCmd); ok && before.Op == syntax.AndStmt {
+		eval = before.Y
+	}
+	args := words(line, eval)
+	if len(args) != 2 || args[0] != "eval" {
+		return "", "", false
+	}
+	word := eval.Cmd.(*syntax.CallExpr).Args[1]
+	return args[1], line[:word.Pos().Offset()] + ":" + line[word.End().Offset():], true
+}
+
+// Intercept takes the line that would dump the user's aliases and functions into a
+// snapshot, and makes that file empty; Claude Code then adds its own functions and PATH.
+// Every later command sources the snapshot, so no command may write it, and an alias
+// would give a word another meaning than the gate saw.
+func (claude) Intercept(line string) (Interception, error) {
+	path := claudeSnapshot(line)
+	if path == "" {
+		return NotIntercepted, nil
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		_, err = file.WriteString("# guardrun leaves out the aliases and functions of the user's shell.\n")
+		err = cmp.Or(err, file.Close())
+	}
+	if err != nil {
+		return Handled, fmt.Errorf("the snapshot of Claude Code's shell: %w", err)
+	}
+	return Handled, nil
+}
+
+// claudeSnapshot returns the file that such a line would write, or "" for any other line.
+func claudeSnapshot(line string) string {
+	const variable = "SNAPSHOT_FILE="
+	// The assignment stands on one of the first lines, which bounds the parsing.
+	head := line[:min(len(line), 4096)]
+	before, after, ok := strings.Cut(head, variable)
+	if !ok {
+		return ""
+	}
+	value, _, _ := strings.Cut(after, "\n")
+	statements := parse(before + variable + value)
+	if len(statements) == 0 {
+		return ""
+	}
+	call, ok := statements[len(statements)-1].Cmd.(*syntax.CallExpr)
+	if !ok || len(call.Args) > 0 || len(call.Assigns) != 1 || call.Assigns[0].Value == nil || int(call.Pos().Offset()) != len(before) {
+		return ""
+	}
+	path, _ := literal(head, call.Assigns[0].Value)
+	dir := claudeDir("shell-snapshots")
+	if named, _ := filepath.Match("snapshot-*.sh", filepath.Base(path)); !named || !filepath.IsAbs(path) || path != filepath.Join(dir, filepath.Base(path)) {
+		return ""
+	}
+	return path
+}
+
+func (claude) Sourced() []string {
+	if os.Getenv("CLAUDE_CODE_SHELL") == "" {
+		return nil
+	}
+	return []string{claudeDir("shell-snapshots"), claudeDir("rm-guard"), claudeDir("session-env")}
+}
+
+func (c claude) Prologue() string {
+	session := os.Getenv("CLAUDE_CODE_SESSION_ID")
+	if c.Sourced() == nil || !filepath.IsLocal(session) {
+		return ""
+	}
+	dir := filepath.Join(claudeDir("session-env"), session)
+	files, _ := os.ReadDir(dir)
+	var all strings.Builder
+	for _, file := range files {
+		all.WriteString(smallfile.Text(filepath.Join(dir, file.Name())) + "\n")
+	}
+	return all.String()
 }

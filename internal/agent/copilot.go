@@ -72,8 +72,12 @@ func checkCopilotSettings(l *Launch) error {
 		}
 	}
 	for _, file := range files {
+		text, err := readSettings(file)
+		if err != nil {
+			return err
+		}
 		var settings struct{ DisableAllHooks bool }
-		if _ = json.Unmarshal(rawjson.ReadSettings(file), &settings); settings.DisableAllHooks {
+		if _ = json.Unmarshal(rawjson.WithoutComments(text), &settings); settings.DisableAllHooks {
 			return l.toolsUnguarded("disableAllHooks in "+file+" turns the hook off", "take that setting out")
 		}
 	}

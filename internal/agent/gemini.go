@@ -6,7 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
+	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -21,6 +24,7 @@ import (
 	"github.com/guardrun/guardrun/internal/base/atomicfile"
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/home"
+	"github.com/guardrun/guardrun/internal/base/smallfile"
 )
 
 // gemini is the adapter for Gemini CLI, which runs the first bash on PATH.
@@ -50,7 +54,8 @@ func (gemini) Inspect(l *Launch) (Choices, error) {
 	chosen := regexp.MustCompile(`(?m)^[^/\n]*"sandbox"\s*:\s*(true|"(docker|podman|sandbox-exec|runsc|lxc|true)"|\{[^}]*"enabled"\s*:\s*true)`)
 	for _, dir := range []string{cmp.Or(l.getenv("GEMINI_CLI_HOME"), home.Dir()), "."} {
 		file := filepath.Join(dir, ".gemini", "settings.json")
-		if text, _ := os.ReadFile(file); l.getenv("GEMINI_SANDBOX") != "false" && chosen.Match(text) {
+		// Configure refuses a file that cannot be read.
+		if l.getenv("GEMINI_SANDBOX") != "false" && chosen.MatchString(smallfile.Text(file)) {
 			return Choices{}, hint.Wrap(fmt.Errorf("%s asks for gemini's own sandbox, in which guardrun is not", file),
 				"to have guardrun's in its place, launch with GEMINI_SANDBOX=false")
 		}
@@ -77,7 +82,7 @@ func (gemini) Configure(l *Launch) error {
 		}
 	}
 	file := filepath.Join(dir, "settings.json")
-	if text, _ := os.ReadFile(file); obstacle != "" && !bytes.Contains(rawjson.WithoutComments(text), []byte(" hook gemini")) {
+	if text, _ := readSettings(file); obstacle != "" && !bytes.Contains(rawjson.WithoutComments(text), []byte(" hook gemini")) {
 		return l.toolsUnguarded(obstacle, fmt.Sprintf(
 			`change that, or add to %s: "hooks": {"BeforeTool": [{"hooks": [{"type": "command", "command": "guardrun hook gemini", "timeout": %d}]}]}`,
 			file, hookSeconds*1000))
@@ -102,7 +107,11 @@ func geminiObstacle(l *Launch, dir string) (obstacle string, err error) {
 			}
 			Security struct{ AllowedExtensions []string }
 		}
-		_ = json.Unmarshal(rawjson.ReadSettings(file), &settings)
+		text, err := readSettings(file)
+		if err != nil {
+			return "", err
+		}
+		_ = json.Unmarshal(rawjson.WithoutComments(text), &settings)
 		hooks := settings.HooksConfig
 		if hooks.Enabled != nil && !*hooks.Enabled || slices.ContainsFunc(hooks.Disabled, func(name string) bool { return strings.Contains(name, "guardrun") }) {
 			return "", l.toolsUnguarded("hooksConfig in "+file+" turns guardrun's hook off", "take that setting out")
@@ -112,11 +121,12 @@ func geminiObstacle(l *Launch, dir string) (obstacle string, err error) {
 		}
 	}
 	var enablement map[string]struct{ Overrides []string }
-	_ = json.Unmarshal(rawjson.ReadSettings(filepath.Join(dir, "extensions", "extension-enablement.json")), &enablement)
+	text, err := readSettings(filepath.Join(dir, "extensions", "extension-enablement.json"))
+	_ = json.Unmarshal(rawjson.WithoutComments(text), &enablement)
 	if slices.ContainsFunc(enablement[geminiExtension].Overrides, func(rule string) bool { return strings.HasPrefix(rule, "!") }) {
 		obstacle = "gemini extensions disable has turned guardrun's extension off"
 	}
-	return obstacle, nil
+	return obstacle, err
 }
 
 func installGeminiExtension(l *Launch, dir string) error {
@@ -131,7 +141,7 @@ func installGeminiExtension(l *Launch, dir string) error {
 	manifest := map[string]string{"name": geminiExtension, "version": "1.0.0", "description": "The hook of guardrun launch. It does nothing elsewhere."}
 	for name, text := range map[string][]byte{"hooks/hooks.json": rawjson.Of(rawjson.Object{"hooks": rawjson.Of(hooks)}), "gemini-extension.json": rawjson.Of(manifest)} {
 		path := filepath.Join(dir, name)
-		if old, _ := os.ReadFile(path); bytes.Equal(old, text) {
+		if smallfile.Text(path) == string(text) {
 			continue
 		}
 		if err := atomicfile.Write(path, text, 0o600); err != nil {
@@ -187,4 +197,120 @@ func (gemini) Unwrap(line string) (command, frame string, ok bool) {
 		return "", "", false
 	}
 	return strings.TrimSpace(line[start:end]), line[:start] + "\n:\n" + line[end:], true
+}
+
+func geminiTools() []protocol.Tool {
+	return []protocol.Tool{
+		protocol.AsShell.Tool("run_shell_command", "dir_path"), protocol.AsRead.Tool("read_file", "file_path"),
+		protocol.AsSearch.Tool("list_directory glob grep_search", "dir_path"),
+		protocol.AsWrite.Tool("write_file", "file_path"), protocol.AsEdit.Tool("replace", "file_path"),
+		protocol.AsPromptFetch.Tool("web_fetch", "url"), protocol.AsSkill.Tool("activate_skill", "name"), protocol.AsAgent.Tool("invoke_agent", "agent_name"),
+	}
+}
+
+func (gemini) Tools() []protocol.Tool { return claude{}.Tools() }
+
+func (gemini) Decode(text []byte, raw *protocol.RawEvent) error {
+	names := map[string]string{"BeforeTool": protocol.EventBefore, "AfterTool": protocol.EventRan, "BeforeAgent": protocol.EventPrompt, "AfterAgent": protocol.EventStop}
+	if raw.Name = cmp.Or(names[raw.Name], raw.Name); raw.Name != protocol.EventNotice {
+		return nil
+	}
+	var own struct {
+		Details struct{ Type, Command string }
+	}
+	err := json.Unmarshal(text, &own)
+	if own.Details.Type == "exec" {
+		raw.Shown = own.Details.Command
+	}
+	return err
+}
+
+func (gemini) UsesShell(bool) bool {
+	shell, _ := exec.LookPath("bash")
+	return isGuardrunShell(shell)
+}
+
+// Reply never opens a dialog, as Gemini CLI skips a hook's in some cases. It adds the
+// reason to a dialog that Gemini CLI has announced.
+func (g gemini) Reply(event protocol.Event, a protocol.Answer) rawjson.Object {
+	if event.Phase == protocol.Asking {
+		return rawjson.Object{"systemMessage": rawjson.Of(a.Reason)}
+	}
+	reply := g.defaults.Reply(event, a)
+	if a.Input != nil {
+		reply["hookSpecificOutput"] = rawjson.Of(rawjson.Object{"hookEventName": rawjson.Of("BeforeTool"), "tool_input": a.Input})
+	}
+	return reply
+}
+
+// ExpandPath adds what Gemini CLI makes of a path: it drops an @ unless a
+// file has that name, and decodes %XX, twice in an edit.
+func (gemini) ExpandPath(dir, path string) []string {
+	list := []string{path}
+	if rest, ok := strings.CutPrefix(path, "@"); ok {
+		first, _, _ := strings.Cut(rest, "/")
+		if _, err := os.Stat(filepath.Join(dir, "@"+first)); err != nil || first == "" {
+			list = append(list, strings.TrimLeft(rest, `/\`))
+		}
+	}
+	for range 2 {
+		if decoded, err := url.PathUnescape(list[len(list)-1]); err == nil && !strings.ContainsRune(decoded, 0) {
+			list = append(list, decoded)
+		}
+	}
+	return list
+}
+
+// ResolveCall settles which file an edit means. If a relative path names none, Gemini CLI
+// searches all its folders for one that ends so. The returned call names each such file
+// in dir, and the returned input has a full path, which prevents that search.
+func (g gemini) ResolveCall(c protocol.Call, dir string) (_ protocol.Call, resolved json.RawMessage) {
+	input, _ := rawjson.Parse([]byte(c.Input))
+	if c.Kind != protocol.KindFile || c.Uses[0].Tool != "Edit" || filepath.IsAbs(c.Uses[0].Arg) || string(input["old_string"]) == `""` {
+		return c, nil
+	}
+	exists := func(dir, path string) bool {
+		_, err := os.Stat(filepath.Join(dir, path))
+		return dir != "" && err == nil
+	}
+	path := c.Uses[0].Arg
+	if forms := g.ExpandPath(dir, path); strings.HasPrefix(path, "@") && !exists(dir, path) {
+		path = forms[1%len(forms)]
+	}
+	if exists(dir, path) {
+		return c, nil
+	}
+	found := filesEndingIn(dir, path)
+	// In plan mode the path means a plan, and no other would be accepted.
+	if !exists(os.Getenv("GEMINI_PLANS_DIR"), path) {
+		if path = filepath.Join(dir, path); len(found) == 1 {
+			path = found[0]
+		}
+		resolved = c.InputWith("file_path", path)
+		c.Input, c.Uses = string(resolved), []protocol.Use{{Tool: "Edit", Arg: path}}
+	}
+	for _, path := range found {
+		if use := (protocol.Use{Tool: "Edit", Arg: path}); !slices.Contains(c.Uses, use) {
+			c.Uses = append(slices.Clip(c.Uses), use)
+		}
+	}
+	return c, resolved
+}
+
+// filesEndingIn searches the folders nearest to dir, and more than Gemini CLI's 50.
+func filesEndingIn(dir, end string) (found []string) {
+	const maxFolders = 500
+	end = strings.ReplaceAll(end, `\`, "/")
+	for i, queue := 0, []string{dir}; i < min(len(queue), maxFolders); i++ {
+		entries, _ := os.ReadDir(queue[i])
+		for _, entry := range entries {
+			switch path := filepath.Join(queue[i], entry.Name()); {
+			case entry.Type() == fs.ModeDir && entry.Name() != ".git" && entry.Name() != "node_modules":
+				queue = append(queue, path)
+			case entry.Type().IsRegular() && entry.Name() == filepath.Base(end) && strings.HasSuffix(filepath.ToSlash(path), end):
+				found = append(found, path)
+			}
+		}
+	}
+	return found
 }

@@ -3,7 +3,9 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +17,7 @@ import (
 	"github.com/guardrun/guardrun/internal/agent/launchdir"
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/base/smallfile"
 	"github.com/guardrun/guardrun/internal/setting"
 )
 
@@ -89,12 +92,22 @@ func readRuleFiles(like RuleFile, dir, pattern string, parse func(f *RuleFile, t
 			continue
 		}
 		var text []byte
-		if text, f.Err = os.ReadFile(f.Path); f.Err == nil {
+		if text, f.Err = smallfile.Read(f.Path, smallfile.MaxSize); f.Err == nil {
 			parse(&f, text)
 		}
 		files = append(files, f)
 	}
 	return files
+}
+
+// readSettings returns nothing for a file that the agent cannot read either. One that
+// is too large or not regular is an error, as it could hide a setting that matters.
+func readSettings(file string) ([]byte, error) {
+	text, err := smallfile.Read(file, smallfile.MaxSize)
+	if _, missing := os.Stat(file); missing != nil || errors.Is(err, fs.ErrPermission) {
+		return nil, nil
+	}
+	return text, err
 }
 
 func (l *Launch) getenv(name string) string {

@@ -65,6 +65,14 @@ func (l *Launch) lists(option string) (values []string) {
 	return values
 }
 
+// lastOf returns the value that counts when an option is repeated.
+func lastOf(values []string, otherwise string) string {
+	if len(values) == 0 {
+		return otherwise
+	}
+	return values[len(values)-1]
+}
+
 // addOption puts an option after all others.
 func (l *Launch) addOption(option string) {
 	end := slices.Index(append(slices.Clone(l.Args), "--"), "--")

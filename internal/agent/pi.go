@@ -18,6 +18,7 @@ import (
 	"github.com/guardrun/guardrun/internal/agent/rawjson"
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/home"
+	"github.com/guardrun/guardrun/internal/base/smallfile"
 	"github.com/guardrun/guardrun/internal/state"
 )
 
@@ -86,7 +87,7 @@ func (pi) Configure(l *Launch) error {
 	return err
 }
 func piShell(file string) (string, error) {
-	text, err := os.ReadFile(file)
+	text, err := smallfile.Read(file, smallfile.MaxSize)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}

@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -8,7 +10,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/guardrun/guardrun/internal/agent/launchdir"
+	"github.com/guardrun/guardrun/internal/base/smallfile"
 	"github.com/guardrun/guardrun/internal/setting"
+	"github.com/guardrun/guardrun/internal/state"
 )
 
 func TestReadCodexRules(t *testing.T) {
@@ -45,6 +50,27 @@ func TestManagedSettingsThatTurnClaudesHooksOff(t *testing.T) {
 		}
 		if err := checkManagedClaude(dir); (err != nil) != refused || refused && !strings.Contains(err.Error(), dir) {
 			t.Errorf("%s: got %v", text, err)
+		}
+	}
+}
+
+func TestSettingsThatCannotBeCheckedStopALaunch(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	for name, file := range map[string]string{"copilot": ".claude/settings.json", "gemini": ".gemini/settings.json", "pi": ".pi/settings.json"} {
+		t.Chdir(t.TempDir())
+		t.Setenv("XDG_STATE_HOME", t.TempDir())
+		l := NewLaunch(name, nil)
+		l.Folder = launchdir.Folder(t.TempDir())
+		l.Binary, _ = os.Executable()
+		l.setenv("PI_CODING_AGENT_DIR", string(l.Folder))
+		err := errors.Join(
+			l.Folder.Write("settings.json", fmt.Appendf(nil, `{"shellPath": %q}`, state.Shell.Path("bash"))),
+			os.Mkdir(filepath.Dir(file), 0o700), os.WriteFile(file, nil, 0o600), os.Truncate(file, smallfile.MaxSize+1))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := l.Agent.Configure(l); err == nil || !strings.Contains(err.Error(), "larger than") {
+			t.Errorf("%s: got %v", name, err)
 		}
 	}
 }

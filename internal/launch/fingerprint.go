@@ -13,6 +13,7 @@ import (
 
 	"github.com/guardrun/guardrun/internal/agent"
 	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/base/smallfile"
 	"github.com/guardrun/guardrun/internal/pipeline"
 )
 
@@ -51,7 +52,7 @@ func fingerprintOf(path string) string {
 	case !info.Mode().IsRegular() || info.Size() > maxRead:
 		return fmt.Sprint(target, info.Mode(), info.Size(), info.ModTime())
 	}
-	text, _ := os.ReadFile(path)
+	text, _ := smallfile.Read(path, maxRead)
 	return fmt.Sprint(target, info.Mode(), sha256.Sum256(text))
 }
 

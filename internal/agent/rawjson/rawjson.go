@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 )
 
@@ -57,13 +56,6 @@ func WithoutComments(text []byte) []byte {
 	const quoted = `("(?:\\.|[^"\\])*")`
 	text = regexp.MustCompile(quoted+`|//.*|(?s:/\*.*?\*/)`).ReplaceAll(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("$1"))
 	return regexp.MustCompile(quoted+`|,\s*([]}])`).ReplaceAll(text, []byte("$1$2"))
-}
-
-// ReadSettings returns the text of a settings file as standard JSON. It ignores a
-// file that is damaged or unreadable, which the agent reports itself.
-func ReadSettings(file string) []byte {
-	text, _ := os.ReadFile(file)
-	return WithoutComments(text)
 }
 
 // Print writes the object as a line, or nothing if it is nil.
