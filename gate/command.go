@@ -41,6 +41,7 @@ func (s step) command(cmd shell.Command) {
 	s.noteMayRunAnything(use, cmd, from)
 	s.worktree(use, cmd.Scope)
 	s.apply(use, cmd.Scope)
+	s.noteVariables(use, cmd)
 
 	if use.Foreign != nil {
 		use.Inner = use.Foreign(cmd.Scope)
@@ -116,7 +117,6 @@ func (s step) classify(use program.Use, cmd shell.Command, from origin) {
 		s.reach = min(s.reach, ReachTemporary)
 	}
 	s.active = s.active || from != system || use.Busy && use.Class == program.Reader
-	s.revealed = s.revealed || use.Reveals
 }
 
 // apply judges a program's denial and its paths.

@@ -15,8 +15,8 @@ import (
 	"github.com/guardrun/guardrun/internal/git/gitconfig"
 )
 
-// grantees follows which grants a whole request can have. Variables, and files where
-// no supervisor lends them, reach every part. So each part must hold the grant, or be
+// grantees follows which grants a whole request can have. Where no supervisor lends
+// them, files and variables reach every part. So each part must hold the grant, or be
 // safe git, a read or neutral.
 type grantees struct {
 	offered  []offer
@@ -26,8 +26,7 @@ type grantees struct {
 	gitIn    []string     // where safe git works
 	doubted  bool         // a part matches a grant, and something may divert it
 
-	revealed  bool // a part prints the environment
-	mentioned map[string]bool
+	variableFacts
 }
 
 // A claim is a grant that a part would have on a line of its own.
@@ -35,13 +34,6 @@ type claim struct {
 	offer
 	part  string
 	forge bool
-}
-
-func (g *grantees) mention(variable string) {
-	if g.mentioned == nil {
-		g.mentioned = map[string]bool{}
-	}
-	g.mentioned[variable] = true
 }
 
 // claim finds the grants that a command would have on a line of its own.
@@ -163,7 +155,7 @@ func (j *judge) grant(v *Verdict) {
 		}
 		got := c.Grant
 		switch {
-		case slices.ContainsFunc(j.others, disturbs), slices.ContainsFunc(c.Env, func(name string) bool { return j.revealed || j.mentioned[name] }):
+		case slices.ContainsFunc(j.others, disturbs), j.mayShow(c.Env):
 			got = config.Grant{}
 		case slices.ContainsFunc(j.others, lacks):
 			got.Sockets, got.Hosts = nil, nil // a git hook could run anything through those

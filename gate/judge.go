@@ -232,7 +232,6 @@ func (j *judge) Finds(path string) bool {
 
 // Getenv implements shell.Observer.
 func (j *judge) Getenv(name string) (string, bool) {
-	j.mention(name)
 	return j.getenv(name)
 }
 

@@ -33,7 +33,7 @@ func (s step) offers(use program.Use, cmd shell.Command) (found []offer) {
 	}
 	form := shell.Values(words)
 	form[0] = filepath.Base(form[0])
-	for _, grant := range secret.Grants(form[0]) {
+	for _, grant := range s.builtInGrants(form[0]) {
 		if parsed, err := rule.Parse(grant.Match); err == nil && parsed.MatchCommand(form) {
 			found = append(found, offer{grant, vocab.LoanLogin})
 		}
@@ -50,7 +50,7 @@ func (s step) offers(use program.Use, cmd shell.Command) (found []offer) {
 	// These fetch files where git-lfs is in use. That is no reason to give a line the keys.
 	if use.Name == "git" && len(form) > 1 && shell.Listed("checkout switch restore reset merge rebase cherry-pick revert stash worktree", form[1]) &&
 		slices.ContainsFunc(gitDirs(), func(dir string) bool { return s.isDir(filepath.Join(dir, "lfs")) }) {
-		for _, grant := range secret.Grants("git") {
+		for _, grant := range s.builtInGrants("git") {
 			if grant.Match == "Bash(git lfs *)" {
 				grant.Match = "Bash(git " + form[1] + " *)"
 				s.offered = append(s.offered, offer{grant, vocab.LoanLogin})
@@ -59,6 +59,9 @@ func (s step) offers(use program.Use, cmd shell.Command) (found []offer) {
 	}
 	for _, grant := range secret.Signing(form, gitDirs, s.settings) {
 		found = append(found, offer{grant, vocab.LoanSigning})
+	}
+	if grant := s.ownVariables(use, form); len(grant.Env) > 0 {
+		found = append(found, offer{grant, vocab.LoanAlone})
 	}
 	for _, own := range s.grants {
 		if own.MatchCommand(form) || own.MatchCommand(shell.Values(cmd.Words)) {
@@ -85,18 +88,19 @@ func (g *grantees) noteSettings(words []string) {
 	}
 }
 
-// loans returns the files of the offers, for a supervisor to give to the programs. It
+// loans returns the files and variables of the offers, for a supervisor to give to the programs. It
 // judges those again as they start. granted are the grants of the whole line.
-func (g *grantees) loans(granted []config.Grant) (list []Loan) {
-	for _, o := range g.offered {
-		if len(o.Read)+len(o.Write) == 0 {
+func (j *judge) loans(granted []config.Grant) (list []Loan) {
+	for _, o := range j.offered {
+		env := j.lentVariables(o.Grant)
+		if len(o.Read)+len(o.Write)+len(env) == 0 {
 			continue
 		}
 		i := slices.IndexFunc(list, func(l Loan) bool {
-			return l.Kind == o.kind && slices.Equal(l.Read, o.Read) && slices.Equal(l.Write, o.Write)
+			return l.Kind == o.kind && slices.Equal(l.Read, o.Read) && slices.Equal(l.Write, o.Write) && slices.Equal(l.Env, env)
 		})
 		if i < 0 {
-			i, list = len(list), append(list, Loan{Kind: o.kind, Read: o.Read, Write: o.Write, Vouched: !g.doubted})
+			i, list = len(list), append(list, Loan{Kind: o.kind, Read: o.Read, Write: o.Write, Env: env, Vouched: !j.doubted})
 		}
 		list[i].Vouched = list[i].Vouched && holds(granted, o.Grant)
 		if !slices.Contains(list[i].Matches, o.Match) {

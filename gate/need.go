@@ -135,6 +135,9 @@ func access(grant config.Grant) string {
 	if len(grant.Sockets) > 0 {
 		acts = append(acts, "connect to "+strings.Join(grant.Sockets, ", "))
 	}
+	if len(grant.Env) > 0 {
+		acts = append(acts, "use "+strings.Join(grant.Env, ", "))
+	}
 	return strings.Join(acts, " and ")
 }
 

@@ -60,6 +60,7 @@ func (r *remote) Command(cmd shell.Command) bool {
 }
 
 func (*remote) Redirect(shell.Redirect) {}
+func (*remote) Expands(string)          {}
 func (*remote) ForkBomb(string)         {}
 func (*remote) Finds(string) bool       { return true }
 

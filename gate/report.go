@@ -24,6 +24,7 @@ func (j *judge) verdict(text string, unread error) Verdict {
 	if len(j.parts) == 0 {
 		j.begin(text).note(neutral, "")
 	}
+	j.askForVariables()
 	j.grant(&v)
 	v.Changes, v.Sweeps, v.Reach, v.Worktrees = j.changes, j.sweeps, j.reach, j.worktrees
 	var decider *part

@@ -32,6 +32,9 @@ type Policy struct {
 type Context struct {
 	Dir string   // the current folder; "" if it is gone
 	Env []string // as os.Environ returns it
+	// Withheld names the variables that were taken out of Env. A request that uses
+	// one asks.
+	Withheld []string
 	// Shell is "bash", "sh" or "zsh": the shell that will read a line.
 	Shell string
 	// IsJob reports whether a process was left running by a guarded command of
@@ -135,7 +138,7 @@ type Verdict struct {
 
 // Need is access beyond the sandbox that one command will need.
 type Need struct {
-	Grant config.Grant // its Write paths, which need not exist, and its Sockets
+	Grant config.Grant // its Write paths, which need not exist, its Sockets and its Env
 	// Files are those of the Write paths that are files written in place, and
 	// Locked those replaced by way of NAME.lock. The others are folders.
 	Files, Locked []string

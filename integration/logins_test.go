@@ -25,9 +25,12 @@ func TestSandboxHidesLogins(t *testing.T) {
 	atEachLevel(t, func(_ *testing.T, w *world) {
 		var list string
 		for name := range strings.FieldsSeq(`.claude.json .claude/backups/old .pgpass .config/containers/auth.json .codex/.credentials.json
-			.gemini/mcp-oauth-tokens.json .gemini/.env .lima/_config/user`) {
+			.gemini/mcp-oauth-tokens.json .gemini/.env .lima/_config/user .codex/shell_snapshots/a.sh .copilot/config.json
+			.local/share/opencode/opencode.db .local/share/opencode/opencode-dev.db-wal Library/Preferences/helm/registry/config.json
+			.config/helm/repositories.yaml`) {
 			list += w.Write(w.Home+"/"+name, fakeSecret) + "\n"
 		}
+		list += w.Write(w.Home+"/Library/Application Support/glab-cli/config.yml", fakeSecret) + "\n"
 		for variable, name := range map[string]string{
 			"CARGO_HOME": "/credentials.toml", "DOCKER_CONFIG": "/config.json", "HF_HOME": "/token", "AZURE_CONFIG_DIR": "/msal_token_cache.json",
 			"XDG_RUNTIME_DIR": "/containers/auth.json", "GEMINI_CLI_HOME": "/.gemini/.env", "PGPASSFILE": "", "REGISTRY_AUTH_FILE": "",
@@ -168,7 +171,7 @@ func TestDoctorNamesAProfileThatSetsAKey(t *testing.T) {
 	w.Write(w.Home+"/.keys", "export A=b OPENAI_API_KEY="+fakeSecret+"\n")
 	fish := w.Write(w.Home+"/.config/fish/config.fish", "set -gx HF_TOKEN "+fakeSecret+"\r\n")
 	w.Write("show", "#!/bin/sh\necho \"key: $OPENAI_API_KEY\"\n")
-	w.Guardrun("--mode", "bypass", "-lc", "./show").Prints("key: " + fakeSecret + "\n")
+	w.Guarded("bash -lc ./show").Prints("key: " + fakeSecret + "\n")
 	report := w.Guardrun("doctor").OK().Stdout
 	if !strings.Contains(report, "/.keys:1 sets OPENAI_API_KEY") || !strings.Contains(report, fish+":1 sets HF_TOKEN") ||
 		strings.Contains(report, "GH_TOKEN") || strings.Contains(report, fakeSecret) {
@@ -177,7 +180,7 @@ func TestDoctorNamesAProfileThatSetsAKey(t *testing.T) {
 
 	// The hint's remedy works.
 	w.Write(w.Home+"/.config/guardrun/config.toml", "[sandbox]\nhide = [\"~/.keys\"]\n")
-	w.Guardrun("--mode", "bypass", "-lc", "./show").OK().Prints("key: \n")
+	w.Guarded("bash -lc ./show").OK().Prints("key: \n")
 	if report := w.Guardrun("doctor").OK().Stdout; strings.Contains(report, "OPENAI_API_KEY") {
 		t.Errorf("doctor still says:\n%s", report)
 	}

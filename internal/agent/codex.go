@@ -98,7 +98,8 @@ func (codex) Configure(l *Launch) error {
 			fmt.Errorf("codex did not take guardrun's hook: %w", err),
 			"update codex, and leave out any option or managed setting that changes its hooks")
 	}
-	own := []string{"-c", `sandbox_mode="` + codexFull + `"`}
+	// A shell snapshot is a file with all of Codex's variables, the withheld ones too.
+	own := []string{"-c", `sandbox_mode="` + codexFull + `"`, "-c", "features.shell_snapshot=false"}
 	if help, _ := l.probe("--help"); strings.Contains(help, "--no-daemon") && l.option("--no-daemon") < 0 {
 		own = append(own, "--no-daemon")
 	}

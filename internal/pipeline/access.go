@@ -61,7 +61,7 @@ func (s *Setup) widen(r Request) (sandbox.Confinement, error) {
 func (s *Setup) explainUngranted(v gate.Verdict, outcome policy.Outcome) {
 	var lacking []string
 	for _, need := range v.Needs {
-		if !slices.ContainsFunc(s.granted, func(granted gate.Need) bool { return granted.What == need.What }) {
+		if len(need.Grant.Env) == 0 && !slices.ContainsFunc(s.granted, func(granted gate.Need) bool { return granted.What == need.What }) {
 			lacking = append(lacking, need.What)
 		}
 	}

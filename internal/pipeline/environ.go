@@ -9,15 +9,15 @@ import (
 	"github.com/guardrun/guardrun/gate"
 	"github.com/guardrun/guardrun/internal/command/realshell"
 	"github.com/guardrun/guardrun/internal/jobs"
+	"github.com/guardrun/guardrun/internal/policy/secret"
 	"github.com/guardrun/guardrun/internal/setting"
-	"github.com/guardrun/guardrun/sandbox"
 )
 
 // Context returns where this process makes its request, with the variables that
 // the command will see and the shell of the settings.
 func (s *Setup) Context() gate.Context {
 	return gate.Context{
-		Dir: s.Dir, Env: s.environ(gate.Verdict{}), Shell: realshell.Kind(cmp.Or(s.Settings.Shell, "bash")),
+		Dir: s.Dir, Env: s.environ(gate.Verdict{}), Withheld: s.withheldNames(), Shell: realshell.Kind(cmp.Or(s.Settings.Shell, "bash")),
 		IsJob: func(pid int) bool { return jobs.Has(s.Project.Dir, pid) },
 	}
 }
@@ -26,7 +26,7 @@ func (s *Setup) Context() gate.Context {
 func (s *Setup) environ(v gate.Verdict) []string {
 	env := os.Environ()
 	if !s.nested {
-		env = sandbox.Environ(env, s.Settings, v)
+		env = secret.Environ(env, s.withheld, slices.Concat(v.Grants, s.approvedGrants()), v.Loans)
 	}
 	// A nested guardrun keeps the project, wherever it is started.
 	if s.Project.Dir != "" {

@@ -20,6 +20,7 @@ func loadToRun(o setting.Given) (*Setup, error) {
 		s.sweepWorktrees()
 		return s, nil
 	}
+	s.withheld = nil
 	denials := s.gatePolicy()
 	denials.Settings.Mode, denials.Protected.Hidden = config.ModeBypass, nil
 	denials.Settings.Workspace, denials.Roots.Workspace = config.WorkspaceFull, config.WorkspaceFull

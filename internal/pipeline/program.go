@@ -28,7 +28,7 @@ func RunProgram(o setting.Given, argv []string, server Server) error {
 	if err != nil && !errors.Is(err, exec.ErrDot) && r.Verdict.Behavior != config.Deny {
 		return s.noSandboxOr(cannotRun(argv[0], err))
 	}
-	return s.run(r, policy.Command{Path: path, Args: argv})
+	return s.run(r, policy.Command{Path: path, Args: argv}, shellStart{})
 }
 
 // cannotRun returns the error for a program or script that cannot be started,

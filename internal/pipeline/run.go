@@ -13,7 +13,7 @@ import (
 
 // run takes a judged request through approval into the sandbox. command.Env
 // holds only what is to be added to the environment.
-func (s *Setup) run(r Request, command policy.Command) error {
+func (s *Setup) run(r Request, command policy.Command, shell shellStart) error {
 	s.adoptWorktrees(r.Verdict)
 	confined, err := s.confinement(r)
 	if err != nil {
@@ -29,8 +29,13 @@ func (s *Setup) run(r Request, command policy.Command) error {
 		return err
 	}
 	s.NoteLevel(confined.Plan)
+	s.noteMissingVariables(r)
 
 	command.Env = withVariables(s.environ(r.Verdict), command.Env...)
+	if reset := s.resetVariables(r, shell.startup, command.Env); reset != "" {
+		shell.call.Text = reset + shell.call.Text
+		command.Args = append(command.Args[:1], shell.call.Words()...)
+	}
 	if confined.Plan.Level != string(config.LevelSupervised) && s.keepAhead(records.Decision, r.Text, r.Verdict, os.Getpid()) {
 		defer s.CloseKept()
 	}
@@ -46,6 +51,7 @@ func (s *Setup) run(r Request, command policy.Command) error {
 	}
 	s.explain(records.Decision, r, outcome)
 	s.explainUngranted(r.Verdict, outcome)
+	s.explainWithheld(r, outcome)
 	s.noteStops(r.Text, outcome.Blocked)
 	return EndLike(outcome)
 }

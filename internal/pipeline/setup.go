@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"slices"
 	"syscall"
 
@@ -11,6 +12,8 @@ import (
 	"github.com/guardrun/guardrun/internal/agent"
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/notice"
+	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/policy/secret"
 	"github.com/guardrun/guardrun/internal/policy/worktree"
 	"github.com/guardrun/guardrun/internal/setting"
 	"github.com/guardrun/guardrun/internal/state/session"
@@ -35,6 +38,7 @@ type Setup struct {
 	register worktree.Register
 	nested   bool // see loadToRun
 	keeps    bool // reversible mode can keep its promise
+	withheld []vocab.Variable
 	// granted is the access that a person was shown and has said yes to.
 	granted []gate.Need
 }
@@ -58,6 +62,7 @@ func LoadIn(dir string, o setting.Given) (*Setup, error) {
 	s.Roots = roots.NewWithCaches(s.Project, s.Settings.Workspace, s.Settings.Write, s.Settings.Caches)
 	s.Protected = protected.New(s.Roots, slices.Concat(s.Settings.Protect, agent.Sourced()), s.Settings.Hide)
 	s.Protected = s.Protected.WithAgents(s.Roots, agent.ClosedSettings(s.Project.Dir)).WithWorktrees(s.Project)
+	s.withheld = secret.Withheld(os.Environ(), s.Project.Dir, s.Settings.KeepEnv, s.Settings.DropEnv)
 	s.keeps = s.Settings.Mode == config.ModeReversible && s.HoldObstacle() == nil
 	if s.Gate, err = gate.New(s.gatePolicy()); err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/guardrun/guardrun/internal/base/quote"
 	"github.com/guardrun/guardrun/internal/command/realshell"
 	"github.com/guardrun/guardrun/internal/command/shellflag"
+	"github.com/guardrun/guardrun/internal/policy/secret"
 	"github.com/guardrun/guardrun/internal/setting"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
@@ -72,7 +74,34 @@ func RunShell(o setting.Given, argv0 string, args []string, helpFor func(word st
 		name = "-" + name // a login shell
 	}
 	command.Args = slices.Concat([]string{name}, call.Words())
-	return s.run(r, command)
+	return s.run(r, command, shellStart{call, startupFiles(shell.Kind, name, call)})
+}
+
+// A shellStart is the call of a shell, and the start-up files that it may read before
+// its line. A program has the zero value.
+type shellStart struct {
+	call    shellflag.Call
+	startup []string
+}
+
+func startupFiles(kind, name string, call shellflag.Call) []string {
+	switch {
+	case call.Input != shellflag.Line:
+		return nil
+	case strings.HasPrefix(name, "-") || call.ReadsProfile() || kind == "bash" && seemsRemote():
+		return secret.StartupFiles()
+	}
+	return secret.ScriptStartupFiles(kind)
+}
+
+// seemsRemote reports whether bash may take itself for the child of a remote shell's
+// server, and so read ~/.bashrc.
+func seemsRemote() bool {
+	if level := os.Getenv("SHLVL"); level != "" && level != "0" {
+		return false
+	}
+	input, err := os.Stdin.Stat()
+	return os.Getenv("SSH_CLIENT") != "" || err == nil && input.Mode()&os.ModeSocket != 0
 }
 
 // usageHint adds help to err, unless a link has made guardrun only a shell.

@@ -35,6 +35,8 @@ func (*recorder) Redirect(shell.Redirect) {}
 func (*recorder) ForkBomb(string)         {}
 func (*recorder) Finds(string) bool       { return true }
 
+func (*recorder) Expands(string) {}
+
 func (r *recorder) Getenv(name string) (string, bool) {
 	for _, entry := range r.env {
 		if value, ok := strings.CutPrefix(entry, name+"="); ok {

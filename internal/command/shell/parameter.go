@@ -73,6 +73,7 @@ func (e *expander) parameter(p *syntax.ParamExp, quoted bool) {
 		return
 	}
 	defer e.r.leave()
+	e.noteUse(p)
 	if p.Param == nil || p.Excl || p.Width || p.IsSet || p.Flags != nil || p.Slice != nil || len(p.Modifiers)+len(p.Subscripts) > 0 {
 		e.scan(p)
 		e.opaque(p)
@@ -113,6 +114,15 @@ func (e *expander) parameter(p *syntax.ParamExp, quoted bool) {
 			e.current.add(separator.With(separator.Value[:min(len(separator.Value), 1)]), true)
 		}
 		e.expansion(e.r.bounded(value, p.Param.Value), quoted)
+	}
+}
+
+// noteUse tells the observer of an inherited variable that is expanded.
+func (e *expander) noteUse(p *syntax.ParamExp) {
+	if p.Param == nil || p.Flags != nil || p.Excl && p.Index == nil {
+		e.r.observer.Expands("")
+	} else if _, own := e.s.own(p.Param.Value); !own {
+		e.r.observer.Expands(p.Param.Value)
 	}
 }
 

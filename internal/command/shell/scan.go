@@ -34,6 +34,7 @@ func (e *expander) scan(node syntax.Node) {
 				e.count(node.X)
 			}
 		case *syntax.ParamExp:
+			e.noteUse(node)
 			if node.Exp != nil && node.Param != nil && (node.Exp.Op == syntax.AssignUnset || node.Exp.Op == syntax.AssignUnsetOrNull) {
 				e.s = e.r.forget(Words(node.Param.Value), e.s)
 			}

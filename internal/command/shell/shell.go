@@ -119,6 +119,9 @@ type Observer interface {
 	Finds(path string) bool
 	// Getenv returns a variable of the environment that the shell starts with.
 	Getenv(name string) (value string, set bool)
+	// Expands is told of a variable that the text uses and has not set. The name is
+	// "" if it is known only at run time.
+	Expands(name string)
 }
 
 // Start returns the scope of a shell that starts in dir.

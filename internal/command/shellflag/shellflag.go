@@ -178,6 +178,13 @@ func isAlphanumeric(r rune) bool {
 	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9'
 }
 
+// ReadsProfile reports whether the flags ask for a login or an interactive shell.
+func (c Call) ReadsProfile() bool {
+	return slices.ContainsFunc(slices.Concat(c.long, c.flags), func(word string) bool {
+		return slices.Contains([]string{"-l", "-i", "--login", "login", "interactive"}, word)
+	})
+}
+
 // Words returns the arguments to give the shell.
 func (c Call) Words() []string {
 	words, operands := slices.Concat(c.long, c.flags), c.Args

@@ -22,8 +22,14 @@ var logins = []keeper{
 		users:     []string{"docker *", "docker-compose *", "podman *", "buildah *", "skopeo *", "nerdctl *", "helm *"},
 	},
 	{
-		files: []string{".config/helm/registry/config.json", "$XDG_CONFIG_HOME/helm/registry/config.json", "$HELM_REGISTRY_CONFIG"},
-		users: []string{"helm *"},
+		files: []string{
+			".config/helm/registry/config.json", "$XDG_CONFIG_HOME/helm/registry/config.json", "Library/Preferences/helm/registry/config.json",
+			"$HELM_CONFIG_HOME/registry/config.json", "$HELM_REGISTRY_CONFIG",
+			".config/helm/repositories.yaml", "$XDG_CONFIG_HOME/helm/repositories.yaml", "Library/Preferences/helm/repositories.yaml",
+			"$HELM_CONFIG_HOME/repositories.yaml", "$HELM_REPOSITORY_CONFIG",
+		},
+		variables: []string{"HELM_*"},
+		users:     []string{"helm *"},
 	},
 	{
 		// These keys open a shell in a machine that has the home folder mounted.
@@ -39,7 +45,7 @@ var logins = []keeper{
 	},
 	{files: []string{".pypirc"}, variables: []string{"TWINE_PASSWORD"}, users: []string{"twine *"}},
 	{files: []string{".vault-token"}, variables: []string{"VAULT_TOKEN"}, users: []string{"vault *"}},
-	{files: []string{".terraform.d/credentials.tfrc.json"}, users: []string{"terraform *", "tofu *"}},
+	{files: []string{".terraform.d/credentials.tfrc.json"}, variables: []string{"TF_*"}, users: []string{"terraform *", "tofu *"}},
 	{
 		files: []string{".pgpass", "$PGPASSFILE"},
 		users: []string{"psql *", "pg_dump *", "pg_dumpall *", "pg_restore *", "pgbench *", "createdb *", "dropdb *"},
@@ -86,13 +92,25 @@ var logins = []keeper{
 		files: []string{
 			".local/share/opencode/auth.json", ".local/share/opencode/mcp-auth.json",
 			"$XDG_DATA_HOME/opencode/auth.json", "$XDG_DATA_HOME/opencode/mcp-auth.json",
+			".local/share/opencode/opencode*.db*", "$XDG_DATA_HOME/opencode/opencode*.db*", "$OPENCODE_DB",
 		},
 		users: []string{"opencode *"},
+	},
+	{
+		files: []string{
+			".copilot/config.json", ".copilot/mcp-config.json", ".copilot/mcp-oauth-config", ".copilot/mcp-secrets",
+			"$COPILOT_HOME/config.json", "$COPILOT_HOME/mcp-config.json", "$COPILOT_HOME/mcp-oauth-config", "$COPILOT_HOME/mcp-secrets",
+			"$XDG_CONFIG_HOME/.copilot/config.json", ".config/github-copilot", "$XDG_CONFIG_HOME/github-copilot",
+		},
+		variables: []string{"COPILOT_*"},
+		users:     []string{"copilot *"},
 	},
 	{files: []string{".pi/agent/auth.json", "$PI_CODING_AGENT_DIR/auth.json"}, users: []string{"pi *"}},
 	// Other programs are called goose too, so it gets nothing back.
 	{files: []string{".config/goose/secrets.yaml", "$XDG_CONFIG_HOME/goose/secrets.yaml"}},
-	{variables: []string{"CLAUDE_CODE_MESSAGING_TOKEN", "OPENROUTER_API_KEY"}},
+	// Codex copies its whole environment there.
+	{files: []string{".codex/shell_snapshots", "$CODEX_HOME/shell_snapshots"}},
+	{variables: []string{"BW_SESSION"}, users: []string{"bw *"}},
 }
 
 // SignOut returns env with what keeps libraries from trying a login that is

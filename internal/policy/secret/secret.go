@@ -1,5 +1,5 @@
 // Package secret lists what a command gets no access to by default:
-// credentials, token variables and the sockets of daemons that run things for
+// credentials, variables that look like secrets, and the sockets of daemons that run things for
 // whoever connects. It also lists the grants that give a tool its own back.
 package secret
 
@@ -16,7 +16,7 @@ import (
 // A keeper is a tool with credentials.
 type keeper struct {
 	files     []string // below home; "$VAR/name" is below that variable's value, if it is set
-	variables []string
+	variables []string // a name may hold * as a wildcard
 	users     []string // the commands that get the files and variables back
 	writes    []string // what those commands also update, such as a token cache
 }
@@ -37,8 +37,9 @@ var keepers = append([]keeper{
 	},
 	gnupg,
 	{
-		files: []string{".git-credentials", ".config/git/credentials", "$XDG_CONFIG_HOME/git/credentials", ".netrc", "$NETRC"},
-		users: gitNetwork,
+		files:     []string{".git-credentials", ".config/git/credentials", "$XDG_CONFIG_HOME/git/credentials", ".netrc", "$NETRC"},
+		variables: []string{"GIT_*"},
+		users:     gitNetwork,
 	},
 	{
 		files:     []string{".config/gh/hosts.yml", "$XDG_CONFIG_HOME/gh/hosts.yml", "$GH_CONFIG_DIR/hosts.yml"},
@@ -46,13 +47,13 @@ var keepers = append([]keeper{
 		users:     slices.Concat(gitNetwork, []string{"gh *"}),
 	},
 	{
-		files:     []string{".config/glab-cli", "$XDG_CONFIG_HOME/glab-cli", "$GLAB_CONFIG_DIR"},
-		variables: []string{"GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN"},
+		files:     []string{".config/glab-cli", "$XDG_CONFIG_HOME/glab-cli", "$GLAB_CONFIG_DIR", "Library/Application Support/glab-cli"},
+		variables: []string{"GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "CI_JOB_TOKEN"},
 		users:     slices.Concat(gitNetwork, []string{"glab *"}),
 	},
 	{
 		files:     []string{".aws/credentials", ".aws/sso", ".aws/cli", ".aws/login", "$AWS_SHARED_CREDENTIALS_FILE", "$AWS_WEB_IDENTITY_TOKEN_FILE"},
-		variables: []string{"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_BEARER_TOKEN_BEDROCK"},
+		variables: []string{"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", "AWS_*"},
 		users:     slices.Concat(kubeClients, []string{"aws *"}),
 		writes:    []string{".aws/sso", ".aws/cli", ".aws/login"},
 	},
@@ -103,20 +104,8 @@ func Grants(program string) []vocab.Grant {
 	return grants
 }
 
-// Scrub returns env without the token variables and those in drop, but with
-// those in keep. A name may hold * as a wildcard.
-func Scrub(env, keep, drop []string) []string {
-	var tokens []string
-	for _, k := range keepers {
-		tokens = append(tokens, k.variables...)
-	}
-	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return (slices.Contains(tokens, name) || matches(drop, name)) && !matches(keep, name)
-	})
-}
-
-func matches(patterns []string, name string) bool {
+// Matches reports whether a name matches one of the patterns, which may hold * as a wildcard.
+func Matches(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		ok, _ := filepath.Match(pattern, name)
 		return ok
@@ -131,7 +120,7 @@ func expand(patterns []string) []string {
 			variable, name, _ := strings.Cut(rest, "/")
 			for _, base := range filepath.SplitList(os.Getenv(variable)) {
 				if filepath.IsAbs(base) && !strings.HasPrefix(base, "/dev/") {
-					list = append(list, filepath.Join(base, name))
+					list = append(list, below(base, name)...)
 				}
 			}
 			continue
@@ -140,8 +129,24 @@ func expand(patterns []string) []string {
 			if pattern == sshKeys {
 				list = append(list, privateSSHFiles(filepath.Join(dir, ".ssh"))...)
 			} else {
-				list = append(list, filepath.Join(dir, pattern))
+				list = append(list, below(dir, pattern)...)
 			}
+		}
+	}
+	return list
+}
+
+// below returns the path of name in dir. If its last part has a wildcard, it returns
+// the files that match.
+func below(dir, name string) (list []string) {
+	path := filepath.Join(dir, name)
+	if !strings.Contains(name, "*") {
+		return []string{path}
+	}
+	entries, _ := os.ReadDir(filepath.Dir(path))
+	for _, entry := range entries {
+		if Matches([]string{filepath.Base(path)}, entry.Name()) {
+			list = append(list, filepath.Join(filepath.Dir(path), entry.Name()))
 		}
 	}
 	return list
@@ -153,7 +158,7 @@ func privateSSHFiles(dir string) []string {
 	entries, _ := os.ReadDir(dir)
 	var list []string
 	for _, entry := range entries {
-		if !matches(public, entry.Name()) && entry.Type()&os.ModeSocket == 0 {
+		if !Matches(public, entry.Name()) && entry.Type()&os.ModeSocket == 0 {
 			list = append(list, filepath.Join(dir, entry.Name()))
 		}
 	}

@@ -33,13 +33,6 @@ func TestSSHKeysAreHiddenUnderAnyName(t *testing.T) {
 	}
 }
 
-func TestScrub(t *testing.T) {
-	got := Scrub([]string{"PATH=/bin", "GH_TOKEN=a", "OPENAI_API_KEY=b", "MY_SECRET=c", "MY_NAME=d"}, []string{"GH_TOKEN", "MY_NAME"}, []string{"MY_*"})
-	if want := []string{"PATH=/bin", "GH_TOKEN=a", "MY_NAME=d"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
 func TestSignOutOnlyWhereTheTokenIsWithheld(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("HF_HOME", dir)

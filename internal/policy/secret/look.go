@@ -1,0 +1,186 @@
+package secret
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// The words of a variable's name.
+var (
+	// secretEndings count at the end of any word, as in PGPASSWORD and authToken.
+	secretEndings = []string{
+		"TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY", "ACCESSKEY", "SECRETKEY", "PRIVATEKEY", "ACCOUNTKEY",
+		"CREDENTIAL", "CREDENTIALS", "AUTHORIZATION", "SSHPASS",
+	}
+	// secretWords count only as the last word.
+	secretWords = []string{"PASS", "PW", "PWD", "PAT", "JWT", "AUTH", "CREDS", "COOKIE", "BEARER", "MNEMONIC"}
+	// secretKeys make a key a secret, and plainKeys make it none.
+	secretKeys = []string{
+		"API", "ACCESS", "APP", "APPLICATION", "AUTH", "PRIVATE", "MASTER", "ENCRYPTION", "ADMIN", "SERVICE", "DEPLOY",
+	}
+	plainKeys = []string{"PUBLIC", "PUB", "PUBLISHABLE", "GPG", "CACHE", "SORT", "PARTITION", "PRIMARY", "PROJECT", "HOST"}
+	// settingWords end the name of a setting that is about a secret, as in VAULT_TOKEN_FILE.
+	settingWords = []string{
+		"FILE", "FILES", "PATH", "DIR", "HOME", "SOCK", "SOCKET", "URL", "URI", "ENDPOINT", "HOST", "PORT", "NAME", "ARN", "USER",
+		"USERNAME", "TYPE", "MODE", "METHOD", "FORMAT", "CMD", "COMMAND", "HELPER", "PROVIDER", "PROVIDERS", "STORE", "BACKEND", "SOURCE",
+		"REGION", "PREFIX", "HEADER", "OPTS", "LIMIT", "BUDGET", "COUNT", "LENGTH", "SIZE", "TTL", "TIME", "TIMEOUT", "EXPIRY",
+		"EXPIRATION", "ENABLED", "PROMPT",
+	}
+	// plainValues are switches, and the published password of Java's trust store.
+	plainValues = []string{"0", "1", "true", "false", "yes", "no", "on", "off", "none", "null", "auto", "default", "changeit"}
+)
+
+// Known tokens begin with one of these. An ordinary word may begin with a weak prefix too.
+var (
+	tokenPrefixes = []string{
+		"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "gldt-", "glrt-", "glptt-", "xoxb-", "xoxp-", "xoxa-", "xoxs-",
+		"xapp-", "sk-ant-", "sk-proj-", "sk-or-", "sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_", "pypi-Ag", "dckr_pat_",
+		"dop_v1_", "shpat_", "lin_api_", "sntrys_", "sntryu_", "tskey-", "ATATT", "AIza", "ya29.", "AGE-SECRET-KEY-",
+	}
+	weakPrefixes = []string{"sk-", "hf_", "npm_", "gsk_", "xai-", "hvs.", "SG.", "AKIA", "ASIA"}
+)
+
+// Looks reports whether a variable or setting looks like a secret, by its name or its value.
+func Looks(name, value string) bool {
+	return namesSecret(name, value) || redact(name, value) != value
+}
+
+func isAlphanumeric(r rune) bool {
+	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9'
+}
+
+func wordsOf(name string) []string {
+	return strings.FieldsFunc(strings.ToUpper(name), func(r rune) bool { return !isAlphanumeric(r) })
+}
+
+func isNumber(text string) bool { return strings.Trim(text, "0123456789") == "" }
+
+// namesSecret reports whether a name says that all of its value is a secret.
+func namesSecret(name, value string) bool {
+	words := wordsOf(name)
+	for len(words) > 1 && isNumber(words[len(words)-1]) {
+		words = words[:len(words)-1]
+	}
+	if len(words) == 0 || value == "" || strings.HasPrefix(name, "BASH_FUNC_") || strings.HasPrefix(name, "GIT_CONFIG_") {
+		return false
+	}
+	last := words[len(words)-1]
+	has := func(list []string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(list, word) })
+	}
+	var named bool
+	switch {
+	case slices.Contains(words, "WEBHOOK") && strings.HasPrefix(value, "https://"):
+		return true
+	case slices.ContainsFunc(words, isSecretWord):
+		// A number is a quantity, unless it is called a password.
+		named = !slices.Contains(settingWords, last) && (!isNumber(value) || len(value) > 9 || strings.Contains(last, "PASS"))
+	case len(words) > 1 && slices.Contains(secretWords, last):
+		named = true
+	case last == "KEY", len(words) > 2 && words[len(words)-2] == "KEY" && !slices.Contains(settingWords, last) && has(secretKeys):
+		named = !has(plainKeys) && (has(secretKeys) || len(value) >= 16 && !isNumber(value))
+	}
+	return named && !slices.Contains(plainValues, strings.ToLower(value)) && !isPath(value)
+}
+
+func isSecretWord(word string) bool {
+	return len(word) >= len("TOKEN") && slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(word, ending) })
+}
+
+// isPath tells the name of a file from Base64 that begins with a slash.
+func isPath(value string) bool {
+	if !filepath.IsAbs(value) && !strings.HasPrefix(value, "~/") && !strings.HasPrefix(value, "./") {
+		return false
+	}
+	_, err := os.Lstat(value)
+	return err == nil || strings.Contains(value, ".") || value[0] == '~'
+}
+
+// redact returns a value without the secrets in it: the login of a URL, a known
+// token, and a secret option such as Password=x.
+func redact(name, value string) string {
+	const shortest = len("a://b:c@d")
+	if len(value) < shortest || name == "LS_COLORS" || strings.HasPrefix(name, "BASH_FUNC_") || value[0] == '/' && !strings.Contains(value, "://") {
+		return value
+	}
+	if strings.Contains(value, "PRIVATE KEY-----") || strings.HasPrefix(strings.ToLower(value), "authorization: ") {
+		return ""
+	}
+	return withoutOptions(withoutTokens(withoutLogins(value)))
+}
+
+func withoutLogins(value string) string {
+	if !strings.Contains(value, "@") {
+		return value
+	}
+	pieces := strings.Split(value, "://")
+	for i := 1; i < len(pieces); i++ {
+		end := strings.IndexAny(pieces[i]+"/", "/ \t\n")
+		login := pieces[i][:max(strings.LastIndexByte(pieces[i][:end], '@'), 0)]
+		if user, password, _ := strings.Cut(login, ":"); password != "" || isToken(user) {
+			pieces[i] = pieces[i][len(login)+1:]
+		}
+	}
+	return strings.Join(pieces, "://")
+}
+
+func isWordPart(r rune) bool { return isAlphanumeric(r) || r == '_' || r == '-' || r == '.' }
+
+const shortestToken = 20
+
+func withoutTokens(value string) string {
+	if len(value) < shortestToken {
+		return value
+	}
+	var kept strings.Builder
+	for value != "" {
+		end := strings.IndexFunc(value, func(r rune) bool { return !isWordPart(r) })
+		if end < 0 {
+			end = len(value)
+		}
+		end = max(end, 1)
+		if !isToken(value[:end]) {
+			kept.WriteString(value[:end])
+		}
+		value = value[end:]
+	}
+	return kept.String()
+}
+
+func isToken(word string) bool {
+	const randomRun = 16
+	if len(word) < shortestToken {
+		return false
+	}
+	begins := func(prefix string) bool { return strings.HasPrefix(word, prefix) }
+	isJWT := begins("eyJ") && strings.Count(word, ".") == 2
+	return isJWT || slices.ContainsFunc(tokenPrefixes, begins) ||
+		slices.ContainsFunc(weakPrefixes, begins) && slices.ContainsFunc(wordsOf(word), func(run string) bool { return len(run) >= randomRun })
+}
+
+func withoutOptions(value string) string {
+	if !strings.Contains(value, "=") {
+		return value
+	}
+	pieces := strings.Split(value, "=")
+	key := pieces[0]
+	for i := 1; i < len(pieces); i++ {
+		piece := pieces[i]
+		key = key[len(strings.TrimRightFunc(key, isWordPart)):]
+		end := strings.IndexAny(piece+" ", " \t\n;&,")
+		if namesSecret(key, piece[:end]) && !isProxy(key) {
+			pieces[i] = piece[end:]
+		}
+		key = piece
+	}
+	return strings.Join(pieces, "=")
+}
+
+// isProxy reports whether a name is that of a proxy's address or login, without which
+// no program has a network.
+func isProxy(name string) bool {
+	name = strings.ToLower(name)
+	return strings.HasSuffix(name, "_proxy") || strings.HasSuffix(name, ".proxypassword")
+}

@@ -1,0 +1,132 @@
+package secret
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/guardrun/guardrun/internal/base/home"
+	"github.com/guardrun/guardrun/internal/base/smallfile"
+	"github.com/guardrun/guardrun/internal/base/vocab"
+)
+
+// A client is a package manager. It starts the code that it fetches, so its variables
+// go to it alone.
+type client struct {
+	programs  string
+	verbs     string // the subcommands that use a registry; empty for all
+	variables string
+	npmrc     bool // it also gets the variables that npm's and Yarn's settings name
+}
+
+const (
+	npmVerbs = "install i ci add update up upgrade dedupe fetch import outdated audit view info search ping whoami publish pack dlx " +
+		"dist-tag npm workspaces"
+	npmVariables = "NPM_TOKEN NPM_AUTH_TOKEN NODE_AUTH_TOKEN NPM_CONFIG_* npm_config_* YARN_* COREPACK_* BUN_CONFIG_*"
+)
+
+var clients = []client{
+	{programs: "npm pnpm yarn yarnpkg bun", verbs: npmVerbs, variables: npmVariables, npmrc: true},
+	{programs: "npx pnpx", variables: npmVariables, npmrc: true},
+	{programs: "pip pip3 pipx", verbs: "install download wheel index", variables: "PIP_*"},
+	{programs: "uv", verbs: "sync lock add pip tool run build export", variables: "UV_INDEX* UV_EXTRA_INDEX_URL UV_DEFAULT_INDEX"},
+	{programs: "uv", verbs: "publish", variables: "UV_PUBLISH_*"},
+	{programs: "poetry", verbs: "install sync lock add update publish", variables: "POETRY_*"},
+	{programs: "cargo", variables: "CARGO_REGISTRIES_*"},
+	{programs: "go", variables: "GOPROXY"},
+	{programs: "bundle", verbs: "install update lock add outdated", variables: "BUNDLE_*"},
+	{programs: "composer", verbs: "install update require outdated", variables: "COMPOSER_AUTH"},
+}
+
+// ForClient returns the grant of those withheld variables that a package manager needs
+// for a command, and whether the program is one.
+func ForClient(command, withheld []string, project string) (grant vocab.Grant, isClient bool) {
+	for _, c := range clients {
+		if !listed(c.programs, command[0]) {
+			continue
+		}
+		isClient = true
+		match := "Bash(" + command[0] + " *)"
+		if c.verbs != "" {
+			// Yarn installs when it is given no subcommand.
+			installs := strings.HasPrefix(command[0], "yarn") && !slices.ContainsFunc(command[1:], isOperand)
+			i := slices.IndexFunc(command[1:], isOperand)
+			if !installs && (i < 0 || !listed(c.verbs, command[1+i])) {
+				continue
+			}
+		}
+		patterns := strings.Fields(c.variables)
+		if c.npmrc {
+			patterns = append(patterns, registryVariables(project)().given...)
+		}
+		if names := Among(withheld, patterns); len(names) > 0 {
+			return vocab.Grant{Match: match, Env: names}, true
+		}
+	}
+	return vocab.Grant{}, isClient
+}
+
+func isOperand(word string) bool { return !strings.HasPrefix(word, "-") }
+
+// ForNamesake returns the grant of those withheld variables that are called after a
+// program, as JIRA_API_TOKEN is after jira and SENTRY_AUTH_TOKEN after sentry-cli. A
+// variable that a listed tool owns is not among them.
+func ForNamesake(program string, withheld []string) vocab.Grant {
+	if strings.IndexFunc(program, func(r rune) bool { return !isAlphanumeric(r) && r != '-' }) >= 0 {
+		return vocab.Grant{}
+	}
+	stem := strings.TrimSuffix(strings.TrimSuffix(program, "-cli"), "ctl")
+	patterns := []string{strings.Join(wordsOf(program), "_") + "_*", strings.Join(wordsOf(stem), "_") + "_?*"}
+	names := slices.DeleteFunc(Among(withheld, patterns), func(name string) bool {
+		return name[0] == '_' || isListed(name) || slices.ContainsFunc(clients, func(c client) bool { return Matches(strings.Fields(c.variables), name) })
+	})
+	return vocab.Grant{Match: "Bash(" + program + " *)", Env: names}
+}
+
+// Among returns the names that match one of the patterns.
+func Among(names, patterns []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !Matches(patterns, name) })
+}
+
+// registrySettings are the variables that the settings of npm and Yarn name, and those of
+// them that these tools are given.
+type registrySettings struct{ named, given []string }
+
+// registryWords mark a variable as a registry's. A command can write the project's
+// settings, and so could have npm send any other secret to a server of its choice.
+const registryWords = "NPM NODE YARN REGISTRY PACKAGE PACKAGES PKG ARTIFACTORY CODEARTIFACT JFROG NEXUS VERDACCIO FONTAWESOME"
+
+func registryVariables(project string) func() registrySettings {
+	return sync.OnceValue(func() (s registrySettings) {
+		own := cmp.Or(os.Getenv("NPM_CONFIG_USERCONFIG"), os.Getenv("npm_config_userconfig"), filepath.Join(home.Dir(), ".npmrc"))
+		s.given = variablesIn(own, filepath.Join(home.Dir(), ".yarnrc.yml"))
+		s.named = slices.Clone(s.given)
+		if project == "" {
+			return s
+		}
+		for _, name := range variablesIn(filepath.Join(project, ".npmrc"), filepath.Join(project, ".yarnrc.yml")) {
+			if s.named = append(s.named, name); slices.ContainsFunc(wordsOf(name), func(word string) bool { return listed(registryWords, word) }) {
+				s.given = append(s.given, name)
+			}
+		}
+		return s
+	})
+}
+
+// variablesIn returns the NAME of each ${NAME} in the files.
+func variablesIn(files ...string) (names []string) {
+	for _, file := range files {
+		for _, rest := range strings.Split(smallfile.Text(file), "${")[1:] {
+			if end := strings.IndexFunc(rest, func(r rune) bool { return !isAlphanumeric(r) && r != '_' }); end > 0 {
+				names = append(names, rest[:end])
+			}
+		}
+	}
+	return names
+}
+
+// listed reports whether a word is in a list that is separated by spaces.
+func listed(list, word string) bool { return slices.Contains(strings.Fields(list), word) }

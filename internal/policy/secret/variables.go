@@ -1,0 +1,96 @@
+package secret
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/guardrun/guardrun/internal/base/vocab"
+)
+
+// Withheld returns the variables of env that commands in a project do not get: those
+// that look like secrets and are not the project's own, and those in drop, but none in
+// keep. A name in keep or drop may hold * as a wildcard.
+func Withheld(env []string, project string, keep, drop []string) (list []vocab.Variable) {
+	loaded, registries := loadedIn(env, project), registryVariables(project)
+	for _, entry := range env {
+		name, value, _ := strings.Cut(entry, "=")
+		switch {
+		case Matches(keep, name):
+		case Matches(drop, name):
+			list = append(list, vocab.Variable{Name: name, Value: value})
+		case IsSecret(name, value) && !loaded.isProjects(name, value):
+			v := vocab.Variable{Name: name, Value: value}
+			if !namesSecret(name, value) && !isListed(name) {
+				v.Redacted = redact(name, value)
+			}
+			// git and Yarn stop at a variable that their settings name and that is not set.
+			v.StaysSet = v.Redacted != "" || strings.HasPrefix(name, "GIT_CONFIG_") || slices.Contains(registries().named, name)
+			list = append(list, v)
+		}
+	}
+	for _, record := range loaded.recordsOf(list) {
+		if !Matches(keep, record.Name) {
+			list = append(list, record)
+		}
+	}
+	return list
+}
+
+// IsSecret reports whether a variable is withheld unless it is the project's own.
+func IsSecret(name, value string) bool {
+	return value != "" && (isListed(name) || Looks(name, value) && !isProxy(name) && !isForTests(name, value))
+}
+
+// isListed reports whether a tool's entry names the variable in full. Some logins, such
+// as DOCKER_AUTH_CONFIG, do not look like one.
+func isListed(name string) bool {
+	return slices.ContainsFunc(keepers, func(k keeper) bool { return slices.Contains(k.variables, name) })
+}
+
+const (
+	databases = "DATABASE DB PG PGPASSWORD POSTGRES POSTGRESQL MYSQL MARIADB MSSQL REDIS MONGO MONGODB SQLALCHEMY DATASOURCE"
+	forTests  = "TEST TESTING DEV LOCAL SHADOW SPRING"
+	forUsers  = "PROD PRODUCTION LIVE STAGING"
+)
+
+// isForTests reports whether a variable is the login of a database that tests use: it has
+// a usual name, or its URL leads to a database on this machine.
+func isForTests(name, value string) bool {
+	words := wordsOf(name)
+	if slices.ContainsFunc(words, func(word string) bool { return listed(forUsers, word) }) || withoutTokens(value) != value {
+		return false
+	}
+	if scheme, rest, ok := strings.Cut(withoutLogins(value), "://"); ok && slices.ContainsFunc(wordsOf(scheme), isDatabase) &&
+		listed("localhost 127.0.0.1", rest[:strings.IndexAny(rest+"/", ":/")]) {
+		return true
+	}
+	words = slices.DeleteFunc(words, func(word string) bool { return listed(forTests, word) })
+	return len(words) > 0 && isDatabase(words[0]) && !slices.ContainsFunc(words, func(word string) bool { return listed("KEY TOKEN", word) })
+}
+
+func isDatabase(word string) bool { return listed(databases, word) }
+
+// Environ returns env without the withheld variables, except those that the grants give back.
+func Environ(env []string, withheld []vocab.Variable, grants []vocab.Grant, loans []vocab.Loan) []string {
+	var given, readable []string
+	for _, grant := range grants {
+		given, readable = append(given, grant.Env...), append(readable, grant.Read...)
+	}
+	for _, loan := range loans {
+		readable = append(readable, loan.Read...)
+	}
+	return SignOut(without(env, withheld, given), readable)
+}
+
+func without(env []string, withheld []vocab.Variable, given []string) (result []string) {
+	for _, entry := range env {
+		name, _, _ := strings.Cut(entry, "=")
+		switch i := slices.IndexFunc(withheld, func(v vocab.Variable) bool { return v.Name == name }); {
+		case i < 0 || Matches(given, name):
+			result = append(result, entry)
+		case withheld[i].StaysSet:
+			result = append(result, name+"="+withheld[i].Redacted)
+		}
+	}
+	return result
+}
