@@ -5,7 +5,6 @@ import (
 	"testing"
 )
 
-// To hand over a descriptor, the supervisor ties a waiting caller to one processor.
 func TestSandboxLeavesAffinityAsItWas(t *testing.T) {
 	w := supervisedWorld(t)
 	w.Guarded(w.python(`

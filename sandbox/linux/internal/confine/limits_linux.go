@@ -16,7 +16,6 @@ type budget struct {
 	workers    int
 	processors int
 	spareFiles int
-	unfreed    int
 	// scarce is set if the command could use up all threads. The Go runtime dies
 	// when it cannot start one.
 	scarce bool
@@ -26,9 +25,9 @@ func newBudget() budget {
 	const (
 		manyTasks = 2048
 		ownFiles  = 44 // the runtime's, the records, the appends and the journal's
-		perWorker = 13 // what it keeps of its caller, and what a rename pins
+		perWorker = 12 // what it keeps of its caller, and what a rename pins
 	)
-	b := budget{workers: 32, processors: 8, spareFiles: 32, unfreed: 32}
+	b := budget{workers: 32, processors: 8, spareFiles: 32}
 	var tasks, files unix.Rlimit
 	b.scarce = unix.Getrlimit(unix.RLIMIT_NPROC, &tasks) == nil && tasks.Cur < manyTasks
 	if text, err := os.ReadFile("/sys/fs/cgroup/pids.max"); err == nil { // a container's
@@ -36,10 +35,10 @@ func newBudget() budget {
 		b.scarce = b.scarce || err == nil && limit < manyTasks
 	}
 	if b.scarce {
-		b.workers, b.processors, b.unfreed = 2, 2, 0 // freeing files takes a thread
+		b.workers, b.processors = 2, 2
 	}
-	if unix.Getrlimit(unix.RLIMIT_NOFILE, &files) == nil && files.Cur < uint64(ownFiles+b.spareFiles+b.unfreed+b.workers*perWorker) {
-		b.workers, b.spareFiles, b.unfreed = min(max((int(files.Cur)-ownFiles)/perWorker, 1), b.workers), 0, 0
+	if unix.Getrlimit(unix.RLIMIT_NOFILE, &files) == nil && files.Cur < uint64(ownFiles+b.spareFiles+b.workers*perWorker) {
+		b.workers, b.spareFiles = min(max((int(files.Cur)-ownFiles)/perWorker, 1), b.workers), 0
 	}
 	return b
 }

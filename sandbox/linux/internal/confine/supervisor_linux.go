@@ -106,7 +106,7 @@ func (s *supervisor) start(work job) (pid int, err error) {
 		Files: files, Direct: work.Direct, Network: networkOf(work.Policy), BindsSockets: work.BindsSockets,
 		Foreign: daemon.Foreign(work.Command.Env),
 		Exec:    s.services.Exec(work.Policy), Blocked: s.report.refused, Journal: newJournal(work.Policy),
-		Workers: s.budget.workers, SpareFiles: s.budget.spareFiles, Unfreed: s.budget.unfreed,
+		Workers: s.budget.workers, SpareFiles: s.budget.spareFiles,
 	})
 	if err != nil {
 		return 0, err

@@ -45,7 +45,3 @@ func (c *call) decodeOlder() operation {
 	}
 	return settle(fail(unix.ENOSYS))
 }
-
-func (c *call) isRemoval() bool {
-	return c.nr == unix.SYS_UNLINKAT || c.nr == unix.SYS_UNLINK || c.nr == unix.SYS_RMDIR
-}

@@ -11,5 +11,3 @@ const largeFile = 0o400000
 func (c *call) decodeOlder() operation {
 	return settle(fail(unix.ENOSYS))
 }
-
-func (c *call) isRemoval() bool { return c.nr == unix.SYS_UNLINKAT }

@@ -67,5 +67,5 @@ func (c *call) unlink(arg at, flags int) operation {
 	if flags&^unix.AT_REMOVEDIR != 0 {
 		return settle(fail(unix.EINVAL))
 	}
-	return c.onEntry(arg, filepolicy.Delete, flags != 0, func(e entry) error { return c.freeing.remove(e, flags) })
+	return c.onEntry(arg, filepolicy.Delete, flags != 0, func(e entry) error { return unix.Unlinkat(e.dir, e.name, flags) })
 }

@@ -100,3 +100,22 @@ func (c *call) answer(r reply) {
 	}
 	_, _ = ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response)) // it fails if the caller has died
 }
+
+// install gives the caller a descriptor, and returns its number. The caller goes
+// on only when the copy here is closed: that would keep its locks alive after its
+// own close, and make running a file that it has just written fail with ETXTBSY.
+func (c *call) install(r reply) (int64, error) {
+	request := struct { // struct seccomp_notif_addfd
+		id                          uint64
+		flags, fd, target, newFlags uint32
+	}{id: c.id, fd: uint32(r.fd)}
+	if r.closeOnExec {
+		request.newFlags = unix.O_CLOEXEC
+	}
+	number, err := ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&request))
+	_ = unix.Close(r.fd)
+	if errors.Is(err, unix.EMFILE) && r.retract != nil {
+		r.retract()
+	}
+	return number, err
+}

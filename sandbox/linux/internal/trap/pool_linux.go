@@ -51,13 +51,6 @@ func (p *pool) take(caller uint32) (grow, watch bool) {
 	return false, watch
 }
 
-// isSerial reports whether calls have been coming from one caller only.
-func (p *pool) isSerial() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.run >= serialRun
-}
-
 // check reports whether a new worker must start, because all have been busy since
 // the last check, and whether it is to be called again.
 func (p *pool) check() (grow, watch bool) {

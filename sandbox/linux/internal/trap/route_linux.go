@@ -67,9 +67,6 @@ func (c *call) unguarded(err error) operation {
 // serve returns the reply to the call.
 func (c *call) serve() reply {
 	c.appends.flush()
-	if !c.isRemoval() {
-		c.freeing.flush()
-	}
 	c.links = c.links[:0]
 	if c.arch != nativeArch {
 		return c.foreign()

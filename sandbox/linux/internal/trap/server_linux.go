@@ -48,8 +48,6 @@ type Config struct {
 	Workers int
 	// SpareFiles is how many descriptors may stay open only to save time.
 	SpareFiles int
-	// Unfreed is how many removed files may wait for a thread that frees them.
-	Unfreed int
 }
 
 // Server serves one listener.
@@ -64,7 +62,6 @@ type Server struct {
 	workers      pool
 	started      atomic.Bool
 	appends      appends
-	freeing      freeing
 	postponed    postponed
 	umasks       umasks
 	firstUmask   uint32
@@ -90,7 +87,6 @@ type call struct {
 func New(config Config) (s *Server, err error) {
 	s = &Server{Config: config, self: identity{uid: os.Geteuid(), gid: os.Getegid()}}
 	s.ownLinks.room.Store(int32(config.SpareFiles))
-	s.freeing.room = int32(config.Unfreed)
 	s.self.groups, _ = os.Getgroups()
 	if s.proc, err = unix.Open("/proc", pinFlags, 0); err == nil {
 		s.ownFDs, err = unix.Openat(s.proc, "self/fd", pinFlags, 0)
@@ -118,7 +114,6 @@ func (s *Server) Serve(listener int, forked func()) {
 // Flush completes what the server does in the background.
 func (s *Server) Flush() {
 	s.appends.flush()
-	s.freeing.flush()
 }
 
 // turn is how long a worker runs before it yields. After 10 ms the Go runtime would

@@ -27,7 +27,6 @@ const (
 	procDir procFile = iota
 	procFDs
 	procStatus
-	procTasks
 	pidFD // no file in /proc, but kept alike
 	procFiles
 )
@@ -84,8 +83,6 @@ func (c *call) openProc(which procFile) (int, error) {
 		return unix.Openat(c.proc, name+"/fd", pinFlags, 0)
 	case procStatus:
 		return unix.Openat(c.proc, name+"/status", unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	case procTasks:
-		return unix.Openat(c.proc, name+"/task", pinFlags, 0)
 	case pidFD:
 		return unix.PidfdOpen(int(c.tid), thread)
 	}
