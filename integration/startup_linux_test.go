@@ -103,3 +103,44 @@ func TestCommandReachesASocketInACacheMadeForIt(t *testing.T) {
 		r.OK()
 	}
 }
+
+// The supervisor stops the front when an interactive shell suspends itself. If the front
+// dies during the launch, the process that adopts the supervisor must not be taken for it.
+func TestSupervisorNeverStopsWhoAdoptsIt(t *testing.T) {
+	w := supervisedWorld(t)
+	w.Need("python3", "setsid")
+	w.Write("adopt.py", `
+import ctypes, glob, os, signal, sys, time
+def read(path):
+    try: return open(path).read()
+    except OSError: return ''
+def children(pid): return [int(c) for f in glob.glob(f'/proc/{pid}/task/*/children') for c in read(f).split()]
+def orphan():
+    'Kills a front whose supervisor has its job and has not started it. Tells whether that worked.'
+    argv = ['guardrun', '--mode', 'bypass', '--', 'setsid', 'sleep', '0.5']
+    front, supervisor = os.posix_spawnp(argv[0], argv, os.environ), None
+    while not supervisor:
+        if os.waitpid(front, os.WNOHANG)[0]: return False
+        supervisor = next((c for c in children(front) if 'supervisor' in read(f'/proc/{c}/cmdline')), None)
+    os.kill(supervisor, signal.SIGSTOP)
+    for _ in range(500): # the front lets go of its input once it has sent everything
+        if os.readlink(f'/proc/{front}/fd/0') == os.devnull: break
+        time.sleep(.01)
+    early = not children(supervisor)
+    os.kill(front, signal.SIGKILL); os.waitpid(front, 0)
+    os.kill(supervisor, signal.SIGCONT); os.waitpid(supervisor, 0)
+    return early
+adopter = os.fork()
+if not adopter:
+    signal.alarm(120); os.dup2(os.open('README', os.O_RDONLY), 0)
+    ctypes.CDLL(None).prctl(36, 1, 0, 0, 0) # PR_SET_CHILD_SUBREAPER
+    tries = (orphan() for _ in range(60))
+    os._exit(0 if all(any(tries) for _ in range(5)) else 1)
+status = os.waitpid(adopter, os.WUNTRACED)[1]
+if os.WIFSTOPPED(status):
+    os.kill(adopter, signal.SIGKILL)
+    sys.exit('the adopter was stopped')
+sys.exit(status and 'too few supervisors were orphaned in time')
+`)
+	w.Bare("python3 adopt.py").OK()
+}

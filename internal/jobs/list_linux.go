@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/guardrun/guardrun/internal/base/process"
 )
 
 // List returns a project's jobs, the oldest first. Called from a guarded command,
@@ -44,16 +46,11 @@ func List(project string) ([]Job, error) {
 }
 
 func describe(pid int, boot time.Time) (job Job, running bool) {
-	const state, parent, start = 0, 1, 19 // among the fields after the name
-	const tick = 10 * time.Millisecond
-	stat := readProc(pid, "stat")
-	fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
-	if len(fields) <= start || fields[state] == "Z" {
+	stat, found := process.ReadStat(pid)
+	if !found || stat.Zombie {
 		return job, false
 	}
-	ticks, _ := strconv.ParseInt(fields[start], 10, 64)
-	job = Job{Pid: pid, Started: boot.Add(time.Duration(ticks) * tick)}
-	job.Parent, _ = strconv.Atoi(fields[parent])
+	job = Job{Pid: pid, Parent: stat.Parent, Started: boot.Add(stat.Started)}
 	job.Args = strings.Split(strings.TrimRight(readProc(pid, "cmdline"), "\x00"), "\x00")
 	return job, true
 }

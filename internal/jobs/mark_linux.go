@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"hash/fnv"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/guardrun/guardrun/internal/base/process"
 )
 
 // A Mark says where a process comes from. The project is the hard limit, and the
@@ -63,14 +66,8 @@ func (m Mark) In(project string) bool { return m.project == projectKey(project) 
 func Has(project string, pid int) bool { return pid > 0 && MarkOf(pid).In(project) }
 
 // Pids returns the processes that guarded commands of the project started.
-func Pids(project string) (list []int) {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil && Has(project, pid) {
-			list = append(list, pid)
-		}
-	}
-	return list
+func Pids(project string) []int {
+	return slices.DeleteFunc(process.Pids(), func(pid int) bool { return !Has(project, pid) })
 }
 
 // readProc returns a file of a process, or "" if that is gone.

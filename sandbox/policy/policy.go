@@ -4,8 +4,6 @@
 package policy
 
 import (
-	"syscall"
-
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/journal/record"
 	"github.com/guardrun/guardrun/protected"
@@ -72,22 +70,13 @@ type Plan struct {
 // A Runner runs one command under a Plan, and records its blocked calls in the Audit.
 type Runner func(Audit, Command) (Outcome, error)
 
-// Outcome is how a command ended. On every system, death by a signal sets Signal,
-// and Status to 128 plus its number, as a shell reports it. On Windows nothing
-// dies by a signal.
-type Outcome struct {
-	Status  int
-	Signal  syscall.Signal // what killed it, or 0
-	Blocked []Blocked
-}
+// Outcome is how a command ended: its Status as a shell reports it, the Signal that
+// killed it or 0, and the acts that were Blocked. On Windows nothing dies by a signal.
+type Outcome = vocab.Outcome
 
-// Command is a program to run, in the current folder and with the descriptors
-// of the current process.
-type Command struct {
-	Path string
-	Args []string // with Args[0]
-	Env  []string
-}
+// Command is a program to run, in the current folder and with the descriptors of the
+// current process: its Path, its Args with Args[0], and its Env.
+type Command = vocab.Command
 
 // Blocked is one act that the sandbox refused: the Act, such as "write" or
 // "connect", its Target, the Reason, and a Hint at what would allow it.

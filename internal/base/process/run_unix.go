@@ -11,12 +11,12 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/guardrun/guardrun/sandbox/policy"
+	"github.com/guardrun/guardrun/internal/base/vocab"
 )
 
 // Run runs a command to its end, in this process's group and with its standard
 // streams, and passes signals on to it.
-func Run(command policy.Command) (policy.Outcome, error) {
+func Run(command vocab.Command) (vocab.Outcome, error) {
 	received := catch(false, syscall.SIGTSTP)
 	defer close(received)
 	defer signal.Stop(received)
@@ -25,7 +25,7 @@ func Run(command policy.Command) (policy.Outcome, error) {
 		Env: command.Env, Files: []*os.File{os.Stdin, os.Stdout, os.Stderr},
 	})
 	if err != nil {
-		return policy.Outcome{}, err
+		return vocab.Outcome{}, err
 	}
 	pid := child.Pid
 	_ = child.Release()
@@ -36,7 +36,7 @@ func Run(command policy.Command) (policy.Outcome, error) {
 		switch {
 		case errors.Is(err, syscall.EINTR):
 		case err != nil:
-			return policy.Outcome{}, err
+			return vocab.Outcome{}, err
 		case status.Exited(), status.Signaled():
 			return Outcome(status), nil
 		case inForeground():

@@ -8,11 +8,11 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/guardrun/guardrun/sandbox/policy"
+	"github.com/guardrun/guardrun/internal/base/vocab"
 )
 
 func TestRun(t *testing.T) {
-	for line, want := range map[string]policy.Outcome{
+	for line, want := range map[string]vocab.Outcome{
 		"exit 0":        {},
 		"exit 143":      {Status: 143},
 		"kill -TERM $$": {Status: 143, Signal: syscall.SIGTERM},
@@ -20,12 +20,12 @@ func TestRun(t *testing.T) {
 		// The signal goes to this process, which passes it on.
 		`trap 'exit 9' USR1; kill -USR1 $PPID; for i in {1..600}; do sleep 0.05; done`: {Status: 9},
 	} {
-		got, err := Run(policy.Command{Path: "/bin/bash", Args: []string{"bash", "-c", line}})
+		got, err := Run(vocab.Command{Path: "/bin/bash", Args: []string{"bash", "-c", line}})
 		if err != nil || got.Status != want.Status || got.Signal != want.Signal {
 			t.Errorf("%s: got %+v, %v", line, got, err)
 		}
 	}
-	if _, err := Run(policy.Command{Path: t.TempDir() + "/missing"}); !os.IsNotExist(err) {
+	if _, err := Run(vocab.Command{Path: t.TempDir() + "/missing"}); !os.IsNotExist(err) {
 		t.Errorf("a missing program: got %v", err)
 	}
 }

@@ -18,6 +18,7 @@ import (
 // A job is what the front sends the supervisor. After it come the command's ruleset,
 // and then single bytes, the numbers of the signals that the front receives.
 type job struct {
+	Front        int // its pid; by the time the supervisor asks, its parent may be another
 	Policy       policy.Policy
 	Command      policy.Command
 	Filters      []filter.Program
@@ -116,6 +117,6 @@ func (c *Plan) startSupervisor(command policy.Command) (*child, error) {
 	if err != nil {
 		return nil, err
 	}
-	work := job{Policy: c.Policy, Command: command, Filters: c.filters(), Direct: c.direct, BindsSockets: c.bindsSockets}
+	work := job{Front: os.Getpid(), Policy: c.Policy, Command: command, Filters: c.filters(), Direct: c.direct, BindsSockets: c.bindsSockets}
 	return supervisor, wire.Write(supervisor.control, reflect.ValueOf(work))
 }

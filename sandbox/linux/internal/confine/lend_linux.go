@@ -5,12 +5,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/base/process"
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/filter"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/trap"
@@ -99,13 +98,11 @@ func (s *supervisor) endAgents() {
 	if !s.signs {
 		return
 	}
-	for _, pid := range numbered("/proc") {
+	for _, pid := range process.Pids() {
 		if !s.server.Borrows(pid) {
 			continue
 		}
-		stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-		fields := strings.Fields(string(stat))
-		if len(fields) < 4 || fields[1] != "(gpg-agent)" && fields[1] != "(keyboxd)" || fields[3] != strconv.Itoa(os.Getpid()) {
+		if stat, _ := process.ReadStat(pid); stat.Name != "gpg-agent" && stat.Name != "keyboxd" || stat.Parent != os.Getpid() {
 			continue
 		}
 		// It is a child that has not been collected, so the pid is still its own.

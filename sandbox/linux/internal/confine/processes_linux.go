@@ -1,25 +1,13 @@
 package confine
 
 import (
-	"bytes"
-	"fmt"
 	"os"
 	"slices"
-	"strconv"
 
 	"golang.org/x/sys/unix"
-)
 
-// numbered returns the entries of a folder in /proc that are numbers.
-func numbered(dir string) (list []int) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if n, err := strconv.Atoi(entry.Name()); err == nil {
-			list = append(list, n)
-		}
-	}
-	return list
-}
+	"github.com/guardrun/guardrun/internal/base/process"
+)
 
 // closeInherited lets go of the caller's descriptors, so that its pipes close
 // when the command's do. The standard streams become /dev/null.
@@ -29,7 +17,7 @@ func closeInherited(keep ...int) {
 		return
 	}
 	defer func() { _ = unix.Close(null) }()
-	for _, fd := range numbered("/proc/self/fd") {
+	for _, fd := range process.Descriptors() {
 		switch flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); {
 		case err != nil || flags&unix.FD_CLOEXEC != 0 || slices.Contains(keep, fd):
 		case fd <= unix.Stderr:
@@ -68,12 +56,9 @@ func killForeground(command int) {
 	_ = unix.Kill(command, unix.SIGSTOP)
 	for found := true; found; {
 		found = false
-		for _, pid := range numbered("/proc") {
-			stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-			var state string
-			var parent, itsGroup int
-			_, _ = fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &parent, &itsGroup)
-			if itsGroup == group && slices.Contains(doomed, parent) && !slices.Contains(doomed, pid) {
+		for _, pid := range process.Pids() {
+			stat, _ := process.ReadStat(pid)
+			if stat.Group == group && slices.Contains(doomed, stat.Parent) && !slices.Contains(doomed, pid) {
 				_ = unix.Kill(pid, unix.SIGSTOP)
 				doomed, found = append(doomed, pid), true
 			}

@@ -81,7 +81,7 @@ func (s *supervisor) run() error {
 		runtime.GOMAXPROCS(s.budget.processors) // with one to spare, the runtime leaves a waiting worker its own
 		s.relay(own)
 	})
-	s.reap()
+	s.reap(work.Front)
 	s.server.Flush()
 	s.closeEntry() // that of the background jobs
 	s.prune()
@@ -176,8 +176,7 @@ func (s *supervisor) withCommand(act func(pid int)) {
 }
 
 // reap collects every descendant, and tells the front when the command ends.
-func (s *supervisor) reap() {
-	front := os.Getppid()
+func (s *supervisor) reap(front int) {
 	for {
 		var status unix.WaitStatus
 		pid, err := unix.Wait4(-1, &status, unix.WALL|unix.WUNTRACED, nil)
