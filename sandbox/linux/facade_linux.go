@@ -11,6 +11,7 @@ import (
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/state/audit"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/confine"
+	"github.com/guardrun/guardrun/sandbox/linux/internal/tools"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 
@@ -34,7 +35,7 @@ func Prepare(p policy.Policy) (policy.Plan, policy.Runner, error) {
 }
 
 func services() confine.Services {
-	return confine.Services{Notice: say, Exec: execCheck, Lender: lender, Record: record, Records: records, Proxy: startProxy}
+	return confine.Services{Notice: say, Exec: execCheck, Lender: lender, Tools: tools.New, Record: record, Records: records, Proxy: startProxy}
 }
 
 // execCheck applies the gate's denials to the programs that a command starts.

@@ -6,10 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/guardrun/guardrun/internal/base/paths"
-	"github.com/guardrun/guardrun/internal/base/process"
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/filter"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/trap"
@@ -77,43 +74,7 @@ func (c *Plan) grantLentSockets(r ruleset) error {
 func (s *supervisor) watchReads(work job, env []string) {
 	lends := len(work.Policy.Lending.Loans) > 0
 	if s.server.WatchesReads = lends || s.server.Files.NeedsReadTraps(); lends {
-		s.signs = slices.ContainsFunc(work.Policy.Lending.Loans, opensGPG)
 		dir, _ := os.Getwd()
 		s.server.Lender = s.services.Lender(work.Policy, vocab.Start{Dir: dir, Path: work.Command.Path, Args: work.Command.Args, Env: env})
-	}
-}
-
-// opensGPG reports whether gpg may start its agent on a loan.
-func opensGPG(loan vocab.Loan) bool {
-	return loan.Kind == vocab.LoanSigning || slices.ContainsFunc(loan.Write, func(dir string) bool {
-		_, err := os.Lstat(filepath.Join(dir, "private-keys-v1.d"))
-		return err == nil
-	})
-}
-
-// endAgents ends the daemons that gpg has started on a loan. They listen where the user's
-// own gpg looks, which would otherwise be served from inside the sandbox.
-func (s *supervisor) endAgents() {
-	const patience = 1000 // milliseconds; an agent first finishes what it serves
-	if !s.signs {
-		return
-	}
-	for _, pid := range process.Pids() {
-		if !s.server.Borrows(pid) {
-			continue
-		}
-		if stat, _ := process.ReadStat(pid); stat.Name != "gpg-agent" && stat.Name != "keyboxd" || stat.Parent != os.Getpid() {
-			continue
-		}
-		// It is a child that has not been collected, so the pid is still its own.
-		_ = unix.Kill(pid, unix.SIGTERM)
-		if fd, err := unix.PidfdOpen(pid, 0); err == nil {
-			for {
-				if _, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, patience); !errors.Is(err, unix.EINTR) {
-					break
-				}
-			}
-			_ = unix.Close(fd)
-		}
 	}
 }

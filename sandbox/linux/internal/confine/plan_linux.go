@@ -20,6 +20,8 @@ type Services struct {
 	Exec func(policy.Policy) func(dir string, argv []string) *policy.Blocked
 	// Lender returns who decides on the policy's loans, for a command that is about to start.
 	Lender func(policy.Policy, vocab.Start) trap.Lender
+	// Tools returns what is known of particular programs, for a command with these variables.
+	Tools func(p policy.Policy, files *filepolicy.Policy, env []string) trap.Tools
 	// Record stores a blocked act, in the files that Records names.
 	Record  func(policy.Audit, policy.Blocked)
 	Records func(policy.Audit) []string

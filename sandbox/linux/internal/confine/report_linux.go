@@ -2,50 +2,16 @@ package confine
 
 import (
 	"os"
-	"path"
 	"slices"
-	"strings"
 	"sync"
 
-	"github.com/guardrun/guardrun/internal/base/paths"
-	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/policy/filepolicy"
+	"github.com/guardrun/guardrun/sandbox/linux/internal/trap"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 
 // maxBlocked is how many different refusals are kept for one command.
 const maxBlocked = 20
-
-// incidental holds patterns for the names of files and folders that tools try to
-// write on the side, and do without. Outside the roots, reporting those would hide
-// the cause of a failure.
-var incidental = []string{
-	"go/telemetry", "__pycache__", ".bash_history*", ".zsh_history*", ".python_history*", ".node_repl_history",
-	".lesshs*", ".wget-hsts", ".zcompdump*", ".cargo/.global-cache*", "proc/*/coredump_filter", "proc/*/oom_score_adj", "rm-guard*",
-}
-
-func isIncidental(file string) bool {
-	names := strings.Split(file, "/")
-	return slices.ContainsFunc(incidental, func(pattern string) bool {
-		for start, end := 0, strings.Count(pattern, "/")+1; end <= len(names); start, end = start+1, end+1 {
-			if ok, _ := path.Match(pattern, strings.Join(names[start:end], "/")); ok {
-				return true
-			}
-		}
-		return false
-	})
-}
-
-// isOnWayToTelemetry reports whether a Go tool was making one of the folders above
-// that of its counters, as each does in a fresh home.
-func isOnWayToTelemetry(refusal *filepolicy.Refusal) bool {
-	settings, err := os.UserConfigDir()
-	if err != nil || refusal.Want.Kind != vocab.WantFolder || refusal.Program == nil || !paths.Within(paths.Real(settings+"/go"), refusal.Target) {
-		return false
-	}
-	program := refusal.Program()
-	return slices.Contains([]string{"go", "gofmt", "gopls", "govulncheck"}, path.Base(program)) || strings.Contains(program, "/pkg/tool/")
-}
 
 // A report collects what was blocked, for the front and the audit trail.
 type report struct {
@@ -66,10 +32,9 @@ func newReport(to policy.Audit, record func(policy.Audit, policy.Blocked)) *repo
 	return r
 }
 
-func (r *report) refused(refusal *filepolicy.Refusal) {
+func (r *report) refused(refusal *filepolicy.Refusal, tools trap.Tools) {
 	isStream := refusal.Act == filepolicy.Overwrite.String() && slices.Contains(r.streams, refusal.Target)
-	onTheSide := refusal.Act != filepolicy.Delete.String() && isIncidental(refusal.Target) || isOnWayToTelemetry(refusal)
-	if refusal.Cause != filepolicy.Outside || !isStream && !onTheSide {
+	if refusal.Cause != filepolicy.Outside || !isStream && !tools.IsIncidental(refusal) {
 		r.add(refusal.Blocked)
 	}
 }
@@ -77,9 +42,9 @@ func (r *report) refused(refusal *filepolicy.Refusal) {
 func (r *report) add(b policy.Blocked) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	// The question that follows a stop needs one on record.
+	// The first refusal that calls for a question is always kept, or nobody would be asked.
 	first := b.Want.Asks() && !slices.ContainsFunc(r.blocked, func(known policy.Blocked) bool { return known.Want.Asks() })
-	// What is told even of a command that succeeds has room of its own.
+	// Refusals that are shown even after a success get as much room again.
 	first = first || b.Want.Quiet() && !b.Want.Asks() && len(r.blocked) < 2*maxBlocked
 	if len(r.blocked) >= maxBlocked && !first || slices.ContainsFunc(r.blocked, b.Repeats) {
 		return

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/guardrun/guardrun/internal/base/process"
-	"github.com/guardrun/guardrun/sandbox/internal/daemon"
+	"github.com/guardrun/guardrun/internal/policy/filepolicy"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/trap"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/wire"
 )
@@ -50,7 +50,6 @@ type supervisor struct {
 	report   *report
 	server   *trap.Server
 	stored   bool // an entry has been written since the store was pruned
-	signs    bool // a signing key is lent
 
 	mu      sync.Mutex
 	command int // its pid, until it has been collected
@@ -102,10 +101,11 @@ func (s *supervisor) start(work job) (pid int, err error) {
 	if err != nil {
 		return 0, err
 	}
+	tools := s.services.Tools(work.Policy, files, work.Command.Env)
 	s.server, err = trap.New(trap.Config{
 		Files: files, Direct: work.Direct, Network: networkOf(work.Policy), BindsSockets: work.BindsSockets,
-		Foreign: daemon.Foreign(work.Command.Env),
-		Exec:    s.services.Exec(work.Policy), Blocked: s.report.refused, Journal: newJournal(work.Policy),
+		Tools: tools, Blocked: func(refusal *filepolicy.Refusal) { s.report.refused(refusal, tools) },
+		Exec: s.services.Exec(work.Policy), Journal: newJournal(work.Policy),
 		Workers: s.budget.workers, SpareFiles: s.budget.spareFiles,
 	})
 	if err != nil {
@@ -198,7 +198,7 @@ func (s *supervisor) finish(status unix.WaitStatus) {
 	s.mu.Lock()
 	s.command = 0
 	s.mu.Unlock()
-	s.endAgents()
+	s.server.Tools.EndDaemons(s.server.HasCredential)
 	s.server.Flush()
 	ended := end{Outcome: process.Outcome(syscall.WaitStatus(status))}
 	ended.Outcome.Blocked, ended.Notice = s.report.list(), s.closeEntry()

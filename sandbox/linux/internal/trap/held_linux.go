@@ -95,8 +95,8 @@ func (c *call) holdUnix(f file) reply {
 	if !c.Held.On || slices.ContainsFunc(nameServices(), func(service string) bool { return paths.Within(f.path, service) }) {
 		return pass()
 	}
-	if c.Lender != nil && c.Lender.HasCredential(c.badge()) {
-		return pass() // git's signer, on its way to the user's agent
+	if c.hasCredential() {
+		return pass() // a signer needs the user's key agent
 	}
 	return c.holdServer(f.path, func(server jobs.Socket) bool { return server.IsAt(f.path, &f.stat) }, func() bool { return c.isStale(f) })
 }

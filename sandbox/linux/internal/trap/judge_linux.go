@@ -31,7 +31,7 @@ func (c *call) judgeChange(op *operation) (r reply, ours bool) {
 	switch {
 	case refusal == nil:
 		return pass(), !landlocked || !c.isDirect(op.change)
-	case c.asLFSHook(op, refusal):
+	case c.divertWrite(op, refusal):
 		return reply{}, true
 	case op.kind >= writes && op.file.nameless():
 		return pass(), !landlocked // no path is changed

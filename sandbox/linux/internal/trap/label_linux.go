@@ -93,8 +93,10 @@ func (c *call) badge() vocab.Badge {
 	return caller.held()
 }
 
-// Borrows reports whether a process holds a loan.
-func (s *Server) Borrows(pid int) bool {
+func (c *call) hasCredential() bool { return c.Lender != nil && c.Lender.HasCredential(c.badge()) }
+
+// HasCredential reports whether a process has a loan.
+func (s *Server) HasCredential(pid int) bool {
 	l, _ := labelOf(pid)
 	return s.Lender != nil && s.Lender.HasCredential(l.badge)
 }

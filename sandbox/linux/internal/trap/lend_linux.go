@@ -161,19 +161,3 @@ func (c *call) shieldsEntry(entry string) bool {
 func showsMemory(entry string) bool {
 	return slices.Contains([]string{"mem", "environ", "auxv", "maps", "smaps", "smaps_rollup", "numa_maps", "pagemap"}, path.Base(entry))
 }
-
-// closesAgent reports whether a socket is that of the user's gpg-agent, and the caller
-// holds no loan. Unlike ssh-agent it hands out its keys. A folder d.HASH serves
-// another GNUPGHOME.
-func (c *call) closesAgent(socket string) bool {
-	dir, name := path.Split(socket)
-	if name != "S.gpg-agent" || strings.HasPrefix(path.Base(dir), "d.") || c.Files.Roots.Zone(socket) != roots.Outside ||
-		c.Lender != nil && c.Lender.HasCredential(c.badge()) {
-		return false
-	}
-	c.report(vocab.Blocked{
-		Act: "connect to", Target: socket, Reason: "gpg-agent would hand out the private keys",
-		Hint: `git and gpg can sign when the line itself starts them; for another tool the user can add a [[grant]] with match and write = ["~/.gnupg"]`,
-	})
-	return true
-}

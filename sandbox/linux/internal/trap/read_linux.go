@@ -42,7 +42,7 @@ func (c *call) judgeRead(f file, flags int) (r reply, settled bool) {
 	}
 	for _, name := range names {
 		if refusal := c.Files.CheckRead(name); refusal != nil {
-			if c.Lender == nil || !c.Lender.Covers(name) || !c.uploadsNothing() {
+			if c.Lender == nil || !c.Lender.Covers(name) || !c.Tools.NeedsNoLoan(int(c.tid)) {
 				c.Blocked(refusal)
 			}
 			return fail(unix.EACCES), true

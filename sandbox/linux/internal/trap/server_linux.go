@@ -31,8 +31,7 @@ type Config struct {
 	// BindsSockets is set if Landlock lets the command bind no TCP socket.
 	BindsSockets bool
 	Held         Held
-	// Foreign reports whether a socket is that of another sandbox's daemon.
-	Foreign func(path string) bool
+	Tools        Tools
 	// Exec judges a program that is about to start in dir. It returns nil if that
 	// may run.
 	Exec func(dir string, argv []string) *vocab.Blocked
