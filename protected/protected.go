@@ -39,7 +39,7 @@ func (k Kind) String() string {
 	}[k]
 }
 
-// strictness orders the kinds that seal. What git may change yields to the others.
+// strictness ranks the kinds for InProtected. Agent ranks lowest, since git may change it.
 func (k Kind) strictness() int {
 	if k == Agent {
 		return 2*int(Git) - 1

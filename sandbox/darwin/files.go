@@ -92,7 +92,7 @@ func (p *profile) denyWrites(files *filepolicy.Policy) {
 	for _, denial := range files.Denials {
 		spared := p.each("subpath", "/dev")
 		for _, entry := range files.Protected.Entries {
-			if entry.Kind == protected.Git && files.Spares(denial, entry.Path) {
+			if entry.Kind == protected.Git && files.Exempts(denial, entry.Path) {
 				spared = append(spared, except(p.each("subpath", entry.Path), p.projectIn(files, entry.Path))...)
 			}
 		}

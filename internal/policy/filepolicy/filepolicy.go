@@ -71,7 +71,7 @@ func New(t Terms) (*Policy, error) {
 
 // Check returns nil if the change is allowed.
 func (p *Policy) Check(c Change) *Refusal {
-	if p.isUpkeep(c) {
+	if p.managesWorktree(c) {
 		return nil
 	}
 	if refusal := p.CheckRoots(c); refusal != nil {
@@ -106,7 +106,7 @@ func (p *Policy) CheckRemoval(c Change) *Refusal {
 // CheckRules applies the Write(...) denials.
 func (p *Policy) CheckRules(c Change) *Refusal {
 	for _, d := range p.Denials {
-		if d.MatchPath(rule.Write, c.Path, c.IsDir, d.Base) && !p.Spares(d, c.Path) {
+		if d.MatchPath(rule.Write, c.Path, c.IsDir, d.Base) && !p.Exempts(d, c.Path) {
 			refusal := c.refuse(Denied, fmt.Sprintf("the rule %s in %s denies it", d.Source.Text, d.Source.File), "ask the user to change it, or the rule")
 			refusal.Rule = d.Source
 			return refusal
@@ -115,9 +115,9 @@ func (p *Policy) CheckRules(c Change) *Refusal {
 	return nil
 }
 
-// Spares reports whether a denial leaves a path alone even if it matches. As in
+// Exempts reports whether a denial leaves a path alone even if it matches. As in
 // gitignore, *.lock does not mean git's own files.
-func (p *Policy) Spares(d Denial, path string) bool {
+func (p *Policy) Exempts(d Denial, path string) bool {
 	entry, sealed := p.Near(path).InProtected(path)
 	return sealed && entry.Kind == protected.Git && !paths.WithinFold(d.Root, entry.Path)
 }

@@ -52,7 +52,7 @@ func inside(path string, entry protected.Entry) string {
 	return filepath.ToSlash(paths.Below(path, entry.Path))
 }
 
-// OnlyGrows reports whether an allowed change rests on its being an append. The
+// OnlyGrows reports whether an allowed change is allowed only as an append. The
 // program must then get no descriptor of the file, with which it could also
 // truncate or overwrite.
 func (p *Policy) OnlyGrows(c Change) bool {
@@ -63,8 +63,8 @@ func (p *Policy) OnlyGrows(c Change) bool {
 	return p.CheckInside(c) != nil
 }
 
-// TakesHistory reports whether a change removes one of the folders or files on
-// which all of a repository rests, whoever has made what lies in it.
+// TakesHistory reports whether a change removes one of the folders or files that
+// the whole repository depends on, whoever made the files inside.
 func (p *Policy) TakesHistory(c Change) bool {
 	name, ok := p.inGit(c.Path)
 	whole := append(Vital(), "refs/heads", "refs/tags", "objects/pack")

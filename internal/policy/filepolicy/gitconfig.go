@@ -28,7 +28,7 @@ func (p *Policy) CheckConfig(file, before, after string) *Refusal {
 	name, _ := p.inGit(file)
 	inSubmodule := strings.Contains("/"+name, "/modules/")
 	changed, found := gitconfig.Changed(old, entries, func(e gitconfig.Entry) bool {
-		if p.allowsEntry(e) || p.givesWay(e, entries) {
+		if p.allowsEntry(e) || p.isSuperseded(e, entries) {
 			return true
 		}
 		switch e.Key() {
@@ -60,9 +60,9 @@ func RefuseKey(file string, e gitconfig.Entry) *Refusal {
 
 func (p *Policy) allowsEntry(e gitconfig.Entry) bool { return slices.ContainsFunc(p.GitConfig, e.Is) }
 
-// givesWay reports whether an entry is gone from a config, and a value that the
+// isSuperseded reports whether an entry is gone from a config, and a value that the
 // settings allow has taken its place.
-func (p *Policy) givesWay(e gitconfig.Entry, config []gitconfig.Entry) bool {
+func (p *Policy) isSuperseded(e gitconfig.Entry, config []gitconfig.Entry) bool {
 	return len(p.GitConfig) > 0 && !slices.Contains(config, e) &&
 		slices.ContainsFunc(config, func(other gitconfig.Entry) bool { return other.Key() == e.Key() && p.allowsEntry(other) })
 }

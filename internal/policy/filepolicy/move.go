@@ -36,7 +36,7 @@ func (m Move) arrival() Change {
 }
 
 // DependsOnDisk reports whether the verdict on a move depends on what else is on
-// disk, which must then hold still until the move is made.
+// disk, which must then not change until the move is made.
 func (p *Policy) DependsOnDisk(m Move) bool {
 	_, fromGit := p.inGit(m.From)
 	_, intoGit := p.inGit(m.To)
@@ -58,7 +58,7 @@ func (p *Policy) Moved(m Move) {
 // CheckRename returns nil if the rename is allowed. If it commits a git config, as
 // CommitsConfig tells, the content is still to be judged.
 func (p *Policy) CheckRename(m Move) *Refusal {
-	if refusal := cmp.Or(p.Check(m.Departure()), p.checkUncovers("move", m)); refusal != nil {
+	if refusal := cmp.Or(p.Check(m.Departure()), p.checkUnhiding("move", m)); refusal != nil {
 		return refusal
 	}
 	arrival := m.arrival()
@@ -76,7 +76,7 @@ func (p *Policy) CheckRename(m Move) *Refusal {
 	return p.checkTree(m)
 }
 
-// checkTree judges what a folder takes along, where rules go by name.
+// checkTree judges the files inside a moved folder, whose new names rules may match.
 func (p *Policy) checkTree(m Move) (refusal *Refusal) {
 	whole := m.Departure()
 	whole.Tree = true
@@ -96,7 +96,7 @@ func (p *Policy) checkTree(m Move) (refusal *Refusal) {
 		if entry.IsDir() {
 			arrival.Op = MakeDir
 		}
-		if refusal = cmp.Or(p.Check(inner.Departure()), p.checkUncovers("move", inner)); refusal == nil && entry.Type().IsRegular() && p.CommitsConfig(inner.To) {
+		if refusal = cmp.Or(p.Check(inner.Departure()), p.checkUnhiding("move", inner)); refusal == nil && entry.Type().IsRegular() && p.CommitsConfig(inner.To) {
 			text, err := fs.ReadFile(tree, name)
 			if err != nil {
 				return err
@@ -121,7 +121,7 @@ func (p *Policy) checkTree(m Move) (refusal *Refusal) {
 // objects in place with a link inside the git directory.
 func (p *Policy) CheckLink(m Move) *Refusal {
 	source := Change{Op: Overwrite, Path: m.From, Program: m.Program, Lent: m.Lent}
-	if refusal := cmp.Or(p.Check(source), p.checkUncovers("link", m)); refusal != nil {
+	if refusal := cmp.Or(p.Check(source), p.checkUnhiding("link", m)); refusal != nil {
 		refusal.Act = "link"
 		return refusal
 	}

@@ -45,7 +45,7 @@ func (d *Denial) refuse(act, path, why string) *Refusal {
 
 func (p *Policy) deniesRead(path string, isDir bool) *Denial {
 	for i, d := range p.ReadDenials {
-		if d.MatchPath(rule.Read, path, isDir, d.Base) && p.isWorkedIn(path) && !p.Spares(d, path) {
+		if d.MatchPath(rule.Read, path, isDir, d.Base) && p.isWorkedIn(path) && !p.Exempts(d, path) {
 			return &p.ReadDenials[i]
 		}
 	}
@@ -57,8 +57,8 @@ func (p *Policy) isWorkedIn(path string) bool {
 	return zone == roots.InProject || zone == roots.Added
 }
 
-// checkUncovers refuses to give a file that cannot be read a name under which it can.
-func (p *Policy) checkUncovers(act string, m Move) *Refusal {
+// checkUnhiding refuses to give a file that cannot be read a name under which it can.
+func (p *Policy) checkUnhiding(act string, m Move) *Refusal {
 	if d := p.deniesRead(m.From, m.Type.IsDir()); d != nil && p.deniesRead(m.To, m.Type.IsDir()) == nil && (m.Lent == nil || !m.Lent(m.From)) {
 		return d.refuse(act, m.From, "denies reading it, and would miss its new name")
 	}
@@ -73,21 +73,21 @@ func (p *Policy) nearReadDenial(dir string) bool {
 }
 
 // NeedsReadTraps reports whether the project, a write root or a writable cache has a file that
-// must not be read, which only watching each read can see to.
+// must not be read, which takes trapping every read.
 func (p *Policy) NeedsReadTraps() bool {
 	inCache := func(path string) bool { return p.Roots.Zone(path) == roots.Cache && p.Roots.Allows(path) }
-	return slices.ContainsFunc(p.Protected.Hidden, p.isConcealed) || slices.ContainsFunc(p.Protected.Hidden, inCache) || p.DeniesReads()
+	return slices.ContainsFunc(p.Protected.Hidden, p.needsReadTrap) || slices.ContainsFunc(p.Protected.Hidden, inCache) || p.DeniesReads()
 }
 
 // MayHoldUnreadable reports whether such a file may lie in a folder, so that a command must not
 // be free to rename it.
 func (p *Policy) MayHoldUnreadable(dir string) bool {
-	return p.nearReadDenial(dir) || slices.ContainsFunc(p.Protected.Hidden, func(path string) bool { return paths.Within(path, dir) && p.isConcealed(path) })
+	return p.nearReadDenial(dir) || slices.ContainsFunc(p.Protected.Hidden, func(path string) bool { return paths.Within(path, dir) && p.needsReadTrap(path) })
 }
 
-// isConcealed reports whether a hidden path is worth watching reads for. A root that
+// needsReadTrap reports whether a hidden path is worth watching reads for. A root that
 // holds the home folder does not count for the credentials there.
-func (p *Policy) isConcealed(path string) bool {
+func (p *Policy) needsReadTrap(path string) bool {
 	return p.isWorkedIn(path) && !slices.ContainsFunc(p.Roots.Homes, func(home string) bool {
 		return paths.Within(path, home) && p.Roots.Zone(home) == roots.Added && p.Roots.Zone(path) == roots.Added
 	})

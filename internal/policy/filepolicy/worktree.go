@@ -16,8 +16,8 @@ func (p *Policy) Worktree(path string) (roots.Worktree, bool) {
 	return roots.Worktree{}, false
 }
 
-// BaseOf returns where rules start from for a path. In a worktree they mean its
-// files as they mean the project's.
+// BaseOf returns where rules start from for a path. In a worktree, relative
+// patterns start from that worktree.
 func (p *Policy) BaseOf(path string) rule.Base {
 	if w, ok := p.Worktree(path); ok {
 		return rule.Base{Project: w.Dir, Home: p.Base.Home}
@@ -25,9 +25,9 @@ func (p *Policy) BaseOf(path string) rule.Base {
 	return p.Base
 }
 
-// isUpkeep reports whether a change is a part of adding, moving or removing a
+// managesWorktree reports whether a change is a part of adding, moving or removing a
 // worktree. For that git has to make or delete all of it, what is protected too.
-func (p *Policy) isUpkeep(c Change) bool {
+func (p *Policy) managesWorktree(c Change) bool {
 	w, ok := p.Worktree(c.Path)
 	switch {
 	case !ok || !p.Roots.Allows(w.Dir):

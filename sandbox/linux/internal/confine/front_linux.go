@@ -33,7 +33,7 @@ type start struct {
 	Failure string // of anything before it
 }
 
-// An end is its second.
+// An end is the supervisor's second answer.
 type end struct {
 	Outcome policy.Outcome
 	Notice  string // of changes that were not kept
@@ -50,7 +50,7 @@ func (c *Plan) front(command policy.Command) (policy.Outcome, error) {
 	control := supervisor.control
 	defer func() { _ = control.Close() }()
 
-	// This much is done while the supervisor gets ready.
+	// Signals are caught and the command's rules built while the supervisor starts.
 	caught := make(chan (<-chan os.Signal))
 	go func() { caught <- process.Catch(true) }()
 	rules, err := c.commandRuleset()

@@ -86,7 +86,7 @@ func (c *Plan) supervisorRuleset() (ruleset, error) {
 	if err != nil {
 		return r, err
 	}
-	errs := []error{r.grantStreams(), c.grantStore(r), c.grantUpkeep(r), r.grantLedger(), c.grantLent(r)}
+	errs := []error{r.grantStreams(), c.grantStore(r), c.grantWorktreeFolders(r), r.grantLedger(), c.grantLent(r)}
 	for _, root := range c.writable {
 		errs = append(errs, r.grant(root.Path, write))
 		if c.files.IsLock(root.Path) {

@@ -51,7 +51,7 @@ func killForeground(command int) {
 	if err != nil {
 		return
 	}
-	// Stopped processes start no more, and their children stay theirs.
+	// All are stopped first, so that none forks or loses its parent during the search.
 	doomed := []int{command}
 	_ = unix.Kill(command, unix.SIGSTOP)
 	for found := true; found; {

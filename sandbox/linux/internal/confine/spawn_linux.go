@@ -23,7 +23,7 @@ func spawn() (*child, error) {
 	}
 	defer func() { _ = unix.Close(pair[1]) }()
 	started := &child{control: os.NewFile(uintptr(pair[0]), "supervisor")}
-	// It keeps its number, for the low ones may be the caller's.
+	// The socket keeps its number in the child, since the low ones may be the caller's.
 	if _, err = unix.FcntlInt(uintptr(pair[1]), unix.F_SETFD, 0); err == nil {
 		started.pid, err = syscall.ForkExec("/proc/self/exe", []string{supervisorName, strconv.Itoa(pair[1])}, &syscall.ProcAttr{
 			Env: append(supervisorEnv(), os.Environ()...), Files: []uintptr{0, 1, 2},

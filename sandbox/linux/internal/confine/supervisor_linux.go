@@ -73,11 +73,11 @@ func (s *supervisor) run() error {
 	_ = wire.Write(s.control, reflect.ValueOf(start{Pid: pid}))
 	closeInherited()
 	_ = unix.Chdir("/")
-	// Many commands end before the rest would be worth its cost.
+	// The signal relay and the collector start late, since many commands end before they matter.
 	time.AfterFunc(10*time.Millisecond, func() {
 		own := process.Catch(true)
 		debug.SetGCPercent(50)
-		runtime.GOMAXPROCS(s.budget.processors) // with one to spare, the runtime leaves a waiting worker its own
+		runtime.GOMAXPROCS(s.budget.processors) // with idle processors, the runtime takes none from a blocked worker
 		s.relay(own)
 	})
 	s.reap(work.Front)
@@ -92,7 +92,7 @@ type execError struct{ syscall.Errno }
 func (s *supervisor) start(work job) (pid int, err error) {
 	if err := errors.Join(
 		unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0),
-		// For a moment one thread shares the command's Landlock domain.
+		// One thread briefly shares the command's Landlock domain, and could then be traced.
 		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0),
 	); err != nil {
 		return 0, err

@@ -22,7 +22,7 @@ func (c *Plan) prepareTools(command policy.Command) policy.Command {
 		}
 	}
 	tools := toolchain.Find()
-	// Each ruleset would try in vain to open these.
+	// Missing caches stop being roots, so that no ruleset tries to open them.
 	missing := tools.Prepare(caches)
 	c.writable = slices.DeleteFunc(c.writable, func(root roots.Root) bool { return slices.Contains(missing, root.Path) })
 	// In a write root the command can still make one, but has no rights of its own there.

@@ -19,9 +19,9 @@ func (c *Plan) grantSpares(r ruleset, granted rights) (err error) {
 	return err
 }
 
-// grantUpkeep lets the supervisor make, move and remove the folders of worktrees.
+// grantWorktreeFolders lets the supervisor make, move and remove the folders of worktrees.
 // It gets no right to a file beside them.
-func (c *Plan) grantUpkeep(r ruleset) error {
+func (c *Plan) grantWorktreeFolders(r ruleset) error {
 	errs := []error{c.grantSpares(r, write)}
 	for _, w := range c.Roots.Project.Worktrees {
 		var granted rights = ll.AccessFSRemoveDir

@@ -75,7 +75,7 @@ func (c *call) socketAt(number int) (s socket, err error) {
 	}
 	// Unlike getsockopt, this works on a pin too.
 	var name [32]byte
-	size, err := unix.Getxattr(file{fd: s.fd}.magic(), "system.sockprotoname", name[:])
+	size, err := unix.Getxattr(file{fd: s.fd}.pinnedPath(), "system.sockprotoname", name[:])
 	if err != nil {
 		return s, unix.ENOTSOCK
 	}

@@ -16,18 +16,18 @@ import (
 type appends struct {
 	count atomic.Int32
 	mu    sync.Mutex
-	open  []conduit
+	open  []appendPipe
 }
 
-type conduit struct {
+type appendPipe struct {
 	pipe, file int
 	// whole, if set, gets all the text once the pipe is closed, in place of the file.
 	whole func(file int, text []byte)
 	text  *[]byte
 }
 
-// maxConduits bounds the descriptors that appends hold.
-const maxConduits = 8
+// maxAppendPipes bounds the descriptors that appends hold.
+const maxAppendPipes = 8
 
 // add takes over an open file, and returns the end of a pipe that leads to it.
 func (a *appends) add(file int) (int, error) { return a.addWhole(file, nil) }
@@ -38,7 +38,7 @@ func (a *appends) addWhole(file int, whole func(file int, text []byte)) (int, er
 	defer a.mu.Unlock()
 	var ends [2]int
 	err := error(unix.EMFILE)
-	if len(a.open) < maxConduits {
+	if len(a.open) < maxAppendPipes {
 		err = unix.Pipe2(ends[:], unix.O_CLOEXEC)
 	}
 	if err != nil {
@@ -46,7 +46,7 @@ func (a *appends) addWhole(file int, whole func(file int, text []byte)) (int, er
 		return -1, err
 	}
 	_ = unix.SetNonblock(ends[0], true)
-	a.open = append(a.open, conduit{ends[0], file, whole, new([]byte)})
+	a.open = append(a.open, appendPipe{ends[0], file, whole, new([]byte)})
 	if a.count.Add(1) == 1 {
 		go a.watch()
 	}
@@ -73,13 +73,13 @@ func (a *appends) flush() {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.open = slices.DeleteFunc(a.open, conduit.drain)
+	a.open = slices.DeleteFunc(a.open, appendPipe.drain)
 	a.count.Store(int32(len(a.open)))
 }
 
-// drain appends what a pipe holds, and reports whether it has closed the conduit.
+// drain appends what a pipe holds, and reports whether it has closed the pipe.
 // If the file takes no more, the writer learns that from a broken pipe.
-func (c conduit) drain() (closed bool) {
+func (c appendPipe) drain() (closed bool) {
 	buffer := make([]byte, 64<<10)
 	for range 16 { // a pipe holds at most 1 MiB, and its writer may go on for ever
 		n, err := unix.Read(c.pipe, buffer)
@@ -95,7 +95,7 @@ func (c conduit) drain() (closed bool) {
 }
 
 // take passes on what was read from the pipe, and reports whether more may follow.
-func (c conduit) take(piece []byte) bool {
+func (c appendPipe) take(piece []byte) bool {
 	if c.whole == nil {
 		written, _ := unix.Write(c.file, piece)
 		return len(piece) > 0 && written == len(piece)

@@ -17,7 +17,7 @@ func (c *call) execute(dir int, pathAddress, argvAddress, envAddress uint64) rep
 	if r := c.judgeStart(dir, pathAddress, argvAddress); r.verb != passed {
 		return r
 	}
-	return c.passOn(at{dir, pathAddress}, argvAddress, envAddress)
+	return c.labelExec(at{dir, pathAddress}, argvAddress, envAddress)
 }
 
 // judgeStart has the real argument list judged. Nobody can execve for another, so

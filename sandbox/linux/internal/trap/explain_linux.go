@@ -9,9 +9,9 @@ import (
 	"github.com/guardrun/guardrun/internal/base/vocab"
 )
 
-// foreign answers a call in another architecture's convention, whose numbers the
+// refuseForeignArch answers a call in another architecture's convention, whose numbers the
 // filter does not know.
-func (c *call) foreign() reply {
+func (c *call) refuseForeignArch() reply {
 	c.report(vocab.Blocked{
 		Act: "serve", Target: c.program(),
 		Reason: "it makes 32-bit system calls, which the sandbox does not support", Hint: "use a 64-bit build of it",
@@ -37,7 +37,7 @@ func (c *call) filesystemControl() reply {
 func (c *call) explainUnreadable() {
 	text, err := c.readStatus()
 	name, _, _ := strings.Cut(strings.TrimPrefix(string(text), "Name:\t"), "\n")
-	if err == nil && c.waits() {
+	if err == nil && c.callerWaits() {
 		c.report(vocab.Blocked{
 			Act: "inspect", Target: name,
 			Reason: "it is not dumpable, so its calls cannot be judged: it can write only in temporary folders and caches",

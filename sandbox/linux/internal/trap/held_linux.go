@@ -34,7 +34,7 @@ func nameServices() []string {
 
 const foreignServer = "a held command reaches only the servers that this project's commands started"
 
-// stop refuses an act at an edge that only a person's yes opens.
+// stop refuses an act that a held command may do only after a person has approved it.
 func (c *call) stop(act, target, reason string, errno unix.Errno) reply {
 	c.report(vocab.Blocked{Act: act, Target: target, Reason: reason, Want: vocab.Want{Kind: vocab.WantApproval}})
 	return fail(errno)
@@ -54,7 +54,7 @@ func (h *Held) opens(host hostpattern.Host) bool {
 // Such a socket stays off the loopback device until it is bound.
 func (s *Server) dialsOut() bool { return s.Held.Online && s.BindsSockets && len(s.Held.Open) > 0 }
 
-func (c *call) holdRemote(to netip.AddrPort) (r reply, allowed bool) {
+func (c *call) checkHeldRemote(to netip.AddrPort) (r reply, allowed bool) {
 	host := hostpattern.Host{Addr: to.Addr(), Port: to.Port()}
 	if c.Held.opens(host) {
 		return r, true
@@ -62,7 +62,7 @@ func (c *call) holdRemote(to netip.AddrPort) (r reply, allowed bool) {
 	return c.stopAt("connect to", host, vocab.HeldOffline), false
 }
 
-func (c *call) holdLoopback(s socket, to netip.AddrPort) (r reply, allowed bool) {
+func (c *call) checkHeldLoopback(s socket, to netip.AddrPort) (r reply, allowed bool) {
 	first := netip.AddrFrom4([4]byte{127, 0, 0, 1})
 	exact := hostpattern.Host{Addr: to.Addr(), Port: to.Port()}
 	host := exact
@@ -91,33 +91,33 @@ func (c *call) holdLoopback(s socket, to netip.AddrPort) (r reply, allowed bool)
 	return r, true
 }
 
-func (c *call) holdUnix(f file) reply {
+func (c *call) checkHeldUnix(f file) reply {
 	if !c.Held.On || slices.ContainsFunc(nameServices(), func(service string) bool { return paths.Within(f.path, service) }) {
 		return pass()
 	}
 	if c.hasCredential() {
 		return pass() // a signer needs the user's key agent
 	}
-	return c.holdServer(f.path, func(server jobs.Socket) bool { return server.IsAt(f.path, &f.stat) }, func() bool { return c.isStale(f) })
+	return c.checkHeldServer(f.path, func(server jobs.Socket) bool { return server.IsAt(f.path, &f.stat) }, func() bool { return c.isStale(f) })
 }
 
 // isStale reports whether nothing is behind a socket's file. The probe is of a
 // type that hardly any server has, so the kernel refuses it and none notices.
 func (c *call) isStale(f file) bool {
-	probe, err := c.hold(unix.Socket(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0))
-	return err == nil && errors.Is(unix.Connect(probe, &unix.SockaddrUnix{Name: f.magic()}), unix.ECONNREFUSED)
+	probe, err := c.track(unix.Socket(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0))
+	return err == nil && errors.Is(unix.Connect(probe, &unix.SockaddrUnix{Name: f.pinnedPath()}), unix.ECONNREFUSED)
 }
 
-func (c *call) holdAbstract(name string) reply {
+func (c *call) checkHeldAbstract(name string) reply {
 	if !c.Held.On || c.Held.Scoped {
 		return pass()
 	}
-	return c.holdServer("@"+name[1:], func(server jobs.Socket) bool { return server.Name == name }, func() bool { return true })
+	return c.checkHeldServer("@"+name[1:], func(server jobs.Socket) bool { return server.Name == name }, func() bool { return true })
 }
 
-// holdServer judges a Unix socket. isAbsent is asked if no server is listed for it,
+// checkHeldServer judges a Unix socket. isAbsent is asked if no server is listed for it,
 // since one may be in another network namespace.
-func (c *call) holdServer(name string, matches func(jobs.Socket) bool, isAbsent func() bool) reply {
+func (c *call) checkHeldServer(name string, matches func(jobs.Socket) bool, isAbsent func() bool) reply {
 	servers, err := jobs.Listeners(jobs.Unix)
 	servers = slices.DeleteFunc(servers, func(server jobs.Socket) bool { return !matches(server) })
 	switch {

@@ -39,15 +39,15 @@ func (c *call) judgeChange(op *operation) (r reply, ours bool) {
 		c.Blocked(refusal)
 		return fail(op.refusal), false
 	}
-	if r, futile := op.futile(); futile {
+	if r, failsAnyway := op.failsAnyway(); failsAnyway {
 		return r, false
 	}
 	return c.refuse(refusal), false
 }
 
-// futile returns the reply to an operation that would fail anyway, as the first
-// steps of mkdir -p do. That is the kernel's own error, and no news.
-func (op *operation) futile() (reply, bool) {
+// failsAnyway returns the reply to an operation that would fail anyway, as the first
+// steps of mkdir -p do. The caller gets the kernel's own error, and nothing is reported.
+func (op *operation) failsAnyway() (reply, bool) {
 	if op.kind != creates && op.kind != removes {
 		return reply{}, false
 	}
@@ -67,7 +67,7 @@ func (op *operation) futile() (reply, bool) {
 }
 
 func (e entry) hasEntries() bool {
-	dir, err := os.OpenFile(e.inside(), os.O_RDONLY|unix.O_DIRECTORY, 0)
+	dir, err := os.OpenFile(e.pinnedPath(), os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {
 		return false
 	}
@@ -80,8 +80,8 @@ func (e entry) hasEntries() bool {
 // itself: its rights in the two may differ, for which Landlock answers EXDEV.
 func (c *call) judgeRename(op *operation) (r reply, ours bool) {
 	for _, m := range op.moves {
-		if c.Files.DependsOnDisk(m) && !c.alone {
-			return reply{verb: alone}, false
+		if c.Files.DependsOnDisk(m) && !c.exclusive {
+			return reply{verb: retryExclusive}, false
 		}
 		if c.canSwapSource(m) {
 			return fail(unix.EXDEV), false // programs then copy

@@ -24,8 +24,8 @@ func (c *call) keep(op *operation) reply {
 		return op.commit()
 	}
 	// The paths of all other calls must stay true until they are recorded.
-	if op.kind == renames && !c.alone && slices.ContainsFunc(op.moves, func(m filepolicy.Move) bool { return m.Type == fs.ModeDir }) {
-		return reply{verb: alone}
+	if op.kind == renames && !c.exclusive && slices.ContainsFunc(op.moves, func(m filepolicy.Move) bool { return m.Type == fs.ModeDir }) {
+		return reply{verb: retryExclusive}
 	}
 	// The store is the supervisor's, but the call is made as its caller.
 	caller := c.assumed
@@ -53,7 +53,7 @@ func (c *call) keep(op *operation) reply {
 	}
 	switch {
 	case errors.Is(err, record.ErrMoved):
-		return reply{verb: alone}
+		return reply{verb: retryExclusive}
 	case err == nil && !r.made():
 		return reply{verb: succeeded} // the file has been moved into the store
 	case err != nil && !errors.Is(err, errNotMade):
@@ -63,7 +63,7 @@ func (c *call) keep(op *operation) reply {
 }
 
 func (c *call) record(op *operation, asOther bool, commit func() error) error {
-	file := record.File{Path: op.file.path, State: disk.StateOf(&op.file.stat), Steady: c.alone}
+	file := record.File{Path: op.file.path, State: disk.StateOf(&op.file.stat), Steady: c.exclusive}
 	switch op.kind {
 	case creates:
 		return c.Journal.Create(op.entry.kept(), op.change.IsDir, commit)

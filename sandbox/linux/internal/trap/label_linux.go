@@ -14,8 +14,8 @@ import (
 
 // A label is what the supervisor has noted on a process. It lies in the soft
 // limit on resident memory, which Linux does not enforce, every child inherits,
-// and the Lends filter lets no command change. So a process needs no parent to be
-// known, and a reused pid inherits nothing.
+// and the Lends filter lets no command change. So the supervisor need not track
+// parents, and a reused pid inherits nothing.
 //
 // A label is put on as execve begins. That call may fail, and until it ends the
 // process has the memory of the program before. former tells these states apart.
@@ -61,23 +61,23 @@ func labelOf(pid int) (l label, found bool) {
 	return label{vocab.Badge(limit.Cur >> 32 % (1 << vocab.BadgeBits)), uint32(limit.Cur), limit.Cur&pendingBit != 0}, true
 }
 
-// A standing is a label, and the inode of the program that its process runs.
-type standing struct {
+// A processLabel is a label, and the inode of the program that its process runs.
+type processLabel struct {
 	label
 	program uint32
 }
 
-func (s *Server) standingOf(pid int) (_ standing, found bool) {
+func (s *Server) labelledProcess(pid int) (_ processLabel, found bool) {
 	l, found := labelOf(pid)
 	var program unix.Stat_t
 	if !found || unix.Fstatat(s.proc, strconv.Itoa(pid)+"/exe", &program, 0) != nil {
-		return standing{}, false
+		return processLabel{}, false
 	}
-	return standing{l, uint32(program.Ino)}, true
+	return processLabel{l, uint32(program.Ino)}, true
 }
 
-// held returns the badge, if it counts.
-func (s standing) held() vocab.Badge {
+// effectiveBadge returns the badge, or 0 while it is pending.
+func (s processLabel) effectiveBadge() vocab.Badge {
 	if s.pending && s.program == s.former {
 		return 0
 	}
@@ -89,8 +89,8 @@ func (c *call) badge() vocab.Badge {
 	if c.Lender == nil {
 		return 0
 	}
-	caller, _ := c.standingOf(int(c.tid))
-	return caller.held()
+	caller, _ := c.labelledProcess(int(c.tid))
+	return caller.effectiveBadge()
 }
 
 func (c *call) hasCredential() bool { return c.Lender != nil && c.Lender.HasCredential(c.badge()) }

@@ -50,16 +50,16 @@ func (c *call) relabel(l label) error {
 	return l.put(int(c.tid))
 }
 
-// passOn gives a process the badge of the program that it is about to become. The
+// labelExec gives a process the badge of the program that it is about to become. The
 // arguments cannot change meanwhile: a caller with a badge is trusted with its loans.
-func (c *call) passOn(program at, argvAddress, envAddress uint64) reply {
+func (c *call) labelExec(program at, argvAddress, envAddress uint64) reply {
 	if c.Lender == nil {
 		return pass()
 	}
 	if l, _ := labelOf(int(c.tid)); l.badge == 0 {
 		return pass()
 	}
-	caller, found := c.standingOf(int(c.tid))
+	caller, found := c.labelledProcess(int(c.tid))
 	if !found {
 		return fail(unix.EACCES)
 	}
@@ -78,15 +78,15 @@ func (c *call) passOn(program at, argvAddress, envAddress uint64) reply {
 	env, badEnv := c.texts(envAddress)
 	next := label{former: caller.program}
 	if badArgs == nil && badEnv == nil && len(args) > 0 {
-		next.badge = c.Lender.Next(caller.held(), vocab.Start{Dir: c.procLink("cwd"), Path: o.path, File: f.path, Args: args, Env: env})
+		next.badge = c.Lender.Next(caller.effectiveBadge(), vocab.Start{Dir: c.procLink("cwd"), Path: o.path, File: f.path, Args: args, Env: env})
 	}
 	if next.badge == caller.badge {
 		next.former = caller.former
 	} else {
 		next.pending = uint32(f.stat.Ino) != caller.program && f.isBinary()
 	}
-	if !c.waits() {
-		return reply{verb: moot}
+	if !c.callerWaits() {
+		return reply{verb: callerGone}
 	}
 	// A process that has left root's user cannot be relabelled, and would keep its badge.
 	if err := c.relabel(next); err != nil && next.badge != caller.badge {
@@ -96,7 +96,7 @@ func (c *call) passOn(program at, argvAddress, envAddress uint64) reply {
 }
 
 func (f file) isBinary() bool {
-	fd, err := unix.Open(f.magic(), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	fd, err := unix.Open(f.pinnedPath(), unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return true
 	}
@@ -122,21 +122,21 @@ func (c *call) planted() bool {
 	})
 }
 
-// shielded reports whether a process may have in its memory, or may come to have,
+// mayHoldSecrets reports whether a process may have in its memory, or may come to have,
 // what the caller must not see.
-func (c *call) shielded(pid int) bool {
+func (c *call) mayHoldSecrets(pid int) bool {
 	if pid == int(c.tid) {
 		return false
 	}
-	target, found := c.standingOf(pid)
-	caller, _ := c.standingOf(int(c.tid))
-	return !found || target != caller && (target.program == target.former || c.Lender.Exceeds(target.badge, caller.held()))
+	target, found := c.labelledProcess(pid)
+	caller, _ := c.labelledProcess(int(c.tid))
+	return !found || target != caller && (target.program == target.former || c.Lender.Exceeds(target.badge, caller.effectiveBadge()))
 }
 
-// trace answers a call that reads or controls another process. One that is not
-// shielded never will be, so the call can pass.
+// trace answers a call that reads or controls another process. A process that cannot
+// hold secrets now never will, so the call can pass.
 func (c *call) trace(pid int) reply {
-	if pid == 0 || c.Lender == nil || !c.shielded(pid) {
+	if pid == 0 || c.Lender == nil || !c.mayHoldSecrets(pid) {
 		return pass()
 	}
 	if pid > 0 && errors.Is(unix.Kill(pid, 0), unix.ESRCH) {
@@ -149,15 +149,16 @@ func (c *call) trace(pid int) reply {
 	return fail(unix.EPERM)
 }
 
-// shieldsEntry reports whether a path in /proc belongs to a shielded process.
-func (c *call) shieldsEntry(entry string) bool {
+// entryMayHoldSecrets is mayHoldSecrets for the process that a path in /proc belongs to.
+func (c *call) entryMayHoldSecrets(entry string) bool {
 	owner, _, _ := strings.Cut(paths.Below(entry, "/proc"), "/")
 	pid, err := strconv.Atoi(owner)
-	return c.Lender != nil && err == nil && c.shielded(pid)
+	return c.Lender != nil && err == nil && c.mayHoldSecrets(pid)
 }
 
-// showsMemory reports whether a file in /proc is one whose opener needs the right to
-// trace. For the others that count, the kernel asks it of the reader.
+// showsMemory reports whether a file in /proc is one for which the kernel checks the
+// right to trace at open, and so against the supervisor. For the other sensitive files
+// it checks at each read.
 func showsMemory(entry string) bool {
 	return slices.Contains([]string{"mem", "environ", "auxv", "maps", "smaps", "smaps_rollup", "numa_maps", "pagemap"}, path.Base(entry))
 }

@@ -155,7 +155,7 @@ func (c *call) setXattr(s subject) operation {
 	if name == "system.posix_acl_access" && len(value) > ownerBits {
 		op = modeChange(f, uint32(value[ownerBits])<<6)
 	}
-	return c.alter(f, op, func() error { return unix.Setxattr(f.magic(), name, value, c.int(4)) })
+	return c.alter(f, op, func() error { return unix.Setxattr(f.pinnedPath(), name, value, c.int(4)) })
 }
 
 func (c *call) removeXattr(s subject) operation {
@@ -167,5 +167,5 @@ func (c *call) removeXattr(s subject) operation {
 	if err != nil {
 		return c.unguarded(err)
 	}
-	return c.alter(f, filepolicy.Touch, func() error { return unix.Removexattr(f.magic(), name) })
+	return c.alter(f, filepolicy.Touch, func() error { return unix.Removexattr(f.pinnedPath(), name) })
 }

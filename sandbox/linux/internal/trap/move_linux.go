@@ -10,9 +10,9 @@ import (
 	"github.com/guardrun/guardrun/internal/policy/filepolicy"
 )
 
-// inside returns a path that leads through the pinned folder to the entry.
-func (e entry) inside() string {
-	return file{fd: e.dir}.magic() + "/" + e.name
+// pinnedPath returns a path that leads through the pinned folder to the entry.
+func (e entry) pinnedPath() string {
+	return file{fd: e.dir}.pinnedPath() + "/" + e.name
 }
 
 func (c *call) move(from, to entry, source unix.Stat_t, replaces bool) filepolicy.Move {
@@ -25,7 +25,7 @@ func (c *call) move(from, to entry, source unix.Stat_t, replaces bool) filepolic
 	}
 	return filepolicy.Move{
 		From: from.path, To: to.path, Type: kind, Replaces: replaces,
-		Program: c.program, Lent: c.lent(), Tree: func() fs.FS { return os.DirFS(from.inside()) },
+		Program: c.program, Lent: c.lent(), Tree: func() fs.FS { return os.DirFS(from.pinnedPath()) },
 	}
 }
 
@@ -92,6 +92,8 @@ func (c *call) link(fromArg, toArg at, flags int) operation {
 	}
 	return operation{
 		kind: links, file: from, entry: to, moves: []filepolicy.Move{c.move(entry{path: from.path}, to, from.stat, false)},
-		commit: func() reply { return result(unix.Linkat(cwd, from.magic(), to.dir, to.name, unix.AT_SYMLINK_FOLLOW)) },
+		commit: func() reply {
+			return result(unix.Linkat(cwd, from.pinnedPath(), to.dir, to.name, unix.AT_SYMLINK_FOLLOW))
+		},
 	}
 }

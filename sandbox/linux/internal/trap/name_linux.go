@@ -31,8 +31,8 @@ func (c *call) nameOf(fd int) (string, error) {
 	return name + "/...", err
 }
 
-// ownLinks holds links of /proc/self/fd open, since finding one costs as much as
-// reading it. Each tells of whichever file has its number at the time.
+// ownLinks keeps links of /proc/self/fd open, since finding one costs as much as
+// reading it. Each names whichever file has its number at the time.
 type ownLinks struct {
 	byNumber [128]atomic.Int32 // 0 if not open
 	room     atomic.Int32

@@ -36,7 +36,7 @@ func ioctl(listener int, request uintptr, argument unsafe.Pointer) (int64, error
 }
 
 // Usable returns an error if calls could be trapped on a listener, and never
-// answered. A request that reaches the kernel stumbles on its missing argument.
+// answered. A request that reaches the kernel fails with EFAULT, for it has no argument.
 func Usable(listener int) error {
 	for _, request := range [...]struct {
 		name   string
@@ -68,9 +68,9 @@ func (c *call) receive() bool {
 	}
 }
 
-// waits tells that the caller still waits, and so that what was read under its
+// callerWaits reports whether the caller still waits, and so that what was read under its
 // thread id came from it. It comes before every call made on its behalf.
-func (c *call) waits() bool {
+func (c *call) callerWaits() bool {
 	_, err := ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&c.id))
 	return err == nil
 }
@@ -84,7 +84,7 @@ func (c *call) answer(r reply) {
 		flags uint32
 	}{id: c.id, errno: -int32(unix.ENOSYS)}
 	switch r.verb {
-	case moot:
+	case callerGone:
 		return
 	case succeeded:
 		response.value, response.errno = r.value, 0
@@ -114,8 +114,8 @@ func (c *call) install(r reply) (int64, error) {
 	}
 	number, err := ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&request))
 	_ = unix.Close(r.fd)
-	if errors.Is(err, unix.EMFILE) && r.retract != nil {
-		r.retract()
+	if errors.Is(err, unix.EMFILE) && r.undoCreate != nil {
+		r.undoCreate()
 	}
 	return number, err
 }

@@ -55,7 +55,7 @@ func (c *call) openHow(arg at, address, size uint64) operation {
 	if resolve != 0 {
 		// The other restrictions only ever turn a path into an error.
 		probe := unix.OpenHow{Flags: pinFlags | uint64(flags&unix.O_NOFOLLOW), Resolve: resolve}
-		if _, err := c.hold(unix.Openat2(o.base, o.path, &probe)); err != nil && !errors.Is(err, unix.ENOENT) {
+		if _, err := c.track(unix.Openat2(o.base, o.path, &probe)); err != nil && !errors.Is(err, unix.ENOENT) {
 			return c.undecoded(err)
 		}
 	}
@@ -102,7 +102,8 @@ func (c *call) openFrom(o origin, flags int, mode uint32) operation {
 	return settle(fail(unix.ELOOP))
 }
 
-// create makes a file that was not there when the call was decoded, or else none.
+// create makes a file that was missing when the call was decoded. It never opens one
+// that has appeared since, which has not been judged.
 func (c *call) create(e entry, flags int, mode uint32) operation {
 	return operation{kind: creates, change: c.change(filepolicy.Create, e.path, false), entry: e, flags: flags, commit: func() reply {
 		own := flags | unix.O_CLOEXEC
@@ -112,12 +113,12 @@ func (c *call) create(e entry, flags int, mode uint32) operation {
 		fd, err := unix.Openat(e.dir, e.name, own, mode)
 		switch {
 		case errors.Is(err, unix.EEXIST) && flags&unix.O_EXCL == 0:
-			return reply{verb: again} // another process has just made it
+			return reply{verb: retryNow} // another process has just made it
 		case err != nil:
 			return result(err)
 		}
 		r := give(fd, flags&unix.O_CLOEXEC != 0)
-		r.retract = func() { _ = unix.Unlinkat(e.dir, e.name, 0) } // the kernel would have made nothing
+		r.undoCreate = func() { _ = unix.Unlinkat(e.dir, e.name, 0) } // the kernel would have made nothing
 		return r
 	}}
 }
@@ -140,13 +141,13 @@ func (c *call) reopen(f file, flags int) operation {
 		if waits {
 			own |= unix.O_NONBLOCK
 		}
-		fd, err := unix.Open(f.magic(), own, 0)
+		fd, err := unix.Open(f.pinnedPath(), own, 0)
 		if err == nil && c.Files.OnlyGrows(change) {
 			fd, err = c.appends.add(fd)
 		}
 		switch {
 		case waits && errors.Is(err, unix.ENXIO):
-			return reply{verb: later} // no reader yet
+			return reply{verb: retryLater} // no reader yet
 		case err != nil:
 			return result(err)
 		case waits:
@@ -170,6 +171,6 @@ func (c *call) truncate(arg at, length int64) operation {
 	}
 	return operation{
 		kind: writes, change: c.change(filepolicy.Overwrite, f.path, false), file: f, refusal: unix.EACCES,
-		commit: func() reply { return result(unix.Truncate(f.magic(), length)) },
+		commit: func() reply { return result(unix.Truncate(f.pinnedPath(), length)) },
 	}
 }

@@ -12,9 +12,9 @@ const (
 	// After this many calls in a row with none beside them, one worker is enough.
 	// It then takes turns with its caller on one processor.
 	serialRun = 16
-	// patience is how long the only worker may be busy before another is started.
+	// growDelay is how long the only worker may be busy before another is started.
 	// It is short because a signal can interrupt a call that no worker has received.
-	patience = time.Millisecond
+	growDelay = time.Millisecond
 )
 
 // A pool counts the workers, and says when one is to start or end.
@@ -30,7 +30,7 @@ type pool struct {
 }
 
 // take notes that a worker has received a call. It reports whether a new one
-// must wait in its place, and whether check is to be called after patience.
+// must wait in its place, and whether check is to be called after growDelay.
 func (p *pool) take(caller uint32) (grow, watch bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -21,7 +21,7 @@ func newCrew() *crew {
 	return c
 }
 
-func (c *crew) staff(grow, watch bool) {
+func (c *crew) adjustPool(grow, watch bool) {
 	if c.watching = c.watching || watch; grow {
 		c.waiting++
 	}
@@ -29,7 +29,7 @@ func (c *crew) staff(grow, watch bool) {
 
 func (c *crew) receive(caller uint32) {
 	c.busy, c.waiting = c.busy+1, c.waiting-1
-	c.staff(c.pool.take(caller))
+	c.adjustPool(c.pool.take(caller))
 }
 
 func (c *crew) finish() {
@@ -41,7 +41,7 @@ func (c *crew) finish() {
 func (c *crew) tick() {
 	if c.watching {
 		c.watching = false
-		c.staff(c.pool.check())
+		c.adjustPool(c.pool.check())
 	}
 }
 

@@ -39,7 +39,7 @@ func (p *postponed) take(left int) []notification {
 func (s *Server) retry() {
 	const shortest, longest = 200 * time.Microsecond, 20 * time.Millisecond
 	c := &call{Server: s}
-	defer c.forget()
+	defer c.closeProcFiles()
 	var left []notification
 	for pause := shortest; ; pause = min(2*pause, longest) {
 		if fresh := s.postponed.take(len(left)); len(fresh) > 0 {
@@ -61,12 +61,12 @@ func (s *Server) retry() {
 // tryAgain reports whether the call is over.
 func (c *call) tryAgain() bool {
 	const restart = unix.Errno(512) // ERESTARTSYS
-	if !c.waits() {
+	if !c.callerWaits() {
 		return true
 	}
 	defer c.release()
 	r := c.serve()
-	if r.verb == later {
+	if r.verb == retryLater {
 		if !c.isSignaled() {
 			return false
 		}

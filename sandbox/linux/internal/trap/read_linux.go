@@ -57,17 +57,17 @@ func (c *call) judgeRead(f file, flags int) (r reply, settled bool) {
 // readProc opens a file in /proc. Where files are lent, Landlock lets the command open
 // none itself, so no race leads it to the memory of a holder.
 func (c *call) readProc(f file, flags int) reply {
-	if showsMemory(f.path) && c.shieldsEntry(f.path) {
+	if showsMemory(f.path) && c.entryMayHoldSecrets(f.path) {
 		return fail(unix.EACCES)
 	}
 	return c.handOver(f, flags)
 }
 
 func (c *call) handOver(f file, flags int) reply {
-	if !c.waits() {
-		return reply{verb: moot}
+	if !c.callerWaits() {
+		return reply{verb: callerGone}
 	}
-	fd, err := unix.Open(f.magic(), flags&^(unix.O_CREAT|unix.O_EXCL|unix.O_NOFOLLOW)|unix.O_CLOEXEC|unix.O_NOCTTY, 0)
+	fd, err := unix.Open(f.pinnedPath(), flags&^(unix.O_CREAT|unix.O_EXCL|unix.O_NOFOLLOW)|unix.O_CLOEXEC|unix.O_NOCTTY, 0)
 	if err != nil {
 		return result(err)
 	}
@@ -75,7 +75,7 @@ func (c *call) handOver(f file, flags int) reply {
 }
 
 // noteLink remembers a link that the call's path leads through. It refuses the one to
-// a pipe of a shielded process, which Landlock would not.
+// a pipe of a process that may hold secrets, which Landlock would not.
 func (c *call) noteLink(dir int, name, target string) error {
 	if !c.WatchesReads {
 		return nil
@@ -85,7 +85,7 @@ func (c *call) noteLink(dir int, name, target string) error {
 		return err
 	}
 	if paths.Within(folder, "/proc") && strings.HasSuffix(folder, "/fd") && !strings.HasPrefix(target, "/") &&
-		(c.shieldsEntry(folder) || c.Lender != nil && onlyPins(dir, name)) {
+		(c.entryMayHoldSecrets(folder) || c.Lender != nil && onlyPins(dir, name)) {
 		return unix.EACCES
 	}
 	c.links = append(c.links, strings.TrimSuffix(folder, "/")+"/"+name)

@@ -12,23 +12,23 @@ type reply struct {
 	errno unix.Errno // for failed
 	value int64      // for succeeded
 	fd    int        // for handOver; answering closes it
-	// closeOnExec is the flag of the caller's new descriptor, and retract takes
-	// back what was made for it if the caller has no room.
+	// closeOnExec is the flag of the caller's new descriptor. undoCreate removes
+	// the file that was made for it, if the caller has no free descriptor.
 	closeOnExec bool
-	retract     func()
+	undoCreate  func()
 }
 
 type verb int
 
 const (
-	failed    verb = iota
-	succeeded      // the supervisor has made the call
-	handOver       // and its result is a descriptor
-	passed         // the kernel makes it, under the caller's own Landlock rules
-	moot           // the caller no longer waits
-	again          // the disk has changed since it was decoded
-	alone          // it must start again while no other call is served
-	later          // it must start again in a moment
+	failed         verb = iota
+	succeeded           // the supervisor has made the call
+	handOver            // and its result is a descriptor
+	passed              // the kernel makes it, under the caller's own Landlock rules
+	callerGone          // the caller no longer waits
+	retryNow            // the disk has changed since it was decoded
+	retryExclusive      // it must start again while no other call is served
+	retryLater          // it must start again in a moment
 )
 
 func fail(errno unix.Errno) reply { return reply{verb: failed, errno: errno} }

@@ -39,8 +39,8 @@ type file struct {
 	stat unix.Stat_t
 }
 
-// hold notes a descriptor for release.
-func (c *call) hold(fd int, err error) (int, error) {
+// track notes a descriptor that release is to close.
+func (c *call) track(fd int, err error) (int, error) {
 	if err == nil {
 		c.pinned = append(c.pinned, fd)
 	}
@@ -158,8 +158,8 @@ func (f file) nameless() bool {
 	return f.stat.Nlink == 0 || !path.IsAbs(f.path)
 }
 
-// magic returns a path that leads to the pinned file itself, even to a symlink.
-func (f file) magic() string {
+// pinnedPath returns a path that leads to the pinned file itself, even to a symlink.
+func (f file) pinnedPath() string {
 	return "/proc/self/fd/" + strconv.Itoa(f.fd)
 }
 
@@ -175,7 +175,7 @@ func (c *call) pin(o origin, follow bool) (fd int, named bool, err error) {
 	if !follow {
 		how.Flags |= unix.O_NOFOLLOW
 	}
-	fd, err = c.hold(unix.Openat2(o.base, o.path, &how))
+	fd, err = c.track(unix.Openat2(o.base, o.path, &how))
 	if !errors.Is(err, unix.ELOOP) {
 		return fd, isPlain(o.path), err
 	}
@@ -200,7 +200,7 @@ func (c *call) walk(o origin, follow bool) (int, error) {
 		if rest = strings.TrimLeft(after, "/"); more && rest == "" {
 			folder, follow = true, true // a trailing slash
 		}
-		next, err := c.hold(unix.Openat(fd, name, pinFlags|unix.O_NOFOLLOW, 0))
+		next, err := c.track(unix.Openat(fd, name, pinFlags|unix.O_NOFOLLOW, 0))
 		if err != nil {
 			return -1, err
 		}
@@ -246,7 +246,7 @@ func (c *call) follow(dir int, name, target string) (next int, rest string, err 
 		}
 	case stat.Ino != procRootInode:
 		// A link such as fd/3 leads to a file, whatever its text says.
-		next, err = c.hold(unix.Openat(dir, name, pinFlags, 0))
+		next, err = c.track(unix.Openat(dir, name, pinFlags, 0))
 		return next, "", err
 	case name == "self" || name == "thread-self":
 		target = c.ownEntry(name)

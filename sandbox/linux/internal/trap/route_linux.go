@@ -69,7 +69,7 @@ func (c *call) serve() reply {
 	c.appends.flush()
 	c.links = c.links[:0]
 	if c.arch != nativeArch {
-		return c.foreign()
+		return c.refuseForeignArch()
 	}
 	switch c.nr {
 	case unix.SYS_EXECVE:
@@ -98,22 +98,22 @@ func (c *call) serveFiles() reply {
 		return result(err)
 	}
 	defer c.resume()
-	c.alone = false
+	c.exclusive = false
 	for range paths.MaxLinks {
-		lock := c.stillness.RLocker()
-		if c.alone {
-			lock = &c.stillness
+		lock := c.treeLock.RLocker()
+		if c.exclusive {
+			lock = &c.treeLock
 		}
 		lock.Lock()
 		r := c.route()
 		lock.Unlock()
-		if r.verb != again && r.verb != alone {
+		if r.verb != retryNow && r.verb != retryExclusive {
 			return r
 		}
 		c.release()
-		c.alone = c.alone || r.verb == alone
+		c.exclusive = c.exclusive || r.verb == retryExclusive
 	}
-	return reply{verb: later}
+	return reply{verb: retryLater}
 }
 
 // route is the one way of every call on files: decode, judge, keep, commit.
@@ -130,8 +130,8 @@ func (c *call) route() reply {
 			return r
 		}
 	}
-	if !c.waits() {
-		return reply{verb: moot}
+	if !c.callerWaits() {
+		return reply{verb: callerGone}
 	}
 	r := c.keep(&op)
 	if r.made() {

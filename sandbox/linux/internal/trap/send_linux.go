@@ -123,8 +123,8 @@ func (c *call) send(d *datagram, flags int) reply {
 	switch {
 	case err != nil:
 		return result(err)
-	case !c.waits():
-		return reply{verb: moot}
+	case !c.callerWaits():
+		return reply{verb: callerGone}
 	}
 	return d.transmit(s.fd, data, flags)
 }

@@ -65,10 +65,10 @@ type Server struct {
 	umasks       umasks
 	firstUmask   uint32
 
-	// stillness is held for reading by each call on files, and for writing by one
-	// that needs the others to hold still.
-	stillness sync.RWMutex
-	umask     uint32 // the process's; guarded by stillness
+	// treeLock is taken for reading by each call on files, and for writing by one
+	// that must run with no other beside it.
+	treeLock sync.RWMutex
+	umask    uint32 // the process's; guarded by treeLock
 }
 
 // A call is the trapped system call that a worker is serving.
@@ -76,10 +76,10 @@ type call struct {
 	*Server
 	notification
 	thread
-	alone   bool     // stillness is held for writing
-	pinned  []int    // descriptors to close afterwards
-	links   []string // those that its paths led through, if reads are watched
-	scratch [unix.PathMax]byte
+	exclusive bool     // treeLock is held for writing
+	pinned    []int    // descriptors to close afterwards
+	links     []string // those that its paths led through, if reads are watched
+	scratch   [unix.PathMax]byte
 }
 
 // New returns a server.
@@ -115,38 +115,38 @@ func (s *Server) Flush() {
 	s.appends.flush()
 }
 
-// turn is how long a worker runs before it yields. After 10 ms the Go runtime would
-// make it, and its monitor thread would then wake sixty times in a row.
-const turn = 8 * time.Millisecond
+// yieldAfter is how long a worker runs before it yields. After 10 ms the Go runtime
+// would preempt it, and its monitor thread would then wake sixty times in a row.
+const yieldAfter = 8 * time.Millisecond
 
 func (s *Server) work() {
 	c := &call{Server: s}
-	defer c.forget()
+	defer c.closeProcFiles()
 	yielded := time.Now()
 	for stay := true; stay && c.receive(); {
-		s.staff(s.workers.take(c.tid))
+		s.adjustPool(s.workers.take(c.tid))
 		r := c.serve()
 		stay = s.workers.finish()
-		if r.verb == later {
+		if r.verb == retryLater {
 			s.postpone(c.notification)
 		} else {
 			c.answer(r)
 		}
 		c.release()
-		if now := time.Now(); now.Sub(yielded) > turn {
+		if now := time.Now(); now.Sub(yielded) > yieldAfter {
 			yielded = now
 			runtime.Gosched()
 		}
 	}
 }
 
-// staff does what the pool asks for.
-func (s *Server) staff(grow, watch bool) {
+// adjustPool starts a worker, or schedules a check, as the pool has asked.
+func (s *Server) adjustPool(grow, watch bool) {
 	if grow {
 		go s.work()
 	}
 	if watch {
-		time.AfterFunc(patience, func() { s.staff(s.workers.check()) })
+		time.AfterFunc(growDelay, func() { s.adjustPool(s.workers.check()) })
 	}
 }
 

@@ -105,14 +105,14 @@ func (c *call) signal(pid int, signal unix.Signal, send func() error) reply {
 	case !mark.In(c.project()):
 		name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", pid))
 		return c.stop("signal", fmt.Sprintf("process %d (%s)", pid, strings.TrimSpace(string(name))), foreignProcess, unix.EPERM)
-	case !c.waits():
-		return reply{verb: moot}
+	case !c.callerWaits():
+		return reply{verb: callerGone}
 	}
 	return result(send())
 }
 
 // signalJob pins the process before it reads the mark, so that the signal cannot
-// reach an heir to the pid.
+// reach a later process with the same pid.
 func (c *call) signalJob(pid int, signal unix.Signal, info *unix.Siginfo) error {
 	fd, err := unix.PidfdOpen(pid, 0)
 	if err != nil {
@@ -148,8 +148,8 @@ func (c *call) signalGroup(group int, signal unix.Signal) reply {
 		}
 		return c.stop("signal", fmt.Sprintf("process group %d", group), foreignProcess, unix.EPERM)
 	}
-	if !c.waits() {
-		return reply{verb: moot}
+	if !c.callerWaits() {
+		return reply{verb: callerGone}
 	}
 	for _, pid := range others {
 		if err := c.signalJob(pid, signal, nil); r.verb == failed {

@@ -43,8 +43,8 @@ func (c *call) unjudged(act string, err error) reply {
 		return pass()
 	case !errors.Is(err, errUnreadable):
 		return result(err)
-	case !c.waits():
-		return reply{verb: moot} // it was killed, and tried nothing
+	case !c.callerWaits():
+		return reply{verb: callerGone} // it was killed, and tried nothing
 	}
 	return c.stop(act, "an unknown address", "a program that is not dumpable cannot be held", unix.EACCES)
 }
@@ -78,7 +78,7 @@ func (c *call) socket(family, kind, protocol int) reply {
 		}
 	}
 	if udp {
-		c.enter(fd) // its first datagram binds it, and a held server may answer
+		c.registerSocket(fd) // its first datagram binds it, and a held server may answer
 	}
 	return give(fd, kind&unix.SOCK_CLOEXEC != 0)
 }
@@ -101,12 +101,12 @@ func (c *call) bind(number int, pointer uint64, size int) reply {
 	} else if err != nil {
 		return pass()
 	}
-	c.enter(s.fd)
+	c.registerSocket(s.fd)
 	if !c.BindsSockets || s.protocol == jobs.Unix {
 		return pass()
 	}
-	if !c.waits() {
-		return reply{verb: moot}
+	if !c.callerWaits() {
+		return reply{verb: callerGone}
 	}
 	if err := keepOnLoopback(s.fd); err != nil {
 		return result(err)
@@ -120,7 +120,7 @@ func (c *call) listen(number int) reply {
 	if err != nil || s.protocol != jobs.TCP {
 		return pass()
 	}
-	c.enter(s.fd)
+	c.registerSocket(s.fd)
 	if c.dialsOut() {
 		if err := keepOnLoopback(s.fd); err != nil {
 			return result(err)
@@ -136,9 +136,9 @@ func keepOnLoopback(fd int) error {
 	return unix.BindToDevice(fd, loopback)
 }
 
-// enter writes a socket into the project's ledger. If that fails, held commands
+// registerSocket writes a socket into the project's ledger. If that fails, held commands
 // are refused the server and ask.
-func (c *call) enter(fd int) {
+func (c *call) registerSocket(fd int) {
 	var stat unix.Stat_t
 	if text, err := c.readStatus(); err == nil && unix.Fstat(fd, &stat) == nil {
 		_ = jobs.LedgerOf(c.project()).Add(uint32(stat.Ino), int(text.number("Tgid", 10)))
@@ -171,8 +171,8 @@ func (c *call) connect(number int, pointer uint64, size int) reply {
 	switch {
 	case !c.BindsSockets, s.protocol == jobs.Unix, s.protocol == jobs.TCP && (!c.Held.On || disconnects):
 		return pass()
-	case !c.waits():
-		return reply{verb: moot}
+	case !c.callerWaits():
+		return reply{verb: callerGone}
 	case s.protocol == jobs.TCP:
 		return connectStream(s.fd, &to)
 	}
@@ -198,7 +198,7 @@ func connectStream(fd int, to *address) reply {
 		err = to.use(unix.SYS_CONNECT, fd)
 	}
 	if errors.Is(err, unix.EALREADY) {
-		return reply{verb: later}
+		return reply{verb: retryLater}
 	}
 	return result(err)
 }
@@ -207,13 +207,13 @@ func connectStream(fd int, to *address) reply {
 func (c *call) reachIP(s socket, to netip.AddrPort) (r reply, allowed bool) {
 	switch {
 	case isLocal(to.Addr()):
-		return c.holdLoopback(s, to)
+		return c.checkHeldLoopback(s, to)
 	case s.protocol == jobs.UDP && to.Port() == namePort:
 		return c.refuseNetwork("look up a name at", to.String()), false
 	case s.protocol == jobs.UDP:
 		return c.refuseNetwork("send to", to.String()), false
 	case c.Held.Online && c.BindsSockets:
-		return c.holdRemote(to)
+		return c.checkHeldRemote(to)
 	}
 	return c.refuseNetwork("connect to", to.String()), false
 }

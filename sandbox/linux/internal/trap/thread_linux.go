@@ -31,7 +31,7 @@ const (
 	procFiles
 )
 
-func (c *call) forget() {
+func (c *call) closeProcFiles() {
 	for i, fd := range c.opened {
 		if fd != 0 {
 			_ = unix.Close(fd)
@@ -44,7 +44,7 @@ func (c *call) forget() {
 // a descriptor from an earlier call, it tries a fresh one.
 func (c *call) inProc(which procFile, use func(fd int) error) error {
 	if c.of != c.tid {
-		c.forget()
+		c.closeProcFiles()
 		c.of = c.tid
 	}
 	if who := c.assumed; who != nil {
@@ -56,7 +56,7 @@ func (c *call) inProc(which procFile, use func(fd int) error) error {
 		if use(fd) == nil {
 			return nil
 		}
-		c.forget()
+		c.closeProcFiles()
 	}
 	fd, err := c.openProc(which)
 	if err != nil {
@@ -94,7 +94,7 @@ func (c *call) descriptor(number int) (fd int, err error) {
 	if number != cwd && !c.noPidFD {
 		// This is the shorter way, from Linux 6.9 and outside default Docker.
 		err = c.inProc(pidFD, func(pidfd int) (err error) {
-			fd, err = c.hold(unix.PidfdGetfd(pidfd, number, 0))
+			fd, err = c.track(unix.PidfdGetfd(pidfd, number, 0))
 			return err
 		})
 		if err == nil || errors.Is(err, unix.EBADF) {
@@ -107,7 +107,7 @@ func (c *call) descriptor(number int) (fd int, err error) {
 		which, name = procDir, "cwd"
 	}
 	err = c.inProc(which, func(dir int) (err error) {
-		fd, err = c.hold(unix.Openat(dir, name, pinFlags, 0))
+		fd, err = c.track(unix.Openat(dir, name, pinFlags, 0))
 		return err
 	})
 	switch {
@@ -126,11 +126,11 @@ func (c *call) duplicate(number int) (int, error) {
 	if err != nil {
 		return -1, err
 	}
-	process, err := c.hold(unix.PidfdOpen(int(text.number("Tgid", 10)), 0))
+	process, err := c.track(unix.PidfdOpen(int(text.number("Tgid", 10)), 0))
 	if err != nil {
 		return -1, unreadable(err)
 	}
-	fd, err := c.hold(unix.PidfdGetfd(process, number, 0))
+	fd, err := c.track(unix.PidfdGetfd(process, number, 0))
 	if errors.Is(err, unix.EPERM) {
 		err = errUnreadable
 	}

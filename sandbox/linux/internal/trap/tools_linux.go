@@ -46,7 +46,7 @@ type Name struct {
 }
 
 // Pinned returns a path that leads through the pinned folder to the entry.
-func (n Name) Pinned() string { return entry{dir: n.Dir, name: n.Base}.inside() }
+func (n Name) Pinned() string { return entry{dir: n.Dir, name: n.Base}.pinnedPath() }
 
 func (e entry) exported() Name { return Name{e.dir, e.name, e.path} }
 
@@ -96,7 +96,7 @@ func (c *call) divertWrite(op *operation, refusal *filepolicy.Refusal) bool {
 		})
 		if err != nil {
 			if isNew {
-				r.retract()
+				r.undoCreate()
 			}
 			return result(err)
 		}
@@ -124,6 +124,6 @@ func (c *call) overwrite(target entry, write func(target string) error) operatio
 	}
 	return operation{
 		kind: writes, change: c.change(filepolicy.Overwrite, f.path, false), file: f, refusal: unix.EACCES,
-		commit: func() reply { return result(write(f.magic())) },
+		commit: func() reply { return result(write(f.pinnedPath())) },
 	}
 }

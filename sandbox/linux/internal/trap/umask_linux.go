@@ -12,20 +12,20 @@ import (
 // umasks tells how long a umask that was read from /proc stays true. It changes
 // only through umask(2), which is trapped, but takes effect after the answer.
 type umasks struct {
-	// era is 0 while every process has the umask that the command started with. It
+	// generation is 0 while every process has the umask that the command started with. It
 	// is odd while a change may be under way.
-	era     atomic.Uint64
-	mu      sync.Mutex
-	pending map[uint32]uint32 // the new umask, by thread
+	generation atomic.Uint64
+	mu         sync.Mutex
+	pending    map[uint32]uint32 // the new umask, by thread
 
-	// known holds the umasks that have been read in knownEra, since a recent time.
-	known    map[uint32]uint32
-	knownEra uint64
-	since    time.Time
+	// known holds the umasks that have been read in knownGeneration, since a recent time.
+	known           map[uint32]uint32
+	knownGeneration uint64
+	since           time.Time
 }
 
-// freshness is too short for a thread id to come round again.
-const freshness = 20 * time.Millisecond
+// umaskLifetime is too short for a thread id to come round again.
+const umaskLifetime = 20 * time.Millisecond
 
 // setUmask lets a change of umask pass.
 func (c *call) setUmask(mask uint32) reply {
@@ -36,11 +36,11 @@ func (c *call) setUmask(mask uint32) reply {
 		u.pending = map[uint32]uint32{}
 	}
 	u.pending[c.tid] = mask & 0o777
-	u.era.Store(u.era.Load() | 1)
+	u.generation.Store(u.generation.Load() | 1)
 	return pass()
 }
 
-// settleUmasks starts a new era once each change has been made, or its thread is gone.
+// settleUmasks starts a new generation once each change has been made, or its thread is gone.
 func (c *call) settleUmasks() {
 	u := &c.umasks
 	u.mu.Lock()
@@ -50,24 +50,24 @@ func (c *call) settleUmasks() {
 			return true // it has returned from that call
 		}
 		other := call{Server: c.Server, notification: notification{tid: tid}}
-		defer other.forget()
+		defer other.closeProcFiles()
 		text, err := other.readStatus()
 		return err != nil || text.field("Umask") == "" || uint32(text.number("Umask", 8)) == mask
 	})
-	if len(u.pending) == 0 && u.era.Load()%2 == 1 {
-		u.era.Add(1)
+	if len(u.pending) == 0 && u.generation.Load()%2 == 1 {
+		u.generation.Add(1)
 	}
 }
 
 func (c *call) callerUmask() (uint32, error) {
-	if c.umasks.era.Load()%2 == 1 {
+	if c.umasks.generation.Load()%2 == 1 {
 		c.settleUmasks()
 	}
-	era := c.umasks.era.Load()
-	if era == 0 {
+	generation := c.umasks.generation.Load()
+	if generation == 0 {
 		return c.firstUmask, nil
 	}
-	if mask, ok := c.umasks.recall(c.tid, era); ok {
+	if mask, ok := c.umasks.recall(c.tid, generation); ok {
 		return mask, nil
 	}
 	text, err := c.readStatus()
@@ -75,24 +75,24 @@ func (c *call) callerUmask() (uint32, error) {
 		return 0, err
 	}
 	mask := uint32(text.number("Umask", 8))
-	c.umasks.remember(c.tid, era, mask)
+	c.umasks.remember(c.tid, generation, mask)
 	return mask, nil
 }
 
-func (u *umasks) recall(tid uint32, era uint64) (mask uint32, ok bool) {
+func (u *umasks) recall(tid uint32, generation uint64) (mask uint32, ok bool) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if era != u.knownEra || time.Since(u.since) > freshness {
-		u.known, u.knownEra, u.since = map[uint32]uint32{}, era, time.Now()
+	if generation != u.knownGeneration || time.Since(u.since) > umaskLifetime {
+		u.known, u.knownGeneration, u.since = map[uint32]uint32{}, generation, time.Now()
 	}
 	mask, ok = u.known[tid]
 	return mask, ok
 }
 
-func (u *umasks) remember(tid uint32, era uint64, mask uint32) {
+func (u *umasks) remember(tid uint32, generation uint64, mask uint32) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if era == u.knownEra && era%2 == 0 {
+	if generation == u.knownGeneration && generation%2 == 0 {
 		u.known[tid] = mask
 	}
 }
@@ -105,8 +105,8 @@ func (c *call) useUmask() (r reply, ready bool) {
 	case err != nil:
 		return c.undecoded(err).settled, false
 	case mask == c.umask:
-	case !c.alone:
-		return reply{verb: alone}, false
+	case !c.exclusive:
+		return reply{verb: retryExclusive}, false
 	default:
 		unix.Umask(int(mask))
 		c.umask = mask

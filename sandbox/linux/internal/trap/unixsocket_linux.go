@@ -15,7 +15,7 @@ func (c *call) reachUnix(name string) reply {
 		return pass()
 	}
 	if name[0] == 0 {
-		return c.holdAbstract(name)
+		return c.checkHeldAbstract(name)
 	}
 	base, err := c.descriptor(cwd)
 	if err != nil {
@@ -32,15 +32,15 @@ func (c *call) reachUnix(name string) reply {
 		return slices.ContainsFunc(list, func(socket string) bool { return paths.Within(f.path, socket) })
 	}
 	if within(c.Files.Protected.Opened) {
-		return c.holdUnix(f)
+		return c.checkHeldUnix(f)
 	}
 	closed := within(c.Files.Protected.Sockets)
-	blocked := c.Tools.CheckConnect(Connection{Path: f.path, Pinned: f.magic(), Closed: closed, Program: c.program, HasCredential: c.hasCredential})
+	blocked := c.Tools.CheckConnect(Connection{Path: f.path, Pinned: f.pinnedPath(), Closed: closed, Program: c.program, HasCredential: c.hasCredential})
 	if blocked == nil && closed {
 		blocked = ClosedSocket(f.path)
 	}
 	if blocked == nil {
-		return c.holdUnix(f)
+		return c.checkHeldUnix(f)
 	}
 	c.report(*blocked)
 	return fail(unix.EACCES)
