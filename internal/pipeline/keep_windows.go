@@ -10,3 +10,6 @@ import (
 func (*Setup) keepAhead(string, string, gate.Verdict, int) bool { return false }
 
 func keptBy(record.Spec) func(path string) bool { return nil }
+
+// CloseKept has nothing to close.
+func (*Setup) CloseKept() {}
