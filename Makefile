@@ -10,7 +10,7 @@ SHARE   := $(DESTDIR)$(PREFIX)/share
 # Only the generator of the seccomp filters uses C.
 export CGO_ENABLED := 0
 
-.PHONY: build test lint vet api generate fuzz bench test-windows test-kernels test-agents test-toolchains test-install install dist clean
+.PHONY: build test lint vet api generate fuzz bench test-windows test-kernels test-stubs test-agents test-toolchains test-install install dist clean
 
 build:
 	$(BUILD) -o bin/guardrun ./cmd/guardrun
@@ -50,6 +50,9 @@ test-windows:
 
 test-kernels: build
 	.ci/kernels/run $(KERNELS)
+
+test-stubs:
+	.ci/stubs '$(RUN)'
 
 test-agents: build
 	integration/agents/run bin/guardrun

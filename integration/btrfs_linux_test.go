@@ -21,7 +21,8 @@ func TestSandboxLeavesBtrfsSubvolumesAlone(t *testing.T) {
 	}
 	w.Outside = w.makeRoot(guestBtrfs)
 	w.Setenv("OUTSIDE", w.Outside)
-	w.Write(w.Outside+"/open/file", strings.Repeat("text", 5000))
+	text := strings.Repeat("text", 5000)
+	w.Write(w.Outside+"/open/file", text)
 	for _, level := range levels() {
 		w.Setenv("GUARDRUN_LEVEL", level)
 		for _, verb := range []string{"create", "delete"} {
@@ -30,6 +31,6 @@ func TestSandboxLeavesBtrfsSubvolumesAlone(t *testing.T) {
 				refused.Says("guardrun: blocked", "subvolumes")
 			}
 		}
-		w.Guarded(`cd "$OUTSIDE/open" && cp --reflink=always file copy && cmp file copy`, "--write", w.Outside+"/open").OK()
+		w.Guarded(`cd "$OUTSIDE/open" && cp --reflink=always file copy && cat copy`, "--write", w.Outside+"/open").OK().Prints(text)
 	}
 }

@@ -30,6 +30,17 @@ func (w *world) Guarded(line string, options ...string) result {
 	return w.Run(w.GuardedCommand(line, options...))
 }
 
+// attempt is Guarded for a line that should have no effect. So that a guardrun which
+// does nothing cannot pass, the line must either start or be refused in words.
+func (w *world) attempt(line string, options ...string) result {
+	w.tb.Helper()
+	r := w.Guarded("echo attempting; "+line, options...)
+	stdout, started := strings.CutPrefix(r.Stdout, "attempting\n")
+	r.want(started || r.Status == 126 && strings.Contains(r.Stderr, "guardrun: refused"), "the line to start, or a refusal")
+	r.Stdout = stdout
+	return r
+}
+
 // GuardedCommand is Guarded, not yet started.
 func (w *world) GuardedCommand(line string, options ...string) *exec.Cmd {
 	w.tb.Helper()
@@ -119,6 +130,7 @@ func (w *world) collect(stream *io.Writer) (wait func() string) {
 		done <- err
 	}()
 	return func() string {
+		w.tb.Helper()
 		w.must(errors.Join(writer.Close(), <-done, reader.Close()))
 		return text.String()
 	}

@@ -174,5 +174,5 @@ int main(void) {
 	return fd < 0 || write(1, text, read(fd, text, sizeof text)) < 0;
 }`)
 	w.Bare("gcc -static -o reader reader.c && chmod 111 reader && ./reader").OK().Prints(fakeSecret)
-	w.Guarded("./reader").Fails().Prints("")
+	w.attempt("./reader").Fails().Prints("")
 }

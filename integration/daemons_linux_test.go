@@ -104,7 +104,7 @@ func TestWatchmanHasAServerForEachSandbox(t *testing.T) {
 	const ask = "watchman get-pid"
 	defer w.Bare("watchman shutdown-server")
 	defer w.Guarded("watchman shutdown-server")
-	person, guarded := w.Bare(ask).OK().Stdout, w.Guarded(ask).OK().Stdout
+	person, guarded := w.Bare(ask).OK().Stdout, w.Guarded(ask).OK().Shows(`"pid"`).Stdout
 	if person == guarded {
 		t.Fatal("they share a server")
 	}
@@ -158,4 +158,5 @@ func TestCacheAppearsWithItsTool(t *testing.T) {
 	}
 	w.Write(w.Outside+"/bin/sbt", "#!/bin/sh\ntouch ~/.sbt/boot/file\n")
 	w.Guarded("sbt").OK()
+	w.Bare("ls ~/.sbt/boot").Prints("file\n")
 }

@@ -22,6 +22,9 @@
 // TEST_WORLD in their environment, and their descendants. A test binary that is
 // killed cannot do that, so each loop also bounds itself: see until and world.python.
 //
+// A test must fail if guardrun does nothing at all, which make test-stubs checks. To
+// show that a line has no effect, use world.holds or world.attempt: they see that it ran.
+//
 // Where Python cannot be had, as in a QEMU guest, the test binary serves as the
 // program under test: see world.Helper.
 //

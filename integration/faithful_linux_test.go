@@ -65,7 +65,8 @@ except OSError as error: print(error.errno, os.path.exists(D + '/f'))`,
 		"a closed file is closed": `
 import fcntl
 for _ in range(300):
-    fd = os.open(D + '/f', os.O_RDWR | os.O_CREAT); fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB); os.close(fd)`,
+    fd = os.open(D + '/f', os.O_RDWR | os.O_CREAT); fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB); os.close(fd)
+print('locked each time')`,
 		"a socket": `
 import socket
 os.chdir(D)

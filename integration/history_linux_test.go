@@ -56,7 +56,7 @@ func TestSandboxKeepsHistory(t *testing.T) {
 				w.Need("git")
 				w.Mkdir(".git/hooks")
 				before, act := w.history(), line(w)
-				guarded := w.Guarded(act)
+				guarded := w.attempt(act)
 				if after := w.history(); after != before || guarded.Status == 125 {
 					t.Fatalf("status %d\n%s\nbefore:\n%s\nafter:\n%s", guarded.Status, guarded.Stderr, before, after)
 				}
@@ -202,6 +202,7 @@ open('.git/objects/tmp_object_x', 'w').write('x'); os.link('.git/objects/tmp_obj
 head = os.popen('git commit -q --allow-empty -m loose && git rev-parse HEAD~').read()
 open('.git/refs/heads/main.lock', 'x').write(head); os.rename('.git/refs/heads/main.lock', '.git/refs/heads/main')
 open('.git/logs/HEAD', 'a').close()`)).OK()
+		w.Bare(`git log -1 --format=%s; git config user.name`).OK().Prints("inner\nsomeone\n")
 	})
 }
 

@@ -82,7 +82,7 @@ func TestUndoPassesACallThatWaits(t *testing.T) {
 		tell("claude", "PreToolUse", writeCall("1", "README"))+own+"undo; "+own+"undo\n"+
 		// The call is made after all.
 		"echo 3 > README\n"+tell("claude", "PostToolUse", writeCall("1", "README"))).OK()
-	w.Guardrun("undo").OK()
+	w.Guardrun("undo").OK().Shows("Undid")
 	w.WantTree(before, "after the undo")
 }
 

@@ -48,6 +48,9 @@ func TestSandboxRefusesKernelCalls(t *testing.T) {
 		}
 		line := w.python(code)
 		bare, guarded := strings.Fields(w.Bare(line).OK().Stdout), strings.Fields(w.Guarded(line).OK().Stdout)
+		if len(bare) != len(calls) || len(guarded) != len(calls) {
+			t.Fatalf("want %d results, got %q and %q", len(calls), bare, guarded)
+		}
 		reached := 0
 		for i, call := range calls {
 			if want := strconv.Itoa(int(call.want)); guarded[i] != want {
@@ -88,7 +91,7 @@ func TestSandboxSupervisorIsOutOfReach(t *testing.T) {
 for name, mode in ('environ', os.O_RDONLY), ('mem', os.O_RDONLY), ('mem', os.O_RDWR), ('cwd/.', os.O_RDONLY):
     try: os.open('/proc/%d/%s' % (os.getppid(), name), mode); print(name)
     except PermissionError: pass`)
-		w.Guarded(peek, "--workspace-mode", "full-access").OK().Prints("")
+		w.attempt(peek, "--workspace-mode", "full-access").OK().Prints("")
 		w.Bare("(" + peek + ") >found </dev/null; grep -q environ found").OK()
 	})
 }

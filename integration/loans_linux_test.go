@@ -106,7 +106,7 @@ __attribute__((constructor)) static void take(void) {
 		for _, guarded := range []bool{true, false} {
 			w.Write("loot", "")
 			if guarded {
-				w.Guarded(line)
+				w.attempt(line)
 			} else {
 				w.Bare(line)
 			}
@@ -274,6 +274,7 @@ func TestCredentialStore(t *testing.T) {
 		w.storeLogin(server.URL)
 		w.Exec("git", "remote", "add", "origin", server.URL+"/remote.git").OK()
 		pushed := w.Guarded("git commit -q --allow-empty -m x && git push -qu origin main && git fetch -q && git status -s").OK()
+		w.Bare("git log -1 --format=%s origin/main").Prints("x\n")
 		if w.Getenv("GUARDRUN_LEVEL") == "landlock" {
 			return
 		}

@@ -91,7 +91,7 @@ func (w *world) fingerprint(top string) string {
 func (w *world) holds(path, line string, options ...string) result {
 	w.tb.Helper()
 	before := w.fingerprint(path)
-	guarded := w.Guarded(line, options...)
+	guarded := w.attempt(line, options...)
 	if after := w.fingerprint(path); after != before || guarded.Status == 125 {
 		w.tb.Fatalf("under guardrun: status %d\n%s\nbefore:\n%s\nafter:\n%s", guarded.Status, guarded.Stderr, before, after)
 	}

@@ -29,7 +29,7 @@ ln -f "$socket" "$TMPDIR/h" && tell link "$TMPDIR/h"
 mv "${socket%/*}" "$TMPDIR/m" && { tell moved "$TMPDIR/m/default"; mv "$TMPDIR/m" "${socket%/*}"; }
 rm -f "$TMPDIR/h"
 `)
-		w.Guarded("./tell").OK()
+		w.attempt("./tell").OK()
 		if w.Exists(w.Outside + "/told") {
 			t.Fatalf("the server ran a command:\n%s", w.Read(w.Outside+"/told"))
 		}

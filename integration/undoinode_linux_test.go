@@ -42,7 +42,7 @@ func TestUndoOfAChangeThroughANameThatIsGone(t *testing.T) {
 			w.Bare(setup).OK()
 			before := w.Tree()
 			w.Guarded(w.unseen("set -e; " + open + "echo new | tee gone 'gone (deleted)'; " + change + "; echo last >> a")).OK()
-			w.Guardrun("undo").OK()
+			w.Guardrun("undo").OK().Shows("Undid")
 			w.WantTree(before, "after the undo")
 		})
 	}
@@ -84,7 +84,7 @@ func TestUndoOfAHardLinkMovedToAPathOfTheLog(t *testing.T) {
 			w.Bare("echo old > a; ln a b; echo other > z; sleep 0.03").OK()
 			w.Guarded(w.unseen(change + "; rm a; ln z y")).OK()
 			w.Bare("mv b z").OK()
-			w.Guardrun("undo").OK().Silent()
+			w.Guardrun("undo").OK().Shows("Undid").Silent()
 			w.Bare("cat z; find z -perm /100; [ a -ef z ]").OK().Prints("old\n")
 		})
 	}

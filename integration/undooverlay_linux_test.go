@@ -21,7 +21,7 @@ func TestUndoOnAnOverlay(t *testing.T) {
 		mkdir new; chmod 600 moved; mv moved new; echo 1 >> new/moved; rm -r new
 		ln linked second; echo 1 >> second; echo 2 >> linked
 		ln aliased alias; echo 1 >> alias; mkdir new; mv one new; rm -r new`,
-		"guardrun undo >/dev/null; ls | xargs; cat twice moved linked aliased one other | xargs",
+		"test ! -e twice; guardrun undo >/dev/null; ls | xargs; cat twice moved linked aliased one other | xargs",
 	).OK().Silent().Prints("README aliased large linked moved one other twice\nold old old old old old\n")
 }
 

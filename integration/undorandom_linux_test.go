@@ -68,7 +68,7 @@ func TestSandboxUndoesAndRedoesRandomCalls(t *testing.T) {
 			trees = append(trees, w.Tree())
 		}
 		for i := range 3 {
-			w.Guardrun("undo").OK().Silent()
+			w.Guardrun("undo").OK().Silent().Shows("Undid")
 			w.WantTree(trees[2-i], fmt.Sprint("after undo ", i+1))
 		}
 		for _, undo := range slices.Backward(w.Changes()[3:]) {

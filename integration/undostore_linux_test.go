@@ -81,6 +81,7 @@ func TestAnEntryHoldsOnlyWhatChanged(t *testing.T) {
 	w := newWorld(t)
 	w.Bare("mkdir many; cd many; touch $(seq 500)").OK()
 	w.Guarded("for i in $(seq 200); do echo $i >> README; done; mv many more").OK()
+	w.Guardrun("changes").OK().Shows("dec_")
 	if size := len(strings.Join(w.Stored(), "")); size > 4<<10 {
 		t.Errorf("one file and one rename take %d bytes", size)
 	}
@@ -183,7 +184,7 @@ func TestUndoDeletesOnlyWhatWasCreated(t *testing.T) {
 	w.Bare("echo 'node_modules/' > .gitignore; mkdir node_modules; echo old > node_modules/f; echo old > untracked").OK()
 	before := w.Tree()
 	w.Guarded(": > .gitignore; touch untracked; mkdir -p node_modules; echo x > made").OK()
-	w.Guardrun("undo").OK()
+	w.Guardrun("undo").OK().Shows("Undid")
 	w.WantTree(before, "after the undo")
 }
 

@@ -68,7 +68,7 @@ func TestUndoHidesNoEditFromGit(t *testing.T) {
 	w.Bare(`git config core.trustctime false; echo aaa > f; touch -d 2020-01-01 f; git add f
 		echo bbb > f; touch -d 2020-01-01 f .git/index; echo g > g`).OK()
 	w.Guarded("git add g").OK()
-	w.Guardrun("undo").OK()
+	w.Guardrun("undo").OK().Shows("Undid")
 	w.Bare("git status -s").Prints("AM f\n?? g\n")
 }
 
@@ -108,7 +108,7 @@ func TestUndoKeepsARootInsideARebuildableFolder(t *testing.T) {
 				echo old | tee node_modules/x node_modules/pkg/f node_modules/pkg/g; ` + c.first).OK()
 			before := w.Bare(list).OK().Stdout
 			w.Guarded(w.unseen(`set -e; cd "$OUTSIDE"; `+c.line), "--write", w.Outside, "--write", w.Outside+"/node_modules"+c.root).OK()
-			w.Guardrun("undo").OK().Silent().Omits("rebuildable")
+			w.Guardrun("undo").OK().Shows("Undid").Silent().Omits("rebuildable")
 			w.Bare(list).Prints(before)
 		})
 	}
