@@ -27,11 +27,12 @@ lint:
 vet:
 	for os in $(SYSTEMS); do GOOS=$$os go vet -tags $(TAGS),agents,guest,toolchains ./... || exit; done
 
-# Compares the exported API with that of the released commit. .ci/api/go.mod pins apidiff.
+# Checks that each release's examples, and the Go names in its docs, still work.
 api:
-	rm -rf .cache/released && .ci/released 58e4d0c .cache/released
-	go test -C .ci/api .
-	go run -C .ci/api . '$(CURDIR)/.cache/released' '$(CURDIR)' $(SYSTEMS)
+	go build -o .cache/api ./.ci/api
+	for commit in $$(.ci/released); do \
+		rm -rf .cache/$$commit && .ci/released $$commit .cache/$$commit && .cache/api .cache/$$commit $(SYSTEMS) || exit; \
+	done
 
 generate:
 	CGO_ENABLED=1 go generate ./sandbox/linux/...
@@ -40,9 +41,11 @@ generate:
 fuzz:
 	.ci/fuzz '$(PACKAGE)' '$(FUZZ)' $(FUZZTIME)
 
-# For example: make bench BENCHFLAGS='-rows launch,memory'
+# Measures beside the last release. For example: make bench BENCHFLAGS='-rows launch,memory'
 bench: build
-	go run ./bench -binary bin/guardrun $(BENCHFLAGS)
+	rm -rf .cache/baseline && .ci/released $$(.ci/released | tail -n 1) .cache/baseline
+	cd .cache/baseline && $(BUILD) -buildvcs=false -o guardrun ./cmd/guardrun
+	go run ./bench -binary bin/guardrun -baseline .cache/baseline/guardrun $(BENCHFLAGS)
 
 test-windows:
 	GOOS=windows GOARCH=amd64 $(BUILD) -o bin/guardrun.exe ./cmd/guardrun

@@ -1,5 +1,8 @@
 // Package protected lists what must survive a command, and what it must not
 // see. The gate and the sandbox read the same Paths value.
+//
+// Later releases keep what the examples show. The other names serve guardrun's
+// own packages, and may change.
 package protected
 
 import (

@@ -1,5 +1,8 @@
 // Package roots finds the project and says what is writable. The gate and the
 // sandbox read the same Roots value, so they cannot disagree.
+//
+// Later releases keep what the examples and the docs show. The other names serve
+// guardrun's own packages, and may change.
 package roots
 
 import (

@@ -1,99 +1,155 @@
-// Api compares the exported API of two source trees with apidiff, for each of the
-// named systems, and fails on an incompatible change:
+// Api checks that the Go names which a release has shown still work: it compiles
+// the release's examples against the present code, and looks up the names in its docs.
+// Run it at the top of the repository.
 //
-//	api OLD NEW SYSTEM...
-//
-// It is a module of its own, so that guardrun's users do not download apidiff.
+//	usage: go run ./.ci/api RELEASED-SOURCE SYSTEM...
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"go/doc"
+	"go/format"
+	"go/importer"
+	"go/parser"
+	"go/token"
 	"go/types"
+	"io"
 	"log"
+	"maps"
 	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"regexp"
 	"slices"
-	"strings"
-
-	"golang.org/x/exp/apidiff"
-	"golang.org/x/tools/go/packages"
 )
+
+const module = "github.com/guardrun/guardrun"
+
+func publicPackages() []string {
+	return []string{"config", "gate", "protected", "roots", "sandbox", "sandbox/policy"}
+}
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) < 4 {
-		log.Fatal("usage: api OLD NEW SYSTEM...")
+	if len(os.Args) < 3 {
+		log.Fatal("usage: go run ./.ci/api RELEASED-SOURCE SYSTEM...")
 	}
-	broken := false
-	for _, system := range os.Args[3:] {
-		changes, err := compare(os.Args[1], os.Args[2], system)
-		if err != nil {
-			log.Fatalf("%s: %v", system, err)
-		}
-		for _, change := range changes {
-			if change.Compatible {
-				fmt.Printf("%s: compatible: %s\n", system, change.Message)
-			} else {
-				fmt.Printf("%s: INCOMPATIBLE: %s\n", system, change.Message)
-				broken = true
+	if err := errors.Join(compileExamples(os.Args[1], os.Args[2:]), findDocumentedNames(os.Args[1])); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// compileExamples makes each example a program of its own, since the tests beside it
+// may use names that were never promised.
+func compileExamples(release string, systems []string) error {
+	programs, err := os.MkdirTemp(".cache", "examples")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(programs) }()
+	var dirs []string
+	for _, pkg := range publicPackages() {
+		tests, _ := filepath.Glob(filepath.Join(release, pkg, "*_test.go"))
+		for _, test := range tests {
+			written, err := writeExamples(test, filepath.Join(programs, pkg))
+			if err != nil {
+				return err
 			}
+			dirs = append(dirs, written...)
 		}
 	}
-	if broken {
-		log.Fatal("the exported API has changed in a way that breaks its users")
+	if len(dirs) == 0 {
+		return fmt.Errorf("%s has no examples", release)
 	}
-}
-
-func compare(oldDir, newDir, system string) ([]apidiff.Change, error) {
-	released, oldErr := load(oldDir, system)
-	current, newErr := load(newDir, system)
-	if err := errors.Join(oldErr, newErr); err != nil {
-		return nil, err
-	}
-	for _, old := range released.Packages {
-		if i := slices.IndexFunc(current.Packages, func(p *types.Package) bool { return p.Path() == old.Path() }); i >= 0 {
-			followAliases(old, current.Packages[i])
+	for _, system := range systems {
+		vet := exec.Command("go", append([]string{"vet"}, dirs...)...)
+		vet.Env = append(os.Environ(), "GOOS="+system)
+		if out, err := vet.CombinedOutput(); err != nil {
+			return fmt.Errorf("the examples of %s no longer compile for %s: %w\n%s", release, system, err, out)
 		}
 	}
-	return apidiff.ModuleChanges(released, current).Changes, nil
+	fmt.Printf("%s: %d examples compile\n", release, len(dirs))
+	return nil
 }
 
-// load returns the packages that another module can import.
-func load(dir, system string) (*apidiff.Module, error) {
-	found, err := packages.Load(&packages.Config{
-		Mode: packages.NeedName | packages.NeedTypes | packages.NeedModule,
-		Dir:  dir, Env: append(os.Environ(), "GOOS="+system), BuildFlags: []string{"-tags=urfave_cli_no_docs", "-buildvcs=false"},
-	}, "./...")
+// writeExamples writes each example of a test file into a folder below parent.
+func writeExamples(test, parent string) (dirs []string, err error) {
+	positions := token.NewFileSet()
+	file, err := parser.ParseFile(positions, test, nil, parser.ParseComments)
 	if err != nil {
 		return nil, err
 	}
-	var module apidiff.Module
-	for _, p := range found {
-		if len(p.Errors) > 0 {
-			return nil, p.Errors[0]
+	for _, example := range doc.Examples(file) {
+		if example.Play == nil {
+			return nil, fmt.Errorf("%s: Example%s is no whole program", test, example.Name)
 		}
-		if p.Name != "main" && !slices.Contains(strings.Split(p.PkgPath, "/"), "internal") {
-			module.Path, module.Packages = p.Module.Path, append(module.Packages, p.Types)
+		var text bytes.Buffer
+		dir := "./" + filepath.Join(parent, "Example"+example.Name)
+		if err := errors.Join(format.Node(&text, positions, example.Play), os.MkdirAll(dir, 0o755)); err != nil {
+			return nil, err
 		}
+		if err := os.WriteFile(filepath.Join(dir, "main.go"), text.Bytes(), 0o644); err != nil {
+			return nil, err
+		}
+		dirs = append(dirs, dir)
 	}
-	if len(module.Packages) == 0 {
-		return nil, fmt.Errorf("%s exports no package", dir)
-	}
-	return &module, nil
+	return dirs, nil
 }
 
-// followAliases puts each type that has moved behind an alias back where it was
-// defined. apidiff knows a type by its package, so it would take the move for a
-// break, and would not compare the type's fields and methods.
-func followAliases(old, current *types.Package) {
-	for _, name := range old.Scope().Names() {
-		was, wasType := old.Scope().Lookup(name).(*types.TypeName)
-		now, isType := current.Scope().Lookup(name).(*types.TypeName)
-		if !wasType || !isType || was.IsAlias() || !now.IsAlias() {
-			continue
+// findDocumentedNames looks up each `package.Name` and `Type.Member` in the docs.
+func findDocumentedNames(release string) error {
+	packages := map[string]*types.Package{}
+	compiled := importer.ForCompiler(token.NewFileSet(), "gc", openExportData)
+	for _, dir := range publicPackages() {
+		pkg, err := compiled.Import(path.Join(module, dir))
+		if err != nil {
+			return err
 		}
-		if moved, ok := types.Unalias(now.Type()).(*types.Named); ok && moved.Obj().Pkg() != current {
-			*moved.Obj() = *types.NewTypeName(now.Pos(), current, name, moved)
+		packages[pkg.Name()] = pkg
+	}
+	pages, _ := filepath.Glob(filepath.Join(release, "docs", "*.md"))
+	quoted := regexp.MustCompile("`([A-Za-z]+)\\.([A-Z][a-z]\\w*)`")
+	var errs []error
+	var count int
+	for _, page := range append(pages, filepath.Join(release, "README.md")) {
+		text, err := os.ReadFile(page)
+		errs = append(errs, err)
+		for _, match := range quoted.FindAllStringSubmatch(string(text), -1) {
+			owner, name := match[1], match[2]
+			var found bool
+			switch {
+			case packages[owner] != nil:
+				found = packages[owner].Scope().Lookup(name) != nil
+			case token.IsExported(owner):
+				found = slices.ContainsFunc(slices.Collect(maps.Values(packages)), func(pkg *types.Package) bool { return hasMember(pkg, owner, name) })
+			default:
+				continue // a key of some other program's settings
+			}
+			if count++; !found {
+				errs = append(errs, fmt.Errorf("%s shows %s, which is gone", page, match[0]))
+			}
 		}
 	}
+	fmt.Printf("%s: %d names in the docs looked up\n", release, count)
+	return errors.Join(errs...)
+}
+
+func openExportData(pkg string) (io.ReadCloser, error) {
+	file, err := exec.Command("go", "list", "-export", "-f", "{{.Export}}", pkg).Output()
+	if err != nil {
+		return nil, fmt.Errorf("compile %s: %w", pkg, err)
+	}
+	return os.Open(string(bytes.TrimSpace(file)))
+}
+
+func hasMember(pkg *types.Package, typeName, name string) bool {
+	owner := pkg.Scope().Lookup(typeName)
+	if owner == nil {
+		return false
+	}
+	member, _, _ := types.LookupFieldOrMethod(owner.Type(), true, pkg, name)
+	return member != nil
 }
