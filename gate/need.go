@@ -76,7 +76,7 @@ const byPerson = "ask a person to run it in their own terminal"
 func (j *judge) staysClosed(path string) *finding {
 	const elsewhere = "install into a folder of its own, or into the project; otherwise " + byPerson
 	near := j.files.Near(path)
-	_, sealed := near.InProtected(path)
+	_, sealed := near.Seals(path)
 	switch {
 	case j.policy.Roots.Workspace == config.WorkspaceReadOnly:
 		f := j.outside(program.Path{}, place{path: path})

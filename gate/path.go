@@ -172,7 +172,7 @@ func (s step) read(p program.Path, at place) {
 }
 
 func (s step) run(p program.Path, at place) {
-	sealed, _ := s.files.Near(at.path).InProtected(at.path)
+	sealed, _ := s.files.Near(at.path).Seals(at.path)
 	switch {
 	case at.inProject() && !p.Unknown:
 		s.note(routine, "it runs a script of the project")

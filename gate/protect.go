@@ -41,7 +41,7 @@ func (s step) protect(p program.Path, at place, c filepolicy.Change) {
 	}
 	if p.Access >= program.Delete {
 		parent := filepath.Dir(at.path)
-		if entry, ok := s.files.Near(parent).Contains(parent); ok && (p.All && (p.Tree || p.Access == program.Delete) || p.Tree && p.Access == program.Delete && s.empties(at.path)) {
+		if entry, ok := s.files.Near(parent).Holds(parent); ok && (p.All && (p.Tree || p.Access == program.Delete) || p.Tree && p.Access == program.Delete && s.empties(at.path)) {
 			if entry.Path == parent {
 				s.refuseFor(entry, "empty")
 			} else if p.Unknown { // a glob's matches speak for themselves

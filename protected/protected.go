@@ -42,7 +42,7 @@ func (k Kind) String() string {
 	}[k]
 }
 
-// strictness ranks the kinds for InProtected. Agent ranks lowest, since git may change it.
+// strictness ranks the kinds for Seals. Agent ranks lowest, since git may change it.
 func (k Kind) strictness() int {
 	if k == Agent {
 		return 2*int(Git) - 1
@@ -149,9 +149,9 @@ func existing(resolver *paths.Resolver, list []string) (found []string) {
 	return found
 }
 
-// Contains returns an entry that would go with path if path were deleted or
+// Holds returns an entry that would go with path if path were deleted or
 // moved: path itself by preference, else one below it.
-func (p Paths) Contains(path string) (Entry, bool) {
+func (p Paths) Holds(path string) (Entry, bool) {
 	var best Entry
 	for _, entry := range p.Entries {
 		if paths.WithinFold(entry.Path, path) && (best.Path == "" || len(entry.Path) < len(best.Path)) {
@@ -161,9 +161,9 @@ func (p Paths) Contains(path string) (Entry, bool) {
 	return best, best.Path != ""
 }
 
-// InProtected returns an entry at or above path inside which direct changes are
+// Seals returns an entry at or above path inside which direct changes are
 // refused. Of several it returns the strictest.
-func (p Paths) InProtected(path string) (Entry, bool) {
+func (p Paths) Seals(path string) (Entry, bool) {
 	var best Entry
 	var project string
 	for _, entry := range p.Entries {

@@ -17,9 +17,9 @@ import (
 func Example() {
 	project := roots.Project{Dir: "/srv/app", GitDirs: []string{"/srv/app/.git"}}
 	p := protected.New(roots.New(project, config.WorkspaceWrite, nil), nil, nil)
-	entry, _ := p.Contains("/srv/app")
+	entry, _ := p.Holds("/srv/app")
 	fmt.Println(entry.Kind)
-	entry, _ = p.InProtected("/srv/app/.git/HEAD")
+	entry, _ = p.Seals("/srv/app/.git/HEAD")
 	fmt.Println(entry.Kind)
 	// Output:
 	// the project folder
@@ -39,7 +39,7 @@ func TestLinksAndGrants(t *testing.T) {
 	}
 	p := protected.New(roots.New(roots.Project{Dir: app}, config.WorkspaceWrite, nil), []string{app + "/current/golden"}, []string{home + "/private"})
 	for path, want := range map[string]bool{"/dotfiles/config.toml": true, "/current": true, "/.GuardRun/x": true, "/.git/x": false, "/src": false} {
-		if _, sealed := p.InProtected(app + path); sealed != want {
+		if _, sealed := p.Seals(app + path); sealed != want {
 			t.Errorf("%s: sealed is %v", path, sealed)
 		}
 	}

@@ -91,7 +91,7 @@ func (p *Policy) Check(c Change) *Refusal {
 
 // CheckRemoval refuses to take away a protected path, or a folder above one.
 func (p *Policy) CheckRemoval(c Change) *Refusal {
-	entry, ok := p.Near(c.Path).Contains(c.Path)
+	entry, ok := p.Near(c.Path).Holds(c.Path)
 	switch {
 	case !ok, c.Op == MakeDir, c.Op.cosmetic(), c.Op == Append, c.Op == Overwrite:
 		return nil
@@ -118,7 +118,7 @@ func (p *Policy) CheckRules(c Change) *Refusal {
 // Exempts reports whether a denial leaves a path alone even if it matches. As in
 // gitignore, *.lock does not mean git's own files.
 func (p *Policy) Exempts(d Denial, path string) bool {
-	entry, sealed := p.Near(path).InProtected(path)
+	entry, sealed := p.Near(path).Seals(path)
 	return sealed && entry.Kind == protected.Git && !paths.WithinFold(d.Root, entry.Path)
 }
 
@@ -136,7 +136,7 @@ func (p *Policy) CheckHidden(c Change) *Refusal {
 
 // CheckInside judges a change inside a protected path.
 func (p *Policy) CheckInside(c Change) *Refusal {
-	entry, sealed := p.Near(c.Path).InProtected(c.Path)
+	entry, sealed := p.Near(c.Path).Seals(c.Path)
 	switch {
 	case !sealed:
 		return p.checkPointer(c)
@@ -166,8 +166,8 @@ func about(path string, entry protected.Entry) string {
 // that a command cannot be given all of it.
 func (p *Policy) OverlapsProtected(dir string) bool {
 	near := p.Near(dir)
-	_, holds := near.Contains(dir)
-	_, sealed := near.InProtected(dir)
+	_, holds := near.Holds(dir)
+	_, sealed := near.Seals(dir)
 	return holds || sealed || p.nearDenial(dir)
 }
 

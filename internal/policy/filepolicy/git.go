@@ -41,7 +41,7 @@ func (p *Policy) checkGit(c Change, name string) *Refusal {
 }
 
 func (p *Policy) inGit(path string) (name string, ok bool) {
-	entry, sealed := p.Near(path).InProtected(path)
+	entry, sealed := p.Near(path).Seals(path)
 	if !sealed || entry.Kind != protected.Git {
 		return "", false
 	}

@@ -125,8 +125,8 @@ func (p *Policy) CheckLink(m Move) *Refusal {
 		refusal.Act = "link"
 		return refusal
 	}
-	from, fromSealed := p.Near(m.From).InProtected(m.From)
-	to, toSealed := p.Near(m.To).InProtected(m.To)
+	from, fromSealed := p.Near(m.From).Seals(m.From)
+	to, toSealed := p.Near(m.To).Seals(m.To)
 	if from != to && (fromSealed || !p.isGit(source)) || toSealed && to.Kind != protected.Git {
 		refusal := source.refuse(InsideProtected, "a hard link would carry it across the edge of a protected path", "copy it instead")
 		refusal.Act = "link"

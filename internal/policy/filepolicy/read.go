@@ -24,7 +24,7 @@ func (p *Policy) addReadDenial(parsed rule.Rule, source *vocab.Rule) {
 func (p *Policy) CheckRead(path string) *Refusal {
 	if p.Near(path).IsHidden(path) {
 		refusal := &Refusal{Cause: Hidden, Blocked: vocab.Blocked{Act: "read", Target: path, Reason: "it is hidden from this program"}}
-		if entry, _ := p.Near(path).InProtected(path); entry.Kind == protected.Own {
+		if entry, _ := p.Near(path).Seals(path); entry.Kind == protected.Own {
 			return refusal
 		}
 		refusal.Hint = "a tool gets its own credentials when the line itself starts it; the user can give a file to another with a [[grant]]"
