@@ -123,10 +123,10 @@ func findDocumentedNames(release string) error {
 			switch {
 			case packages[owner] != nil:
 				found = packages[owner].Scope().Lookup(name) != nil
-			case token.IsExported(owner):
+			case declaresType(release, owner):
 				found = slices.ContainsFunc(slices.Collect(maps.Values(packages)), func(pkg *types.Package) bool { return hasMember(pkg, owner, name) })
 			default:
-				continue // a key of some other program's settings
+				continue // no Go name, such as NuGet.Config
 			}
 			if count++; !found {
 				errs = append(errs, fmt.Errorf("%s shows %s, which is gone", page, match[0]))
@@ -135,6 +135,16 @@ func findDocumentedNames(release string) error {
 	}
 	fmt.Printf("%s: %d names in the docs looked up\n", release, count)
 	return errors.Join(errs...)
+}
+
+func declaresType(release, name string) bool {
+	return slices.ContainsFunc(publicPackages(), func(pkg string) bool {
+		files, _ := filepath.Glob(filepath.Join(release, pkg, "*.go"))
+		return slices.ContainsFunc(files, func(file string) bool {
+			text, _ := os.ReadFile(file)
+			return bytes.Contains(text, []byte("\ntype "+name+" "))
+		})
+	})
 }
 
 func openExportData(pkg string) (io.ReadCloser, error) {
