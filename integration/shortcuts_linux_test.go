@@ -21,7 +21,7 @@ for chosen in every, frozenset(sorted(every)[-2:]), frozenset([min(every)]), eve
     assert seen == {chosen}, (chosen, seen)
 sys.setswitchinterval(1e-5); done = False
 watcher = threading.Thread(target=watch); watcher.start(); make(); done = True; watcher.join()
-assert seen == {every}, seen`)).OK()
+print(seen == {every} or seen)`)).OK().Prints("True\n")
 }
 
 // The supervisor's pins reuse a few descriptor numbers, whose links it keeps open.

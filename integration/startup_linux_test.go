@@ -90,17 +90,17 @@ func TestCommandInheritsTheCallersDescriptorsAndNoOthers(t *testing.T) {
 func TestCommandReachesASocketInACacheMadeForIt(t *testing.T) {
 	w := supervisedWorld(t)
 	w.Mkdir(w.Home + "/.screen")
-	const start = "import os, socket, time\npath = os.path.expanduser('~/.cache/s')\ns = socket.socket(socket.AF_UNIX)\n"
+	const start = "import os, signal, socket, time\nsignal.alarm(600)\npath = os.path.expanduser('~/.cache/s')\ns = socket.socket(socket.AF_UNIX)\n"
 	w.Write("serve.py", start+"while not os.path.isdir(os.path.dirname(path)): time.sleep(0.01)\n"+
 		"s.bind(path + '.new'); s.listen(); os.rename(path + '.new', path); time.sleep(600)\n")
-	w.Write("reach.py", start+"while not os.path.exists(path): time.sleep(0.01)\ns.connect(path)\n")
+	w.Write("reach.py", start+"while not os.path.exists(path): time.sleep(0.01)\ns.connect(path)\nprint('reached')\n")
 	for range 8 {
 		w.must(os.RemoveAll(w.Home + "/.cache"))
 		server := w.Command("python3", "serve.py")
 		w.must(server.Start())
 		r := w.Guarded("python3 reach.py")
 		_, _ = server.Process.Kill(), server.Wait()
-		r.OK()
+		r.OK().Prints("reached\n")
 	}
 }
 
