@@ -28,8 +28,8 @@ func WhileHeld(loans []vocab.Loan) (kept []vocab.Loan) {
 func Resolve(loans []vocab.Loan, r roots.Roots, guarded protected.Paths) (list []vocab.Loan) {
 	var resolver paths.Resolver
 	for _, loan := range loans {
-		next := vocab.Loan{Kind: loan.Kind, Matches: loan.Matches, Vouched: loan.Vouched}
-		writes, gives := slices.Clone(loan.Write), false
+		next := vocab.Loan{Kind: loan.Kind, Matches: loan.Matches, Env: loan.Env, Vouched: loan.Vouched}
+		writes, gives := slices.Clone(loan.Write), len(loan.Env) > 0
 		for _, path := range loan.Read {
 			found := resolver.Resolve(path)
 			switch {

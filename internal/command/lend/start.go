@@ -68,7 +68,11 @@ func (l *Lender) fromHolder(b badge, start vocab.Start) badge {
 		if b.rebasing || !l.isLFSHook(start) {
 			return own
 		}
+		b.loans &^= l.kinds[vocab.LoanAlone]
 		return l.keep(b, carrier)
+	}
+	if alone := b.loans & l.kinds[vocab.LoanAlone]; alone != 0 {
+		b.loans = b.loans&^alone | l.sameTool(alone, start)
 	}
 	name := nameOf(start)
 	if b.role == inline && name != "git" {

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/guardrun/guardrun/internal/base/home"
 	"github.com/guardrun/guardrun/internal/base/smallfile"
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/git/gitconfig"
@@ -116,10 +115,7 @@ type signing struct {
 }
 
 func configFiles(gitDirs []string) []string {
-	files := []string{
-		"/etc/gitconfig", os.Getenv("GIT_CONFIG_SYSTEM"), home.Path("XDG_CONFIG_HOME", ".config", "git/config"),
-		filepath.Join(home.Dir(), ".gitconfig"), os.Getenv("GIT_CONFIG_GLOBAL"),
-	}
+	files := gitconfig.UserFiles()
 	for _, dir := range slices.Backward(gitDirs) {
 		files = append(files, filepath.Join(dir, "config"), filepath.Join(dir, "config.worktree"))
 	}
@@ -140,13 +136,7 @@ func (s *signing) read(file string, conditional bool, depth int) {
 func (s *signing) take(e gitconfig.Entry, dir string, conditional bool, depth int) {
 	switch e.Section + "." + e.Name {
 	case "include.path", "includeif.path":
-		file := e.Value
-		if rest, ok := strings.CutPrefix(file, "~/"); ok {
-			file = filepath.Join(home.Dir(), rest)
-		} else if !filepath.IsAbs(file) {
-			file = filepath.Join(dir, file)
-		}
-		s.read(file, conditional || e.Section != "include", depth+1)
+		s.read(e.Include(dir), conditional || e.Section != "include", depth+1)
 	case "gpg.format":
 		s.ssh, s.onlySSH = s.ssh || e.Value == "ssh", e.Value == "ssh" && (s.onlySSH || !conditional)
 	case "commit.gpgsign", "tag.gpgsign", "push.gpgsign", "tag.forcesignannotated":
