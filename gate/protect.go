@@ -54,8 +54,10 @@ func (s step) protect(p program.Path, at place, c filepolicy.Change) {
 	}
 	switch refusal := s.files.CheckInside(c); {
 	case refusal == nil:
-	case refusal.Entry.Kind == protected.Agent && s.standalone && !s.redirected:
-		s.note(risky, "it changes "+protected.Agent.String())
+	case (refusal.Entry.Kind == protected.Agent || refusal.Entry.Kind == protected.GitInclude) && s.standalone && !s.redirected:
+		s.note(risky, "it changes "+refusal.Entry.Kind.String())
+	case refusal.Entry.Kind == protected.GitInclude && p.Access == program.Work:
+		// git config -f names the file, and its keys are judged.
 	case s.atExec && refusal.Entry.Kind == protected.Git && !s.files.TakesHistory(c):
 		// Only the supervisor knows which files a hook has made there itself.
 	case c.Op == filepolicy.Delete && len(at.path) == len(refusal.Entry.Path):
@@ -78,6 +80,7 @@ func (s step) refuseFor(entry protected.Entry, act string) {
 		protected.Own:        "only a person may change guardrun's settings",
 		protected.Added:      "leave it as it is, or ask a person to change the protect setting",
 		protected.Agent:      "ask the user to make the change, or make it with your file tool, which asks them",
+		protected.GitInclude: "use git config -f FILE KEY VALUE",
 	}[entry.Kind]
 	if w, ok := s.files.Worktree(entry.Path); ok && w.Dir == entry.Path {
 		hint = "it is a worktree of the project: use git worktree remove or git worktree move"

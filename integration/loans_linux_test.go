@@ -313,8 +313,10 @@ func TestGitHubLoginFollowsGH(t *testing.T) {
 
 		w.Setenv("GH_TOKEN", "variable")
 		w.Guarded("git log -1 --format=%s && cat README && gh api user").OK().Prints("first\na project\ntoken variable\n")
-		if beside := w.Guarded("./script && gh api user").Fails().Prints(""); w.Getenv("GUARDRUN_LEVEL") == "supervised" {
-			beside.Says("gh api user gets its credentials only")
+		if beside := w.Guarded("./script && gh api user"); w.Getenv("GUARDRUN_LEVEL") == "supervised" {
+			beside.OK().Prints("token variable\n")
+		} else {
+			beside.Fails().Prints("")
 		}
 		w.Bare("./script").Prints("variable\n")
 

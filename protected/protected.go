@@ -12,6 +12,7 @@ import (
 	"github.com/guardrun/guardrun/internal/base/home"
 	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/git/gitconfig"
 	"github.com/guardrun/guardrun/internal/policy/secret"
 	"github.com/guardrun/guardrun/internal/state"
 	"github.com/guardrun/guardrun/roots"
@@ -31,6 +32,7 @@ const (
 	Own             // guardrun's user settings and state
 	Added           // named by the protect setting
 	Agent           // an agent's settings in the project, which git may check out
+	GitInclude      // a file that git's config includes
 )
 
 // String names the kind for a message: "it would delete " + kind.
@@ -38,14 +40,17 @@ func (k Kind) String() string {
 	return [...]string{
 		"your home folder", "the project folder", "the project's git history", "the project's link to its git history",
 		"the project's guardrun settings", "guardrun's own settings and records", "a path that the protect setting names",
-		"an agent's settings, whose hooks and servers run outside the sandbox",
+		"an agent's settings, whose hooks and servers run outside the sandbox", "a file of git's config",
 	}[k]
 }
 
 // strictness ranks the kinds for Seals. Agent ranks lowest, since git may change it.
 func (k Kind) strictness() int {
-	if k == Agent {
+	switch k {
+	case Agent:
 		return 2*int(Git) - 1
+	case GitInclude:
+		return 2*int(Git) + 1
 	}
 	return 2 * int(k)
 }
@@ -118,9 +123,27 @@ func New(r roots.Roots, protect, hide []string) Paths {
 	}
 	add(Own, home.StateDir())
 	add(Added, protect...)
+	for _, path := range includedByGit(r, &resolver) {
+		put(Entry{path, GitInclude})
+	}
 	p.Hidden = existing(&resolver, slices.Concat(secret.Files(), state.Private(), hide, inWorktrees(r.Project, hide)))
 	p.Sockets = existing(&resolver, secret.Sockets())
 	return p.WithWorktrees(r.Project)
+}
+
+// includedByGit returns the writable files of git's config, other than a git directory's
+// own, and the writable links on the way to them.
+func includedByGit(r roots.Roots, resolver *paths.Resolver) (list []string) {
+	for _, file := range gitconfig.Included(slices.Concat(r.Project.GitDirs, r.Project.Related)) {
+		found := resolver.Resolve(file)
+		list = append(append(list, found.Links...), found.Path)
+	}
+	for _, file := range gitconfig.UserFiles() {
+		if found := resolver.Resolve(file); r.Zone(found.Path) == roots.InProject {
+			list = append(append(list, found.Links...), found.Path)
+		}
+	}
+	return slices.DeleteFunc(list, func(path string) bool { return !r.Allows(path) || r.Zone(path) == roots.Device })
 }
 
 // WithAgents returns p with the paths of agents' settings protected too.

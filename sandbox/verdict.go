@@ -1,11 +1,13 @@
 package sandbox
 
 import (
+	"os"
 	"slices"
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/gate"
 	"github.com/guardrun/guardrun/internal/policy/secret"
+	"github.com/guardrun/guardrun/roots"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 
@@ -43,15 +45,12 @@ func PolicyFor(g gate.Policy, v gate.Verdict) policy.Policy {
 
 // Environ returns a copy of env without the tokens and other variables that are
 // withheld from commands, except those that the verdict's grants give back. With
-// the zero Verdict it returns the environment for a gate.Context.
+// the zero Verdict it returns the environment for a gate.Context. What direnv or
+// mise loaded from the project of the current folder stays.
 func Environ(env []string, s config.Settings, v gate.Verdict) []string {
-	keep := slices.Clone(s.KeepEnv)
-	var readable []string
-	for _, grant := range v.Grants {
-		keep, readable = append(keep, grant.Env...), append(readable, grant.Read...)
+	var project string
+	if dir, err := os.Getwd(); err == nil {
+		project = roots.Find(dir).Dir
 	}
-	for _, loan := range v.Loans {
-		readable = append(readable, loan.Read...)
-	}
-	return secret.SignOut(secret.Scrub(env, keep, s.DropEnv), readable)
+	return secret.Environ(env, secret.Withheld(env, project, s.KeepEnv, s.DropEnv), v.Grants, v.Loans)
 }

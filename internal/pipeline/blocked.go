@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/notice"
 	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/policy/secret"
 	"github.com/guardrun/guardrun/internal/setting"
 	"github.com/guardrun/guardrun/internal/setting/remedy"
 	"github.com/guardrun/guardrun/protected"
@@ -59,7 +59,7 @@ func (s *Setup) deny(id string, r Request) error {
 // explain says what the sandbox had to do with the outcome of decision id.
 func (s *Setup) explain(id string, r Request, outcome policy.Outcome) {
 	var next string
-	if r.Level == string(config.LevelSupervised) && !slices.ContainsFunc(r.Verdict.Lost, givesMoreThanFiles) {
+	if r.Level == string(config.LevelSupervised) && !slices.ContainsFunc(r.Verdict.Lost, func(g config.Grant) bool { return s.isNotLent(r, g) }) {
 		r.Verdict.Withheld = "" // they were lent
 	}
 	if outcome.Blocked = sandbox.Notable(outcome); len(outcome.Blocked) > 0 {
@@ -74,8 +74,9 @@ func (s *Setup) explain(id string, r Request, outcome policy.Outcome) {
 	notice.Say("", next)
 }
 
-func givesMoreThanFiles(grant config.Grant) bool {
-	return len(grant.Sockets)+len(grant.Hosts) > 0 || slices.ContainsFunc(grant.Env, func(name string) bool { return os.Getenv(name) != "" || strings.Contains(name, "*") })
+// isNotLent reports whether a grant that the line has lost gives something that no loan does.
+func (s *Setup) isNotLent(r Request, grant config.Grant) bool {
+	return len(grant.Sockets)+len(grant.Hosts) > 0 || len(s.notGiven(r, secret.Among(s.withheldNames(), grant.Env))) > 0
 }
 
 // Allow takes the steps that were offered for a block, and describes them to out.

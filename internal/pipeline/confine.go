@@ -13,6 +13,7 @@ import (
 // confinement returns how this machine will confine the command of a request.
 func (s *Setup) confinement(r Request) (sandbox.Confinement, error) {
 	p := sandbox.PolicyFor(s.gatePolicy(), r.Verdict)
+	p.Lending.Variables = s.lentVariables(p.Lending.Loans)
 	p.Undo = s.Keeping(r.Text)
 	p.Undo.Strict = r.Verdict.MustKeep
 	return sandbox.Prepare(p)

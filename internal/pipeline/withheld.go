@@ -32,10 +32,12 @@ func (s *Setup) approvedGrants() (grants []config.Grant) {
 	return grants
 }
 
-// lentVariables returns the withheld variables that the loans give.
+// lentVariables returns the withheld variables that the loans give, and that no yes has
+// given to the whole command.
 func (s *Setup) lentVariables(loans []gate.Loan) []vocab.Variable {
 	return slices.DeleteFunc(slices.Clone(s.withheld), func(v vocab.Variable) bool {
-		return !slices.ContainsFunc(loans, func(loan gate.Loan) bool { return slices.Contains(loan.Env, v.Name) })
+		return slices.ContainsFunc(s.approvedGrants(), func(g config.Grant) bool { return slices.Contains(g.Env, v.Name) }) ||
+			!slices.ContainsFunc(loans, func(loan gate.Loan) bool { return slices.Contains(loan.Env, v.Name) })
 	})
 }
 

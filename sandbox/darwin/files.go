@@ -38,6 +38,11 @@ func (p *profile) protect(files *filepolicy.Policy, git, lfs []filter) {
 		case protected.Settings:
 			p.rule(seal, except(p.trees(entry.Path), git)...)
 			held[len(held)-1] = filepath.Dir(entry.Path)
+		case protected.GitInclude:
+			if held = held[:len(held)-1]; !files.AllowGitHooks {
+				p.rule(seal, except(p.trees(entry.Path), git)...)
+				p.rule("deny file-write-unlink file-write-create", except(p.each("literal", withAncestors([]string{entry.Path})...), git)...)
+			}
 		case protected.Agent:
 			// Its folder, such as .github, stays free for other uses.
 			p.rule(seal, except(p.trees(entry.Path), git)...)

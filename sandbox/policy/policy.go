@@ -47,6 +47,8 @@ type Policy struct {
 // with the zero value nothing is lent.
 type Lending struct {
 	Loans []vocab.Loan
+	// Variables are those that the loans name.
+	Variables []vocab.Variable
 	// Hidden and Roots are those of the policy without the grants that Loans stand for.
 	Hidden []string
 	Roots  roots.Roots

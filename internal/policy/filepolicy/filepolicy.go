@@ -95,6 +95,8 @@ func (p *Policy) CheckRemoval(c Change) *Refusal {
 	switch {
 	case !ok, c.Op == MakeDir, c.Op.cosmetic(), c.Op == Append, c.Op == Overwrite:
 		return nil
+	case entry.Kind == protected.GitInclude && p.sparesIncluded(c):
+		return nil
 	case entry.Kind == protected.Agent:
 		return p.checkAgentRemoval(c)
 	case entry.Kind == protected.Settings && len(c.Path) == len(entry.Path):
@@ -142,6 +144,8 @@ func (p *Policy) CheckInside(c Change) *Refusal {
 		return p.checkPointer(c)
 	case entry.Kind == protected.Git:
 		return p.checkGit(c, inside(c.Path, entry)).at(entry)
+	case entry.Kind == protected.GitInclude:
+		return p.checkIncluded(c).at(entry)
 	case entry.Kind == protected.Settings && c.Op != MakeSpecial && p.isGit(c):
 		// Trust has pinned the settings, so a checkout changes nothing until the
 		// user pins again.

@@ -14,7 +14,7 @@ import (
 // config whose content CheckConfig must judge.
 func (p *Policy) CommitsConfig(path string) bool {
 	name, ok := p.inGit(path)
-	return ok && partOf(name) == settings && !p.AllowGitHooks
+	return (ok && partOf(name) == settings || p.isIncluded(path)) && !p.AllowGitHooks
 }
 
 // CheckConfig returns nil if the git config at file may change from before to after.

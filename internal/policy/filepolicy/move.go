@@ -70,6 +70,9 @@ func (p *Policy) CheckRename(m Move) *Refusal {
 			arrival.Op = Create
 		}
 	}
+	if m.Type.IsRegular() && m.From == m.To+".lock" && p.isIncluded(m.To) {
+		arrival.Op = Touch
+	}
 	if refusal := p.Check(arrival); refusal != nil || !m.Type.IsDir() {
 		return refusal
 	}

@@ -113,10 +113,10 @@ var logins = []keeper{
 	{variables: []string{"BW_SESSION"}, users: []string{"bw *"}},
 }
 
-// SignOut returns env with what keeps libraries from trying a login that is
+// signOut returns env with what keeps libraries from trying a login that is
 // not among the readable paths. Hugging Face's would fail at the unreadable token, even
 // for a public model.
-func SignOut(env []string, readable []string) []string {
+func signOut(env []string, readable []string) []string {
 	const variable = "HF_TOKEN_PATH"
 	dir := cmp.Or(os.Getenv("HF_HOME"), home.Path("XDG_CACHE_HOME", ".cache", "huggingface"))
 	token := cmp.Or(os.Getenv(variable), filepath.Join(dir, "token"))

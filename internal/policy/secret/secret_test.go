@@ -37,16 +37,16 @@ func TestSignOutOnlyWhereTheTokenIsWithheld(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("HF_HOME", dir)
 	t.Setenv("HF_TOKEN_PATH", "")
-	if got := SignOut(nil, nil); got != nil {
+	if got := signOut(nil, nil); got != nil {
 		t.Errorf("without a token: %q", got)
 	}
 	if err := os.WriteFile(dir+"/token", nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if got := SignOut([]string{"HF_TOKEN_PATH="}, Grants("psql")[0].Read); !slices.Equal(got, []string{"HF_TOKEN_PATH=/dev/null"}) {
+	if got := signOut([]string{"HF_TOKEN_PATH="}, Grants("psql")[0].Read); !slices.Equal(got, []string{"HF_TOKEN_PATH=/dev/null"}) {
 		t.Errorf("for another tool: %q", got)
 	}
-	if got := SignOut(nil, Grants("hf")[0].Read); got != nil {
+	if got := signOut(nil, Grants("hf")[0].Read); got != nil {
 		t.Errorf("for its own tool: %q", got)
 	}
 }

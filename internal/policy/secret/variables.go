@@ -79,7 +79,7 @@ func Environ(env []string, withheld []vocab.Variable, grants []vocab.Grant, loan
 	for _, loan := range loans {
 		readable = append(readable, loan.Read...)
 	}
-	return SignOut(without(env, withheld, given), readable)
+	return signOut(without(env, withheld, given), readable)
 }
 
 func without(env []string, withheld []vocab.Variable, given []string) (result []string) {

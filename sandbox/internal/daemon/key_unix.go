@@ -52,12 +52,14 @@ func keyOf(p policy.Policy, level string, env []string) string {
 	for _, rule := range p.Deny {
 		add('d', rule.Text)
 	}
-	if plain := secret.Scrub(env, nil, nil); len(plain) < len(env) {
-		for _, entry := range slices.Sorted(slices.Values(env)) {
-			if name, _, _ := strings.Cut(entry, "="); !slices.Contains(plain, entry) {
-				add('e', name)
-			}
+	var secrets []string
+	for _, entry := range env {
+		if name, value, _ := strings.Cut(entry, "="); secret.IsSecret(name, value) {
+			secrets = append(secrets, name)
 		}
+	}
+	for _, name := range slices.Sorted(slices.Values(secrets)) {
+		add('e', name)
 	}
 	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:6])

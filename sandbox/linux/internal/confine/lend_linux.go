@@ -70,11 +70,17 @@ func (c *Plan) grantLentSockets(r ruleset) error {
 	return errors.Join(errs...)
 }
 
-// watchReads tells the server whether reads are trapped, and who lends.
-func (s *supervisor) watchReads(work job, env []string) {
-	lends := len(work.Policy.Lending.Loans) > 0
-	if s.server.WatchesReads = lends || s.server.Files.NeedsReadTraps(); lends {
-		dir, _ := os.Getwd()
-		s.server.Lender = s.services.Lender(work.Policy, vocab.Start{Dir: dir, Path: work.Command.Path, Args: work.Command.Args, Env: env})
+// watchReads tells the server whether reads are trapped, and who lends. It returns env
+// with the lent variables that the command itself may have.
+func (s *supervisor) watchReads(work job, env []string) []string {
+	lending := work.Policy.Lending
+	lends := len(lending.Loans) > 0
+	if s.server.WatchesReads = lends || s.server.Files.NeedsReadTraps(); !lends {
+		return env
 	}
+	dir, _ := os.Getwd()
+	all := trap.WithLent(env, lending.Variables, func(string) bool { return true })
+	lender := s.services.Lender(work.Policy, vocab.Start{Dir: dir, Path: work.Command.Path, Args: work.Command.Args, Env: all})
+	s.server.Lender, s.server.Variables = lender, lending.Variables
+	return trap.WithLent(env, lending.Variables, func(name string) bool { return lender.MayKeep(lender.First(), name) })
 }

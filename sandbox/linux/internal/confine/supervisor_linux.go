@@ -118,7 +118,7 @@ func (s *supervisor) start(work job) (pid int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	s.watchReads(work, env)
+	env = s.watchReads(work, env)
 	err = onSpareThread(func() error {
 		last := len(work.Filters) - 1
 		for _, program := range work.Filters[:last] {

@@ -15,11 +15,13 @@ type tools struct {
 	// isForeign reports whether a socket is that of another sandbox's daemon.
 	isForeign func(path string) bool
 	signs     bool // gpg may start its agent on a loan
+	// included holds the files that git's config includes, as the command found them.
+	included map[string]string
 }
 
 // New returns the tools for one command, which has the variables in env.
 func New(p policy.Policy, files *filepolicy.Policy, env []string) trap.Tools {
-	return &tools{files: files, isForeign: daemon.Foreign(env), signs: slices.ContainsFunc(p.Lending.Loans, opensGPG)}
+	return &tools{files: files, included: includedTexts(files), isForeign: daemon.Foreign(env), signs: slices.ContainsFunc(p.Lending.Loans, opensGPG)}
 }
 
 func (t *tools) CheckConnect(c trap.Connection) *vocab.Blocked {

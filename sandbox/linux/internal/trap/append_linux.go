@@ -100,7 +100,7 @@ func (c appendPipe) take(piece []byte) bool {
 		written, _ := unix.Write(c.file, piece)
 		return len(piece) > 0 && written == len(piece)
 	}
-	if *c.text = append(*c.text, piece...); len(piece) > 0 && len(*c.text) <= maxText {
+	if *c.text = append(*c.text, piece...); len(piece) > 0 && len(*c.text) <= MaxText {
 		return true
 	}
 	c.whole(c.file, *c.text)

@@ -20,6 +20,8 @@ type Lender interface {
 	// which a process with a badge starts.
 	First() vocab.Badge
 	Next(vocab.Badge, vocab.Start) vocab.Badge
+	// MayKeep reports whether a program that starts with a badge keeps a lent variable.
+	MayKeep(b vocab.Badge, name string) bool
 	// Covers reports whether a path is lent to anyone.
 	Covers(path string) bool
 	// Reads and Writes report whether a badge opens a path. planted is set if the
@@ -41,7 +43,7 @@ func (c *call) labelFirst() {
 }
 
 func (c *call) relabel(l label) error {
-	if c.Lender.Trusts(l.badge) && c.Lender.HasCredential(l.badge) {
+	if c.Lender.Trusts(l.badge) && (c.Lender.HasCredential(l.badge) || len(c.Variables) > 0) {
 		// Any process could make it dump its memory with a signal.
 		if err := unix.Prlimit(int(c.tid), unix.RLIMIT_CORE, &unix.Rlimit{}, nil); err != nil {
 			return err
@@ -56,7 +58,7 @@ func (c *call) labelExec(program at, argvAddress, envAddress uint64) reply {
 	if c.Lender == nil {
 		return pass()
 	}
-	if l, _ := labelOf(int(c.tid)); l.badge == 0 {
+	if l, _ := labelOf(int(c.tid)); l.badge == 0 && !c.outlivedExec() {
 		return pass()
 	}
 	caller, found := c.labelledProcess(int(c.tid))
@@ -79,6 +81,9 @@ func (c *call) labelExec(program at, argvAddress, envAddress uint64) reply {
 	next := label{former: caller.program}
 	if badArgs == nil && badEnv == nil && len(args) > 0 {
 		next.badge = c.Lender.Next(caller.effectiveBadge(), vocab.Start{Dir: c.procLink("cwd"), Path: o.path, File: f.path, Args: args, Env: env})
+	}
+	if len(c.Variables) > 0 && (badEnv != nil || c.withholdVariables(envAddress, env, next.badge) != nil) {
+		return fail(unix.EACCES)
 	}
 	if next.badge == caller.badge {
 		next.former = caller.former

@@ -29,6 +29,9 @@ func (c *call) judgeRead(f file, flags int) (r reply, settled bool) {
 	if !c.WatchesReads || flags&unix.O_ACCMODE == unix.O_WRONLY || is(f.stat, unix.S_IFDIR) || is(f.stat, unix.S_IFLNK) {
 		return reply{}, false
 	}
+	if c.outlivedExec() {
+		return c.refuseOutlived(f), true
+	}
 	onlyReads := flags&(unix.O_ACCMODE|unix.O_TRUNC) == 0
 	if c.Lender != nil && c.Lender.Covers(f.path) && c.Lender.Reads(c.badge(), f.path, c.planted()) {
 		if onlyReads && is(f.stat, unix.S_IFREG) {

@@ -41,6 +41,8 @@ type Config struct {
 	// unless files are lent, which needs that.
 	WatchesReads bool
 	Lender       Lender
+	// Variables are those that are lent.
+	Variables []vocab.Variable
 	// Journal keeps what the calls destroy. It may be nil.
 	Journal *record.Recorder
 	// Workers is how many calls may be served at once.

@@ -33,10 +33,11 @@ type Tools interface {
 }
 
 // A TextWriter gets an open file and all that the caller wrote for it, or just over
-// maxText of that. It writes the text or refuses it.
+// MaxText of that. It writes the text or refuses it.
 type TextWriter func(file int, text []byte) *filepolicy.Refusal
 
-const maxText = 4096
+// MaxText is the longest text that a TextWriter gets whole.
+const MaxText = 64 << 10
 
 // A Name is an entry of a pinned folder.
 type Name struct {
@@ -89,7 +90,7 @@ func (c *call) divertWrite(op *operation, refusal *filepolicy.Refusal) bool {
 		}
 		pipe, err := c.appends.addWhole(r.fd, func(file int, text []byte) {
 			if refusal := write(file, text); refusal != nil {
-				if report(refusal); isNew {
+				if report(refusal); isNew && isEmpty(file) {
 					removeIfSame(path, file)
 				}
 			}
@@ -103,6 +104,11 @@ func (c *call) divertWrite(op *operation, refusal *filepolicy.Refusal) bool {
 		return give(pipe, op.flags&unix.O_CLOEXEC != 0)
 	}
 	return true
+}
+
+func isEmpty(file int) bool {
+	var stat unix.Stat_t
+	return unix.Fstat(file, &stat) != nil || stat.Size == 0
 }
 
 // removeIfSame removes path if it still names an open file.

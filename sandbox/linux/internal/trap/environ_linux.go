@@ -1,0 +1,103 @@
+package trap
+
+import (
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/guardrun/guardrun/internal/base/vocab"
+)
+
+// redactedPrefix begins a variable whose own end is the redacted entry of another, so
+// that this entry is in each caller's memory for a pointer to lead to.
+const redactedPrefix = "GUARDRUN_REDACTED_"
+
+// WithLent returns env with those of the lent variables that a command keeps, and without
+// the others.
+func WithLent(env []string, lent []vocab.Variable, keeps func(name string) bool) []string {
+	env = slices.Clone(env)
+	for _, v := range lent {
+		env = slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, v.Name+"=") })
+		var prefix string
+		if keeps(v.Name) {
+			env, prefix = append(env, v.Name+"="+v.Value), redactedPrefix
+		}
+		if v.StaysSet {
+			env = append(env, prefix+v.Name+"="+v.Redacted)
+		}
+	}
+	return env
+}
+
+// outlivedExec reports whether the caller still has a variable that it lost with its
+// badge, because its execve then failed.
+func (c *call) outlivedExec() bool {
+	if len(c.Variables) == 0 {
+		return false
+	}
+	caller, found := c.labelledProcess(int(c.tid))
+	if found && caller.program != caller.former {
+		return false
+	}
+	text, err := os.ReadFile("/proc/" + strconv.Itoa(int(c.tid)) + "/environ")
+	return err == nil && slices.ContainsFunc(c.Variables, func(v vocab.Variable) bool {
+		return !c.Lender.MayKeep(caller.effectiveBadge(), v.Name) && strings.Contains("\x00"+string(text), "\x00"+v.Name+"="+v.Value+"\x00")
+	})
+}
+
+// refuseOutlived refuses such a caller a file. bash reads a script that the kernel would
+// not start, and runs it in its own process.
+func (c *call) refuseOutlived(f file) reply {
+	if f.stat.Mode&0o111 != 0 {
+		c.report(vocab.Blocked{
+			Act: "read", Target: f.path, Reason: "the shell would run it in a process that has another tool's secret",
+			Hint: "begin the script with #!/bin/sh, or run it on a line of its own",
+		})
+	}
+	return fail(unix.EACCES)
+}
+
+// withholdVariables takes the lent variables that a badge may not keep out of the
+// environment of an execve. env is the list at address.
+//
+// It rewrites the caller's array of pointers, and no string: after vfork those are the
+// parent's too. No race matters, since a caller that has a variable is trusted with it.
+func (c *call) withholdVariables(address uint64, env []string, next vocab.Badge) error {
+	lost := func(entry string) (vocab.Variable, bool) {
+		name, value, _ := strings.Cut(entry, "=")
+		i := slices.IndexFunc(c.Variables, func(v vocab.Variable) bool { return v.Name == name && v.Value == value })
+		if i < 0 || c.Lender.MayKeep(next, name) {
+			return vocab.Variable{}, false
+		}
+		return c.Variables[i], true
+	}
+	if !slices.ContainsFunc(env, func(entry string) bool { _, is := lost(entry); return is }) {
+		return nil
+	}
+	pointers := make([]uint64, len(env))
+	if err := c.words(address, pointers); err != nil {
+		return err
+	}
+	var kept []uint64
+	for i, entry := range env {
+		if v, is := lost(entry); !is {
+			kept = append(kept, pointers[i])
+		} else if at := slices.Index(env, redactedPrefix+v.Name+"="+v.Redacted); at >= 0 {
+			kept = append(kept, pointers[at]+uint64(len(redactedPrefix)))
+		}
+	}
+	kept = append(kept, 0)
+	if !c.callerWaits() {
+		return unix.ESRCH
+	}
+	size := 8 * min(len(kept), len(env))
+	local := []unix.Iovec{{Base: (*byte)(unsafe.Pointer(&kept[0])), Len: uint64(size)}}
+	if n, err := unix.ProcessVMWritev(int(c.tid), local, []unix.RemoteIovec{{Base: uintptr(address), Len: size}}, 0); err != nil || n != size {
+		return unix.EFAULT
+	}
+	return nil
+}
