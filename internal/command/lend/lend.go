@@ -170,3 +170,11 @@ func (l *Lender) fixed(path string) bool {
 		return l.roots.Zone(step) != roots.Outside || paths.Within(step, "/proc")
 	})
 }
+
+// Kind returns the kind of a process with a badge.
+func (l *Lender) Kind(b vocab.Badge) vocab.Kind {
+	if l.Trusts(b) {
+		return vocab.KindTool
+	}
+	return vocab.KindNew
+}

@@ -100,3 +100,11 @@ func (s *Server) HasCredential(pid int) bool {
 	l, _ := labelOf(pid)
 	return s.Lender != nil && s.Lender.HasCredential(l.badge)
 }
+
+// callerKind returns the kind of the calling process. One that has no label is new code.
+func (c *call) callerKind() vocab.Kind {
+	if c.Lender == nil {
+		return vocab.KindNew
+	}
+	return c.Lender.Kind(c.badge())
+}

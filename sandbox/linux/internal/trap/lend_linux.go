@@ -22,6 +22,8 @@ type Lender interface {
 	Next(vocab.Badge, vocab.Start) vocab.Badge
 	// MayKeep reports whether a program that starts with a badge keeps a lent variable.
 	MayKeep(b vocab.Badge, name string) bool
+	// Kind returns the kind of a process with a badge.
+	Kind(vocab.Badge) vocab.Kind
 	// Covers reports whether a path is lent to anyone.
 	Covers(path string) bool
 	// Reads and Writes report whether a badge opens a path. planted is set if the
