@@ -130,6 +130,8 @@ func (s *Settings) set(v setting.Value) {
 		s.Rules = append(s.Rules, Rule{Behavior: Behavior(name[len("rules."):]), Text: v.Text, File: v.Origin})
 	case "sandbox.write":
 		add(&s.Write)
+	case "sandbox.read":
+		add(&s.Read)
 	case "sandbox.caches":
 		add(&s.Caches)
 	case "sandbox.protect":

@@ -98,6 +98,7 @@ type Settings struct {
 	Programs []Program
 
 	Write         []string
+	Read          []string // in the private home
 	Caches        []string
 	Protect       []string
 	Hide          []string

@@ -42,6 +42,7 @@ func (s step) command(cmd shell.Command) {
 	s.worktree(use, cmd.Scope)
 	s.apply(use, cmd.Scope)
 	s.noteVariables(use, cmd)
+	s.noteNamed(use, cmd, from)
 
 	if use.Foreign != nil {
 		use.Inner = use.Foreign(cmd.Scope)

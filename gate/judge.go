@@ -29,6 +29,7 @@ type judge struct {
 	scans, needsSeen, claims, remoteBytes int // what is bounded for one request
 
 	needs     []Need
+	named     vocab.Named
 	sweeps    []vocab.Sweep
 	worktrees []roots.Worktree
 	parts     []*part
@@ -110,7 +111,7 @@ type grantFacts struct {
 }
 
 func (g *Gate) newJudge(ctx Context) *judge {
-	j := &judge{Gate: g, ctx: ctx, reach: ReachNothing, byText: map[string]*part{}}
+	j := &judge{Gate: g, ctx: ctx, reach: ReachNothing, named: vocab.Named{RunsNoScripts: true}, byText: map[string]*part{}}
 	if file, _ := j.getenv("BASH_ENV"); file != "" {
 		j.reach = ReachRoots
 	}
@@ -205,6 +206,9 @@ func (j *judge) Redirect(redirect shell.Redirect) {
 	case shell.Listed("/dev/tcp/* /dev/udp/*", target.Value):
 		s.note(unbound, "it opens a network connection")
 	case target.Value != "":
+		if access == program.Read && !target.Vague() {
+			j.name(&j.named.Code, redirect.Dir, target.Value) // a program may open it again, as /dev/stdin
+		}
 		if s.path(program.Path{Word: target, Access: access}, redirect.Dir); target.Vague() {
 			j.reach = ReachRoots
 		}

@@ -27,6 +27,7 @@ func (j *judge) verdict(text string, unread error) Verdict {
 	j.askForVariables()
 	j.grant(&v)
 	v.Changes, v.Sweeps, v.Reach, v.Worktrees = j.changes, j.sweeps, j.reach, j.worktrees
+	v.Named = j.named
 	var decider *part
 	var final decision
 	for _, p := range j.parts {

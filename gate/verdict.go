@@ -119,6 +119,8 @@ type Verdict struct {
 	Needs []Need `json:"-"`
 	// Blocked lists the writes outside the roots, and to git hooks, of a request that is denied only for them.
 	Blocked []vocab.Blocked `json:"-"`
+	// Named is what the request names, and so may read in a private home.
+	Named vocab.Named `json:"-"`
 	// Sweeps are the changes that git makes to files of its own choice.
 	Sweeps []vocab.Sweep `json:"-"`
 	// Worktrees are those beside the project that the request adds, moves or removes.

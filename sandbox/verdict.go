@@ -6,6 +6,7 @@ import (
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/gate"
+	"github.com/guardrun/guardrun/internal/policy/readable"
 	"github.com/guardrun/guardrun/internal/policy/secret"
 	"github.com/guardrun/guardrun/roots"
 	"github.com/guardrun/guardrun/sandbox/policy"
@@ -21,6 +22,7 @@ func PolicyFor(g gate.Policy, v gate.Verdict) policy.Policy {
 		AllowGitHooks: s.AllowGitHooks, GitHooks: s.GitHooks, GitConfig: s.GitConfig,
 		Network: s.Network, AllowHosts: s.AllowHosts, Reach: v.Reach,
 	}
+	p.Reads = readable.Request{Read: s.Read, Named: v.Named}
 	p.StopIrreversible = s.Mode == config.ModeReversible && v.Behavior == config.Allow && !v.Covered
 	if p.StopIrreversible {
 		p.Programs = s.Programs
@@ -36,6 +38,7 @@ func PolicyFor(g gate.Policy, v gate.Verdict) policy.Policy {
 		}
 	}
 	for _, grant := range v.Grants {
+		p.Reads.Granted = append(p.Reads.Granted, grant.Read...)
 		if p.Network == config.NetworkLocal {
 			p.AllowHosts = slices.Concat(p.AllowHosts, grant.Hosts)
 		}

@@ -68,6 +68,7 @@ func (d *doctor) examine(o setting.Given) {
 	d.report(good, "settings", fmt.Sprintf("mode %s, %s, %d rules", s.Settings.Mode, s.Settings.Workspace, len(s.Settings.Rules)), "")
 	d.project(s)
 	d.roots(s)
+	d.home(s)
 	if agent.IsGuardrun(os.Getenv("SHELL")) && !sandbox.Confined() {
 		d.report(notable, "SHELL", "it names guardrun, which most agents ignore", "use guardrun launch -- AGENT")
 	}

@@ -29,6 +29,9 @@ import (
 func (s *Setup) offer(id string, r Request, blocked []vocab.Blocked) ([]vocab.Blocked, string) {
 	limits := remedy.NewLimits(s.Protected)
 	for i, b := range blocked {
+		if b.Want.Kind == vocab.WantRead {
+			blocked[i].Want.For = widenToTool(s.borrower(r.Verdict, b.Want.Target))
+		}
 		if b.Want.Kind == vocab.WantCredential {
 			blocked[i].Want.For = s.borrower(r.Verdict, b.Want.Target)
 			if lends(r.Verdict, b.Want.Target) {

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/gate"
@@ -45,4 +46,14 @@ func lends(v gate.Verdict, file string) bool {
 	return slices.ContainsFunc(v.Loans, func(l gate.Loan) bool {
 		return slices.ContainsFunc(slices.Concat(l.Read, l.Keys), func(path string) bool { return paths.Within(file, paths.Real(path)) })
 	})
+}
+
+// widenToTool returns the rule for all commands of a program that guardrun does not know,
+// in place of the rule for one of them. A program that it knows may run the project's code.
+func widenToTool(match string) string {
+	words, _ := agent.SimpleCommand(strings.TrimSuffix(strings.TrimPrefix(match, "Bash("), ")"))
+	if len(words) == 0 || program.Describe(shell.Words(words...), nil).Known {
+		return match
+	}
+	return "Bash(" + words[0] + " *)"
 }

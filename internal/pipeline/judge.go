@@ -34,6 +34,8 @@ type Request struct {
 	Level   string // of the sandbox that it would run in, if any
 
 	Wrapper agent.Adapter // if set, Text is the model's command, out of that agent's wrapper
+
+	startup []string // the files that its shell may read first
 }
 
 // Judge gives the verdict on a call. The wrapper, the hook and check all get

@@ -14,6 +14,7 @@ import (
 // run takes a judged request through approval into the sandbox. command.Env
 // holds only what is to be added to the environment.
 func (s *Setup) run(r Request, command policy.Command, shell shellStart) error {
+	r.startup = shell.startup
 	s.adoptWorktrees(r.Verdict)
 	confined, err := s.confinement(r)
 	if err != nil {

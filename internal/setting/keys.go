@@ -89,6 +89,8 @@ var keys = [...]Key{
 
 	{Name: "sandbox.write", Kind: list, IsPath: true, need: Explicit,
 		Option: "write", Usage: "make `DIR` writable too"},
+	{Name: "sandbox.read", Kind: list, IsPath: true, need: Explicit,
+		Option: "read", Usage: "let code read `PATH` in your home too"},
 	{Name: "sandbox.caches", Kind: list, IsPath: true, need: Explicit},
 	{Name: "sandbox.protect", Kind: list, IsPath: true},
 	{Name: "sandbox.hide", Kind: list, IsPath: true},

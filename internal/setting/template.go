@@ -28,6 +28,8 @@ const Template = `# Settings for guardrun. Remove the # before a line to use it.
 # A relative path starts from the project.
 [sandbox]
 #write = ["~/scratch"]
+# What else code may read in your home. "~" opens all but the hidden paths.
+#read = ["~/src/library"]
 # The caches of more toolchains: writable, made if missing, and not kept for undo.
 #caches = ["~/.pub-cache/hosted"]
 #protect = ["migrations"]

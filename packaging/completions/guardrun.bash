@@ -2,7 +2,7 @@
 
 # Sets options, subcommands and operands for the command that $1 names.
 _guardrun_command() {
-	local common='--mode --workspace-mode --project --write --trust --automagic --ask --session --shell --level --network --allow-host'
+	local common='--mode --workspace-mode --project --write --read --trust --automagic --ask --session --shell --level --network --allow-host'
 	options='' subcommands='' operands=''
 	case $1 in
 	'') options="$common --version" subcommands='launch check approve allow changes diff undo audit jobs trust untrust rules mode config doctor hook' ;;
@@ -40,7 +40,7 @@ _guardrun_option() {
 	'config init/--scope') values='local project user' ;;
 	*/--scope) values='local project user session' ;;
 	*/--tool) values='Bash Read Write Edit' ;;
-	*/--project | */--write | */--shell | */--session | */--allow-host | */-c) ;;
+	*/--project | */--write | */--read | */--shell | */--session | */--allow-host | */-c) ;;
 	*) return 1 ;;
 	esac
 }

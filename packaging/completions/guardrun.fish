@@ -9,7 +9,7 @@ function __guardrun_words
         else if test "$word" = --
             printf '%s\n' --
             break
-        else if string match -qr -- '^(-c|--(mode|workspace-mode|project|write|ask|session|shell|level|network|allow-host|scope|tool))$' $word
+        else if string match -qr -- '^(-c|--(mode|workspace-mode|project|write|read|ask|session|shell|level|network|allow-host|scope|tool))$' $word
             set skip yes
         else if not string match -q -- '-*' $word
             printf '%s\n' $word
@@ -59,6 +59,7 @@ set -l edits '"rules add" "rules remove" "rules import"'
 complete -c guardrun -n $common -l mode -x -a $modes -d 'What runs without a question'
 complete -c guardrun -n $common -l workspace-mode -x -a 'read-only workspace-write full-access' -d 'What is writable'
 complete -c guardrun -n $common -l write -x -a '(__fish_complete_directories)' -d 'Make a folder writable too'
+complete -c guardrun -n $common -l read -r -F -d 'Let code read a path in your home too'
 complete -c guardrun -n $common -l trust -d 'Trust the project'
 complete -c guardrun -n $common -l automagic -d 'Approve every question once'
 complete -c guardrun -n $common -l ask -x -a 'auto terminal console never' -d 'Who is asked'

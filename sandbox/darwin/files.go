@@ -9,6 +9,7 @@ import (
 
 	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/policy/filepolicy"
+	"github.com/guardrun/guardrun/internal/policy/readable"
 	"github.com/guardrun/guardrun/internal/policy/rule"
 	"github.com/guardrun/guardrun/protected"
 )
@@ -83,8 +84,20 @@ func (p *profile) projectIn(files *filepolicy.Policy, gitDir string) []filter {
 	return nil
 }
 
+// readContent is every way to a file's content. Names and metadata stay readable, as on
+// Linux, so that ls -la works and a program finds its way up from the project.
+const readContent = "deny file-read-data file-read-xattr file-clone file-link"
+
+// closeHome keeps the files of a private home from being read, apart from those that are open.
+func (p *profile) closeHome(home *readable.Home) {
+	list, folders := home.Static(), []filter{"(vnode-type DIRECTORY)"}
+	p.rule(readContent, except(p.each("subpath", home.Private...), slices.Concat(p.each("subpath", list.Open...), folders))...)
+	p.rule(readContent, except(p.each("subpath", list.Closed...), folders)...)
+}
+
 func (p *profile) hide(secrets protected.Paths) {
-	p.rule(seal+" file-read* file-clone", p.trees(secrets.Hidden...)...)
+	p.rule(seal, p.trees(secrets.Hidden...)...)
+	p.rule(readContent, except(p.trees(secrets.Hidden...), []filter{"(vnode-type DIRECTORY)"})...)
 	p.rule("deny network-outbound", p.sockets(secrets.Sockets)...)
 	p.rule("allow network-outbound", p.sockets(secrets.Opened)...)
 	// Under another name they would be open.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/policy/filepolicy"
 	"github.com/guardrun/guardrun/roots"
 	"github.com/guardrun/guardrun/sandbox/policy"
@@ -39,6 +40,9 @@ func newProfile(pol policy.Policy, gits []string) (*profile, error) {
 	lfs := slices.DeleteFunc(slices.Clone(gits), func(path string) bool { return !isLFS(path) })
 	git := p.each("process-path", slices.DeleteFunc(slices.Clone(gits), isLFS)...)
 	p.protect(files, git, p.each("process-path", lfs...))
+	if pol.Reach == vocab.ReachRoots { // else only known tools run
+		p.closeHome(files.Home)
+	}
 	p.hide(pol.Protected)
 	p.denyWrites(files)
 	p.allowUpkeep(pol.Roots, git)
@@ -46,8 +50,9 @@ func newProfile(pol policy.Policy, gits []string) (*profile, error) {
 }
 
 func filePolicy(p policy.Policy) (*filepolicy.Policy, error) {
+	p.Reads.WholeLine = true
 	return filepolicy.New(filepolicy.Terms{
-		Mode: p.Mode, Roots: p.Roots, Protected: p.Protected, Rules: p.Deny,
+		Mode: p.Mode, Roots: p.Roots, Protected: p.Protected, Rules: p.Deny, Reads: p.Reads,
 		AllowGitHooks: p.AllowGitHooks, GitHooks: p.GitHooks, GitConfig: p.GitConfig,
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/internal/base/notice"
 	"github.com/guardrun/guardrun/internal/base/process"
+	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/policy/toolchain"
 	"github.com/guardrun/guardrun/internal/state/audit"
 	"github.com/guardrun/guardrun/sandbox/internal/daemon"
@@ -37,7 +38,13 @@ func run(p policy.Policy, command policy.Command) (policy.Outcome, error) {
 	if attach != "" {
 		notice.Say(attach, "")
 	}
-	command, err := confine(p, command)
+	files, err := filePolicy(p)
+	if err == nil && p.Reach == vocab.ReachRoots {
+		command.Env, err = files.Home.Redirect(command.Env, func(text string) { notice.Say(text, "") })
+	}
+	if err == nil {
+		command, err = confine(p, command)
+	}
 	if err != nil {
 		return policy.Outcome{}, err
 	}

@@ -6,6 +6,7 @@ package policy
 import (
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/journal/record"
+	"github.com/guardrun/guardrun/internal/policy/readable"
 	"github.com/guardrun/guardrun/protected"
 	"github.com/guardrun/guardrun/roots"
 )
@@ -13,10 +14,12 @@ import (
 // Policy says what the operating system enforces for one command. Grants are
 // already applied to it.
 type Policy struct {
-	Mode          vocab.Mode
-	Level         vocab.Level
-	Roots         roots.Roots
-	Protected     protected.Paths
+	Mode      vocab.Mode
+	Level     vocab.Level
+	Roots     roots.Roots
+	Protected protected.Paths
+	// Reads is what code may read in the home folder beyond the usual.
+	Reads         readable.Request
 	Deny          []vocab.Rule // the deny rules
 	AllowGitHooks bool
 	GitHooks      []string      // the hooks that may change even without that

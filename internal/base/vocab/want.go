@@ -5,7 +5,7 @@ package vocab
 type Want struct {
 	Kind   WantKind
 	Target string
-	// For is the Bash(...) rule of the command that lacked a credential, if that is known.
+	// For is the Bash(...) rule of the command that lacked a credential or a private file, if that is known.
 	For string
 }
 
@@ -21,6 +21,7 @@ const (
 	WantGitHook    WantKind = "git hook"   // to install the hook of this name
 	WantGitConfig  WantKind = "git config" // to set this key=value in the repository
 	WantCredential WantKind = "credential" // to read this hidden path
+	WantRead       WantKind = "read"       // to read this file in the private home
 	WantHeldHost   WantKind = "held host"  // to reach this host:port though held
 	WantApproval   WantKind = "approval"   // a person's yes to the command; there is no target
 )

@@ -29,7 +29,8 @@ const (
 var table = []struct{ what, places string }{
 	{credentials, `.ssh .gnupg .aws .azure .kube .docker .password-store .pki .mozilla .npmrc .yarnrc.yml .local/share/keyrings
 		.local/share/kwalletd .config/gh .config/containers .config/google-chrome .config/chromium .config/sops .config/op
-		.config/rclone Library/Keychains $GNUPGHOME $DOCKER_CONFIG`},
+		.config/rclone .config/mozilla .config/BraveSoftware .config/microsoft-edge .thunderbird snap/firefox snap/chromium
+		Library/Keychains $GNUPGHOME $DOCKER_CONFIG`},
 	{startUp, `.config/fish .config/zsh .config/bash .config/nushell .config/powershell .config/environment.d .config/tmux
 		.config/direnv .config/nvim .config/vim .config/emacs .config/Code .local/share/fish .local/share/bash-completion
 		.local/share/nvim .oh-my-zsh .vim .emacs .emacs.d .tmux .ipython .pam_environment $ZDOTDIR $BASH_ENV $ENV $PYTHONSTARTUP`},
@@ -55,9 +56,11 @@ const closedNames = `bin sbin .bin shims site-packages autostart .git .githooks 
 
 // shared lists the folders that many programs keep their things in. A step opens
 // one entry of such a folder, never all of it.
-const shared = `. .config .local .local/share .local/state .var .var/app snap Desktop Documents Downloads Library Library/Preferences
-	Library/Application?Support Library/Logs Library/Containers Library/Developer
-	/opt /srv /mnt /media /Volumes /var/lib /var/log /var/cache /var/opt`
+const shared = ". " + SharedInHome + " /opt /srv /mnt /media /Volumes /var/lib /var/log /var/cache /var/opt"
+
+// SharedInHome lists those of them that lie below a home folder. A ? stands for a space.
+const SharedInHome = `.config .local .local/share .local/state .var .var/app snap Desktop Documents Downloads Library Library/Preferences
+	Library/Application?Support Library/Logs Library/Containers Library/Developer`
 
 // xdg names the variables that move folders of the tables.
 var xdg = [...][2]string{{".config", "XDG_CONFIG_HOME"}, {".local/share", "XDG_DATA_HOME"}, {".local/state", "XDG_STATE_HOME"}}
@@ -126,22 +129,34 @@ func (l *Places) expand(places string) []string {
 			for _, dir := range l.homes {
 				list = append(list, filepath.Join(dir, name))
 			}
-			for _, moved := range xdg {
-				if base := os.Getenv(moved[1]); base != "" && strings.HasPrefix(name+"/", moved[0]+"/") {
-					list = append(list, filepath.Join(base, name[len(moved[0]):]))
-				}
+			if base, below, moved := Moved(name); moved {
+				list = append(list, filepath.Join(base, below))
 			}
 		}
 	}
 	return slices.DeleteFunc(list, func(path string) bool { return !filepath.IsAbs(path) })
 }
 
+// Moved returns where a variable of the XDG specification puts a place below home, if one does.
+func Moved(place string) (base, below string, moved bool) {
+	for _, folder := range xdg {
+		if below, ok := strings.CutPrefix(place+"/", folder[0]+"/"); ok {
+			base = os.Getenv(folder[1])
+			return base, below, base != ""
+		}
+	}
+	return "", "", false
+}
+
 // Matches reports whether one of the space-separated patterns fits a name in any letter case.
 func Matches(patterns, name string) bool {
-	return slices.ContainsFunc(strings.Fields(patterns), func(pattern string) bool {
-		ok, _ := filepath.Match(pattern, strings.ToLower(name))
-		return ok
-	})
+	name = strings.ToLower(name)
+	for pattern := range strings.FieldsSeq(patterns) {
+		if ok, _ := filepath.Match(pattern, name); ok {
+			return true
+		}
+	}
+	return false
 }
 
 // IsShared reports whether dir is a shared folder, or lies above one.
@@ -149,14 +164,32 @@ func (l *Places) IsShared(dir string) bool {
 	return slices.ContainsFunc(l.shared, func(path string) bool { return paths.WithinFold(path, dir) })
 }
 
-// Around returns what a path is a part of, if that is closed.
-func (l *Places) Around(path string) string {
-	top := "" // the home folder that holds the path, if any
+// homeOf returns the home folder that holds a path, or "".
+func (l *Places) homeOf(path string) (top string) {
 	for _, dir := range l.homes {
 		if len(dir) > max(len(top), 1) && paths.WithinFold(path, dir) {
 			top = dir
 		}
 	}
+	return top
+}
+
+// BelowHome returns the part of a path below the home folder that holds it.
+func (l *Places) BelowHome(path string) string { return paths.Below(path, l.homeOf(path)) }
+
+// IsCredential reports whether a path lies where credentials are known to be.
+func (l *Places) IsCredential(path string) bool {
+	return slices.ContainsFunc(l.closed, func(p place) bool { return p.what == credentials && paths.WithinFold(path, p.path) })
+}
+
+// HoldsCredential reports whether such a place lies in a folder.
+func (l *Places) HoldsCredential(dir string) bool {
+	return slices.ContainsFunc(l.closed, func(p place) bool { return p.what == credentials && paths.WithinFold(p.path, dir) })
+}
+
+// Around returns what a path is a part of, if that is closed.
+func (l *Places) Around(path string) string {
+	top := l.homeOf(path)
 	for _, p := range l.closed {
 		// A home folder may itself lie in a closed place, such as /usr.
 		if paths.WithinFold(path, p.path) && len(p.path) > len(top) {

@@ -70,6 +70,7 @@ const (
 	InsideProtected                   // it is a protected path, or lies in one
 	Denied                            // by a Write rule
 	Hidden                            // what cannot be read cannot be changed
+	Private                           // it lies in the home folder, and nothing opens it
 )
 
 // Refusal says why a change is not made.

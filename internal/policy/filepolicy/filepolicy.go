@@ -10,6 +10,7 @@ import (
 
 	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/policy/readable"
 	"github.com/guardrun/guardrun/internal/policy/rule"
 	"github.com/guardrun/guardrun/protected"
 	"github.com/guardrun/guardrun/roots"
@@ -20,6 +21,7 @@ type Terms struct {
 	Mode          vocab.Mode
 	Roots         roots.Roots
 	Protected     protected.Paths
+	Reads         readable.Request
 	Rules         []vocab.Rule // only those that deny paths matter
 	AllowGitHooks bool
 	GitHooks      []string // the hooks that may change even so
@@ -32,6 +34,7 @@ type Policy struct {
 	Base        rule.Base
 	Denials     []Denial
 	ReadDenials []Denial
+	Home        *readable.Home // what code may read there
 	index       *index
 
 	mu   sync.Mutex
@@ -49,6 +52,7 @@ type Denial struct {
 // New returns the policy. It fails if a deny rule does not parse.
 func New(t Terms) (*Policy, error) {
 	p := &Policy{Terms: t, Base: rule.Base{Project: t.Roots.Project.Dir}, index: newIndex(t.Protected)}
+	p.Home = readable.New(t.Roots, t.Reads)
 	if len(t.Roots.Homes) > 0 {
 		p.Base.Home = t.Roots.Homes[0]
 	}

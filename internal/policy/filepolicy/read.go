@@ -36,6 +36,14 @@ func (p *Policy) CheckRead(path string) *Refusal {
 	return nil
 }
 
+// RefusePrivate returns the refusal for a file that Home keeps from code.
+func (p *Policy) RefusePrivate(act, path string) *Refusal {
+	return &Refusal{Cause: Private, Blocked: vocab.Blocked{
+		Act: act, Target: path, Reason: "the home folder is private", Want: vocab.Want{Kind: vocab.WantRead, Target: path},
+		Hint: "do without it, or ask the user to open it with read under [sandbox], or to one command with a [[grant]]",
+	}}
+}
+
 func (d *Denial) refuse(act, path, why string) *Refusal {
 	return &Refusal{Cause: Denied, Rule: d.Source, Blocked: vocab.Blocked{
 		Act: act, Target: path, Reason: fmt.Sprintf("the rule %s in %s %s", d.Source.Text, d.Source.File, why),
@@ -72,11 +80,11 @@ func (p *Policy) nearReadDenial(dir string) bool {
 	})
 }
 
-// NeedsReadTraps reports whether the project, a write root or a writable cache has a file that
-// must not be read, which takes trapping every read.
+// NeedsReadTraps reports whether every read must be trapped: in a private home, or if the
+// project, a write root or a writable cache has a file that must not be read.
 func (p *Policy) NeedsReadTraps() bool {
 	inCache := func(path string) bool { return p.Roots.Zone(path) == roots.Cache && p.Roots.Allows(path) }
-	return slices.ContainsFunc(p.Protected.Hidden, p.needsReadTrap) || slices.ContainsFunc(p.Protected.Hidden, inCache) || p.DeniesReads()
+	return len(p.Home.Private) > 0 || slices.ContainsFunc(p.Protected.Hidden, p.needsReadTrap) || slices.ContainsFunc(p.Protected.Hidden, inCache) || p.DeniesReads()
 }
 
 // MayHoldUnreadable reports whether such a file may lie in a folder, so that a command must not

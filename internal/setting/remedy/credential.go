@@ -3,6 +3,7 @@ package remedy
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/guardrun/guardrun/internal/base/home"
@@ -17,13 +18,13 @@ func (l *Limits) toRead(want vocab.Want) (Step, error) {
 	if want.For == "" {
 		return Step{}, errors.New("a hidden file is given only to an installed program, if nothing else on the line runs code")
 	}
-	step := Step{Key: "read", Value: want.Target, Match: want.For}
+	step := Step{Key: readKey, Value: want.Target, Match: want.For}
 	return step, l.Check(step)
 }
 
 // checkGrant returns why a file must not be given to a command. A command that any
 // other could rewrite would pass it on to all of them.
-func checkGrant(s Step) error {
+func (l *Limits) checkGrant(s Step) error {
 	if err := errors.Join(setting.CheckItem("grant.match", s.Match), setting.CheckItem("grant.read", s.Value)); err != nil {
 		return err
 	}
@@ -34,8 +35,10 @@ func checkGrant(s Step) error {
 		return errors.New("a credential is given only to an installed program, by its name")
 	case paths.Within(s.Value, paths.Real(home.StateDir())):
 		return closed.Opening("guardrun's own records")
-	case err != nil || !info.Mode().IsRegular() || paths.Real(s.Value) != s.Value:
+	case err != nil || paths.Real(s.Value) != s.Value:
 		return errors.New("it is no plain file")
+	case !info.Mode().IsRegular() && (!info.IsDir() || !isNamesake(filepath.Base(s.Value), program) || l.HoldsCredential(s.Value)):
+		return errors.New("it is neither a plain file nor the program's own folder")
 	}
 	return nil
 }

@@ -26,7 +26,7 @@ type Limits struct{ *closed.Places }
 // NewLimits looks at a few hundred paths, so it is for the time after a block.
 func NewLimits(guarded protected.Paths) *Limits { return &Limits{closed.New(guarded)} }
 
-// A Step adds one value to one list under [sandbox], or a grant for one file.
+// A Step adds one value to one list under [sandbox], or a grant to read one path.
 type Step struct {
 	// Key names the list. Without one the step only makes the folder Value.
 	Key   string `json:"key"`
@@ -86,6 +86,8 @@ func (l *Limits) Step(want vocab.Want) (Step, error) {
 		step = Step{Key: "git_config", Value: want.Target}
 	case vocab.WantCredential:
 		return l.toRead(want)
+	case vocab.WantRead:
+		return l.toReadPrivate(want)
 	default:
 		return step, errors.New("no single setting would allow it")
 	}
@@ -98,7 +100,7 @@ func (l *Limits) Check(s Step) error {
 		return errors.New("a settings file cannot hold a name that is not UTF-8")
 	}
 	if s.Match != "" {
-		return checkGrant(s)
+		return l.checkGrant(s)
 	}
 	if s.Key != "" {
 		if err := setting.CheckItem("sandbox."+s.Key, s.Value); err != nil {
@@ -106,9 +108,11 @@ func (l *Limits) Check(s Step) error {
 		}
 	}
 	switch {
-	case s.Key != "" && s.Key != writeKey:
+	case s.Key != "" && s.Key != writeKey && s.Key != readKey:
 	case paths.Real(s.Value) != s.Value:
 		return fmt.Errorf("%s now leads through a link", s.Value)
+	case s.Key == readKey:
+		return l.checkRead(s.Value)
 	case s.Key == writeKey:
 		if what := l.Opens(s.Value); what != "" {
 			return closed.Opening(what)
@@ -149,7 +153,7 @@ func (l *Limits) toWrite(want vocab.Want) Step {
 
 // covers reports whether s makes another step needless.
 func (s Step) covers(other Step) bool {
-	if s.Key == writeKey && other.Key == writeKey && s.Value != other.Value {
+	if (s.Key == writeKey || s.Key == readKey) && other.Key == s.Key && s.Match == other.Match {
 		return paths.Within(other.Value, s.Value)
 	}
 	return s.Key == other.Key && s.Value == other.Value && s.Match == other.Match
@@ -178,7 +182,7 @@ func (l *Limits) Offer(blocked []vocab.Blocked) (Offer, []vocab.Blocked) {
 			blocked[i].Hint = ""
 			continue
 		}
-		if b.Want.Target != "" && b.Want.Kind != vocab.WantCredential {
+		if b.Want.Target != "" && b.Want.Kind != vocab.WantCredential && b.Want.Kind != vocab.WantRead {
 			blocked[i].Hint = "guardrun allow declines this, as " + err.Error() + "; ask the user to do it"
 		}
 		o.Declined = append(o.Declined, strings.TrimSpace(b.Act+" "+b.Target)+": "+err.Error())
@@ -210,11 +214,11 @@ func (o Offer) Hint(id string) string {
 	return "the user can run guardrun allow " + id + ", which " + strings.Join(steps, ", ")
 }
 
-// Advise gives the blocked writes the hint that fits where there is no id to allow.
+// Advise gives the blocked writes and reads the hint that fits where there is no id to allow.
 func (l *Limits) Advise(blocked []vocab.Blocked) {
 	for i, b := range blocked {
 		switch step, err := l.Step(b.Want); {
-		case err != nil || step.Key != writeKey:
+		case err != nil || step.Key != writeKey && step.Key != readKey || step.Match != "":
 		case step.Makes != "":
 			blocked[i].Hint = "the user can create " + step.Value + ", then add " + step.Setting() + " under [sandbox]"
 		default:

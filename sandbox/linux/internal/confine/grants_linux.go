@@ -35,10 +35,14 @@ func (c *Plan) exceptions() []exception {
 	return list
 }
 
-// commandRuleset lets the command read all but the exceptions, and write its roots.
+// commandRuleset lets the command read all but the exceptions and a private home, and write its roots.
 func (c *Plan) commandRuleset() (ruleset, error) {
 	exceptions, handled := c.exceptions(), write|makeDevices|ioctl
-	for _, e := range exceptions {
+	outer := slices.Clone(exceptions)
+	for _, dir := range c.privateHomes() {
+		outer = append(outer, exception{dir, read})
+	}
+	for _, e := range outer {
 		handled |= e.withheld
 	}
 	network, scoped := c.outward()
@@ -46,7 +50,7 @@ func (c *Plan) commandRuleset() (ruleset, error) {
 	if err != nil {
 		return r, err
 	}
-	return r, errors.Join(c.grantRoots(r), r.grantExcept("/", read|connect, exceptions))
+	return r, errors.Join(c.grantRoots(r), c.grantHome(r, exceptions), r.grantExcept("/", read|connect, outer))
 }
 
 func (c *Plan) grantRoots(r ruleset) error {

@@ -8,6 +8,7 @@ import (
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/policy/filepolicy"
+	"github.com/guardrun/guardrun/internal/policy/readable"
 	"github.com/guardrun/guardrun/roots"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/filter"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/trap"
@@ -72,6 +73,10 @@ func New(p policy.Policy, services Services) (c *Plan, err error) {
 		return c, err
 	}
 	supervised := c.level == vocab.LevelSupervised
+	if !supervised || !trap.CanLabel() {
+		c.Reads.WholeLine = true
+		c.files.Home = readable.New(c.Roots, c.Reads)
+	}
 	for _, root := range c.Roots.Writable() {
 		if c.readOnly && c.Reach == vocab.ReachNothing && root.Zone != roots.Device {
 			continue
@@ -94,7 +99,7 @@ func filePolicy(p policy.Policy) (*filepolicy.Policy, error) {
 		p.Protected.Hidden = append(slices.Clip(p.Protected.Hidden), dir)
 	}
 	return filepolicy.New(filepolicy.Terms{
-		Mode: p.Mode, Roots: p.Roots, Protected: p.Protected, Rules: p.Deny,
+		Mode: p.Mode, Roots: p.Roots, Protected: p.Protected, Rules: p.Deny, Reads: p.Reads,
 		AllowGitHooks: p.AllowGitHooks, GitHooks: p.GitHooks, GitConfig: p.GitConfig,
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/policy/filepolicy"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/trap"
 	"github.com/guardrun/guardrun/sandbox/policy"
@@ -34,7 +35,7 @@ func newReport(to policy.Audit, record func(policy.Audit, policy.Blocked)) *repo
 
 func (r *report) refused(refusal *filepolicy.Refusal, tools trap.Tools) {
 	isStream := refusal.Act == filepolicy.Overwrite.String() && slices.Contains(r.streams, refusal.Target)
-	if refusal.Cause != filepolicy.Outside || !isStream && !tools.IsIncidental(refusal) {
+	if refusal.Cause != filepolicy.Outside && refusal.Cause != filepolicy.Private || !isStream && !tools.IsIncidental(refusal) {
 		r.add(refusal.Blocked)
 	}
 }
@@ -46,7 +47,9 @@ func (r *report) add(b policy.Blocked) {
 	first := b.Want.Asks() && !slices.ContainsFunc(r.blocked, func(known policy.Blocked) bool { return known.Want.Asks() })
 	// Refusals that are shown even after a success get as much room again.
 	first = first || b.Want.Quiet() && !b.Want.Asks() && len(r.blocked) < 2*maxBlocked
-	if len(r.blocked) >= maxBlocked && !first || slices.ContainsFunc(r.blocked, b.Repeats) {
+	// A search of the home folder must leave room for the refusal that ends the command.
+	full := len(r.blocked) >= maxBlocked || b.Want.Kind == vocab.WantRead && len(r.blocked) >= maxBlocked-5
+	if full && !first || slices.ContainsFunc(r.blocked, b.Repeats) {
 		return
 	}
 	if r.blocked = append(r.blocked, b); r.to.Session != "" {

@@ -25,6 +25,10 @@ func (c *Plan) Run(audit policy.Audit, command policy.Command) (policy.Outcome, 
 	if c.level == vocab.LevelSupervised {
 		return c.front(command)
 	}
+	command, err := c.redirectSettings(command)
+	if err != nil {
+		return policy.Outcome{}, err
+	}
 	if err := dropPrivileges(commandCapabilities); err != nil {
 		return policy.Outcome{}, err
 	}

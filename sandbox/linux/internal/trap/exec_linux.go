@@ -17,6 +17,7 @@ func (c *call) execute(dir int, pathAddress, argvAddress, envAddress uint64) rep
 	if r := c.judgeStart(dir, pathAddress, argvAddress); r.verb != passed {
 		return r
 	}
+	c.explainPrivateProgram(at{dir, pathAddress})
 	return c.labelExec(at{dir, pathAddress}, argvAddress, envAddress)
 }
 

@@ -54,6 +54,9 @@ func (c *call) judgeRead(f file, flags int) (r reply, settled bool) {
 	if c.Lender != nil && paths.Within(f.path, "/proc") && onlyReads {
 		return c.readProc(f, flags), true
 	}
+	if onlyReads && is(f.stat, unix.S_IFREG) {
+		return c.readHome(f, flags)
+	}
 	return reply{}, false
 }
 

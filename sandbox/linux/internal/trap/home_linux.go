@@ -1,0 +1,61 @@
+package trap
+
+import (
+	"errors"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/policy/readable"
+)
+
+// readHome returns the reply to an open that only reads a regular file which is not
+// hidden, unless the caller's own rights will do. Landlock keeps the rest of a private
+// home from every process, so no race gains anything.
+func (c *call) readHome(f file, flags int) (r reply, settled bool) {
+	switch access := c.Files.Home.Access(f.path); {
+	case access == readable.Direct:
+		return reply{}, false
+	case access == readable.Served, c.callerKind() == vocab.KindTool && (access == readable.Private || !c.planted()):
+		return c.handOver(f, flags), true
+	case access == readable.Redacted:
+		return handOverCopy(f, flags), true
+	}
+	c.Blocked(c.Files.RefusePrivate("read", f.path))
+	return fail(unix.EACCES), true
+}
+
+// handOverCopy gives the caller a file of settings without the secrets in it.
+func handOverCopy(f file, flags int) reply {
+	text, err := readable.Copy(f.pinnedPath())
+	if err != nil {
+		return fail(unix.EACCES)
+	}
+	fd, err := unix.MemfdCreate("settings", unix.MFD_CLOEXEC)
+	if err != nil {
+		return result(err)
+	}
+	draft := os.NewFile(uintptr(fd), "settings")
+	_, err = draft.WriteString(text)
+	copied := -1
+	if err == nil {
+		copied, err = unix.Open(file{fd: fd}.pinnedPath(), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	}
+	if err = errors.Join(err, draft.Close()); err != nil {
+		return result(err)
+	}
+	return give(copied, flags&unix.O_CLOEXEC != 0)
+}
+
+// explainPrivateProgram reports a program that Landlock will not let start, because it
+// lies in a private home. Nobody can open it for the kernel.
+func (c *call) explainPrivateProgram(program at) {
+	if len(c.Files.Home.Private) == 0 {
+		return
+	}
+	f, err := c.fileAt(program, unix.AT_EMPTY_PATH)
+	if err == nil && is(f.stat, unix.S_IFREG) && f.stat.Mode&0o111 != 0 && c.Files.Home.Access(f.path) != readable.Direct {
+		c.Blocked(c.Files.RefusePrivate("start", f.path))
+	}
+}
