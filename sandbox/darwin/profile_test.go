@@ -172,7 +172,8 @@ func TestProtectedPaths(t *testing.T) {
 				deny file-link ~/.ssh/id_ed25519
 				deny file-clone ~/.ssh/id_ed25519
 				deny file-write-unlink ~/.ssh
-				allow file-read-data ~/.ssh/id_ed25519.pub
+				allow file-read-metadata ~/.ssh/id_ed25519
+				allow file-read-data @/private/public
 				deny file-read-data @/private/keys/a
 				deny file-write-unlink @/private/keys/a
 				deny file-write-unlink @/private

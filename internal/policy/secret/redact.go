@@ -17,7 +17,11 @@ func Redact(text string) string {
 	}
 	var kept strings.Builder
 	for line := range strings.Lines(text) {
-		if line = withoutLogins(line); !setsSecret(line) {
+		// Without the login of its proxy no program has a network.
+		if key, _, _ := strings.Cut(strings.ToLower(line), "://"); !strings.Contains(key, "proxy") {
+			line = withoutLogins(line)
+		}
+		if !setsSecret(line) {
 			kept.WriteString(line)
 		}
 	}
@@ -42,7 +46,8 @@ func setsSecret(line string) bool {
 		return true
 	}
 	for i, r := range line {
-		if r != '=' && r != ':' && r != '>' {
+		// Yarn 1 puts only a space between a key and its quoted value.
+		if r != '=' && r != ':' && r != '>' && !strings.HasPrefix(line[i:], ` "`) {
 			continue
 		}
 		key := strings.TrimRight(line[max(i-longest, 0):i], ` "'`+"\t")
@@ -58,7 +63,7 @@ func setsSecret(line string) bool {
 func isSecretSetting(key, value string) bool {
 	lower := strings.ToLower(key)
 	switch {
-	case value == "", isProxy(key), strings.HasPrefix(value, "${") && strings.Index(value, "}") == len(value)-1:
+	case value == "", isProxy(key), lower == "signingkey", strings.HasPrefix(value, "${") && strings.Index(value, "}") == len(value)-1:
 		return false
 	case slices.Contains([]string{"_auth", "npmauthident", "extraheader"}, lower):
 		return true
