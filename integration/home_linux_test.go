@@ -106,8 +106,8 @@ func TestInstallScriptFindsHomePrivate(t *testing.T) {
 		}
 		if !supervised {
 			installed.Says("without its login")
-		} else if installed.Silent(); !strings.HasPrefix(loot, ".npmrc registry="+server.URL) {
-			t.Errorf("want the rest of ~/.npmrc, got %q", loot)
+		} else if strings.Contains(installed.Stderr, "guardrun: ") || !strings.HasPrefix(loot, ".npmrc registry="+server.URL) {
+			t.Errorf("want no notice and the rest of ~/.npmrc, got %q and %q", installed.Stderr, loot)
 		}
 		w.Bare("mv node_modules old && npm install").OK()
 		if loot := server.take(t); strings.Count(loot, fakeSecret) != 1+len(privateFiles) {
@@ -144,6 +144,7 @@ func TestWhatCodeReadsInHome(t *testing.T) {
 		for _, line := range []string{"./show ~/Documents/taxes.txt", "cat ~/Documents/taxes.txt", "cat ~/Documents/taxes.txt && ./build >&2"} {
 			w.Guarded(line).OK().Prints(text)
 		}
+		w.Bare("guardrun --mode bypass -c './show /dev/stdin' < ~/Documents/taxes.txt").OK().Prints(text)
 		// A link in the project may be a script's work.
 		w.Symlink(w.Home+"/Documents/taxes.txt", "planted")
 		w.Guarded("./show planted").Fails().Prints("")
@@ -182,7 +183,7 @@ func TestAllowOpensAClosedRead(t *testing.T) {
 	w.moveIntoHome()
 	allow := func(line, step string) {
 		t.Helper()
-		w.Guardrun("allow", decisionOf(w.Guarded(line).Fails().Says("the home folder is private", step))).OK()
+		w.Guardrun("allow", decisionOf(w.Guarded(line).Says("the home folder is private", step))).OK()
 		w.Guarded(line).OK().Silent()
 	}
 	w.Write(w.Home+"/src/other/package.json", "{}")

@@ -38,6 +38,7 @@ func run(p policy.Policy, command policy.Command) (policy.Outcome, error) {
 	if attach != "" {
 		notice.Say(attach, "")
 	}
+	p.Reads.Named.Code = append(slices.Clip(p.Reads.Named.Code), command.Path)
 	files, err := filePolicy(p)
 	if err == nil && p.Reach == vocab.ReachRoots {
 		command.Env, err = files.Home.Redirect(command.Env, func(text string) { notice.Say(text, "") })

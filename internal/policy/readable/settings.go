@@ -42,11 +42,11 @@ type mixture struct {
 	variable string
 }
 
-const npmTools = "npm npx pnpm pnpx yarn yarnpkg bun bunx corepack"
+const npmTools = "npm npx pnpm pnpx yarn yarnpkg corepack"
 
 var mixtures = []mixture{
 	{files: "$NPM_CONFIG_USERCONFIG $npm_config_userconfig .npmrc", tools: npmTools, variable: "NPM_CONFIG_USERCONFIG"},
-	{files: ".yarnrc .yarnrc.yml .config/pnpm/rc Library/Preferences/pnpm/rc .bunfig.toml .config/.bunfig.toml", tools: npmTools},
+	{files: ".yarnrc .yarnrc.yml .config/pnpm/rc Library/Preferences/pnpm/rc", tools: npmTools},
 	{files: "$PIP_CONFIG_FILE .config/pip/pip.conf .pip/pip.conf Library/Application?Support/pip/pip.conf", tools: "pip pip3 pipx"},
 	{files: "$UV_CONFIG_FILE .config/uv/uv.toml", tools: "uv uvx"},
 	{files: ".config/pypoetry/config.toml .config/pypoetry/auth.toml", tools: "poetry"},
@@ -61,6 +61,7 @@ var mixtures = []mixture{
 	{files: "$GRADLE_USER_HOME/gradle.properties .gradle/gradle.properties", tools: "gradle gradlew", inProcess: true},
 	{files: ".bundle/config .gemrc", tools: "bundle bundler gem", inProcess: true},
 	{files: ".nuget/NuGet/NuGet.Config .config/NuGet/NuGet.Config", tools: "dotnet nuget", inProcess: true},
+	{files: ".bunfig.toml .config/.bunfig.toml", tools: "bun bunx", inProcess: true},
 	{files: ".bazelrc", tools: "bazel bazelisk", inProcess: true},
 }
 

@@ -105,16 +105,21 @@ func (c *Plan) supervisorRuleset() (ruleset, error) {
 	return r, errors.Join(errs...)
 }
 
-// grantStreams lets the command open again what it has inherited for
-// writing under the numbers that a shell can name, as > /dev/stderr does.
+// grantStreams lets the command open again what it has inherited
+// under the numbers that a shell can name, as > /dev/stderr does.
 func (r ruleset) grantStreams() error {
 	var errs []error
 	for fd := range 10 {
 		if own, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err != nil || own&unix.FD_CLOEXEC != 0 {
 			continue
 		}
-		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0); err == nil && flags&unix.O_ACCMODE != unix.O_RDONLY {
+		var stat unix.Stat_t
+		switch flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0); {
+		case err != nil:
+		case flags&unix.O_ACCMODE != unix.O_RDONLY:
 			errs = append(errs, r.grantFD(fd, content|ioctl))
+		case flags&unix.O_PATH == 0 && unix.Fstat(fd, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFREG:
+			errs = append(errs, r.grantFD(fd, read))
 		}
 	}
 	return errors.Join(errs...)

@@ -6,7 +6,9 @@ import (
 
 	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/policy/readable"
 	"github.com/guardrun/guardrun/roots"
+	"github.com/guardrun/guardrun/sandbox/linux/internal/trap"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 
@@ -44,9 +46,13 @@ func (c *Plan) grantHome(r ruleset, exceptions []exception) error {
 	return errors.Join(errs...)
 }
 
-// redirectSettings leads tools to copies of their settings where no supervisor serves those.
-func (c *Plan) redirectSettings(command policy.Command) (_ policy.Command, err error) {
-	if len(c.privateHomes()) > 0 {
+// prepareHome settles what the command may read in home. Where no supervisor serves copies
+// of settings, it returns the command with the variables that lead to stored ones.
+func (c *Plan) prepareHome(command policy.Command) (_ policy.Command, err error) {
+	supervised := c.level == vocab.LevelSupervised
+	c.Reads.WholeLine = !supervised || !trap.CanLabel()
+	c.Reads.Named.Code = append(slices.Clip(c.Reads.Named.Code), command.Path)
+	if c.files.Home = readable.New(c.Roots, c.Reads); !supervised && len(c.privateHomes()) > 0 {
 		command.Env, err = c.files.Home.Redirect(command.Env, c.services.Notice)
 	}
 	return command, err

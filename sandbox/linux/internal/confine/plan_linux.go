@@ -8,7 +8,6 @@ import (
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/policy/filepolicy"
-	"github.com/guardrun/guardrun/internal/policy/readable"
 	"github.com/guardrun/guardrun/roots"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/filter"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/trap"
@@ -73,10 +72,6 @@ func New(p policy.Policy, services Services) (c *Plan, err error) {
 		return c, err
 	}
 	supervised := c.level == vocab.LevelSupervised
-	if !supervised || !trap.CanLabel() {
-		c.Reads.WholeLine = true
-		c.files.Home = readable.New(c.Roots, c.Reads)
-	}
 	for _, root := range c.Roots.Writable() {
 		if c.readOnly && c.Reach == vocab.ReachNothing && root.Zone != roots.Device {
 			continue

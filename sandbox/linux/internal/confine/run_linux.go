@@ -19,15 +19,14 @@ func (c *Plan) Run(audit policy.Audit, command policy.Command) (policy.Outcome, 
 		return policy.Outcome{}, become(command)
 	}
 	c.Audit = audit
-	command = c.prepareTools(command)
+	command, err := c.prepareHome(c.prepareTools(command))
+	if err != nil {
+		return policy.Outcome{}, err
+	}
 	// This thread is about to be confined, so it stays locked.
 	runtime.LockOSThread()
 	if c.level == vocab.LevelSupervised {
 		return c.front(command)
-	}
-	command, err := c.redirectSettings(command)
-	if err != nil {
-		return policy.Outcome{}, err
 	}
 	if err := dropPrivileges(commandCapabilities); err != nil {
 		return policy.Outcome{}, err

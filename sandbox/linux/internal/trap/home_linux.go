@@ -3,9 +3,12 @@ package trap
 import (
 	"errors"
 	"os"
+	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/policy/readable"
 )
@@ -21,6 +24,8 @@ func (c *call) readHome(f file, flags int) (r reply, settled bool) {
 		return c.handOver(f, flags), true
 	case access == readable.Redacted:
 		return handOverCopy(f, flags), true
+	case slices.ContainsFunc(c.links, func(link string) bool { return paths.Within(link, "/proc") && strings.Contains(link, "/fd/") }):
+		return reply{}, false // Landlock knows the files that the command has inherited
 	}
 	c.Blocked(c.Files.RefusePrivate("read", f.path))
 	return fail(unix.EACCES), true

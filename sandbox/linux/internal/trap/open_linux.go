@@ -23,6 +23,9 @@ func (c *call) open(arg at, flags int, mode uint32) operation {
 	if flags&unix.O_PATH != 0 || flags&createFolder == createFolder || flags&(unnamed|unix.O_ACCMODE) == unnamed {
 		return settle(pass()) // it changes nothing, or the kernel will reject it
 	}
+	if flags&(changing|unix.O_TMPFILE) == unix.O_DIRECTORY {
+		return settle(pass()) // any folder may be listed
+	}
 	o, err := c.origin(arg, 0)
 	if err != nil {
 		return c.undecoded(err)
