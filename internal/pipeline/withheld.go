@@ -93,7 +93,8 @@ func (s *Setup) noteMissingVariables(r Request) {
 // explainWithheld names the withheld variables at a session's first failure.
 func (s *Setup) explainWithheld(r Request, outcome policy.Outcome) {
 	names := s.notGiven(r, s.withheldNames())
-	if len(names) == 0 || outcome.Status == 0 || outcome.Signal != 0 {
+	told := slices.ContainsFunc(r.Verdict.Needs, func(need gate.Need) bool { return len(secret.Among(names, need.Grant.Env)) > 0 })
+	if told || len(names) == 0 || outcome.Status == 0 || outcome.Signal != 0 {
 		return
 	}
 	_ = unconfined(func() error {
