@@ -12,6 +12,8 @@ import (
 // command judges a command, and those that it starts.
 func (s step) command(cmd shell.Command) {
 	use, from := s.describe(cmd)
+	noted, offered, outer := s.noted, len(s.offered), s.inner
+	s.noted, s.inner = 0, nil
 	steering := cmd.Scope.Steered(s.fixed, "")
 	if len(s.deny)+len(s.ask)+len(s.allow) > 0 {
 		var allowing [][]string
@@ -44,6 +46,9 @@ func (s step) command(cmd shell.Command) {
 	s.noteVariables(use, cmd)
 	s.noteNamed(use, cmd, from)
 
+	launch := s.launch(use, cmd, from, s.noted, s.offered[offered:])
+	s.noted |= noted
+
 	if use.Foreign != nil {
 		use.Inner = use.Foreign(cmd.Scope)
 	}
@@ -67,6 +72,7 @@ func (s step) command(cmd shell.Command) {
 	for _, script := range use.Scripts {
 		chdir(cmd.Scope, use.Dir).Read(script.Shell, script.Text, script.Args)
 	}
+	s.addLaunch(launch, use, cmd, outer)
 }
 
 func chdir(scope shell.Scope, dirs []shell.Word) shell.Scope {
@@ -107,6 +113,9 @@ func (s step) classify(use program.Use, cmd shell.Command, from origin) {
 	switch from {
 	case project:
 		s.note(routine, "it runs a program of the project")
+		if path := shell.Abs(cmd.Scope.Dir(), cmd.Words[0].Value); path != "" && strings.Contains(cmd.Words[0].Value, "/") && !use.Known {
+			s.noteScript(s.resolver.Resolve(path).Path, "")
+		}
 	case stray:
 		s.note(unknown, "its program lies in a writable place outside the project")
 	case system, shadowed:

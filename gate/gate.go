@@ -86,7 +86,9 @@ func (g *Gate) line(ctx Context, line string, args []string) Verdict {
 	j := g.newJudge(ctx)
 	scope := shell.Start(ctx.Dir, j)
 	scope.Read(cmp.Or(ctx.Shell, "bash"), shell.Word{Value: line}, shell.Words(args...))
-	return j.verdict(line, scope.Err())
+	v := j.verdict(line, scope.Err())
+	v.Launches.IsText = true
+	return v
 }
 
 // Program judges an argument list that no shell will read.

@@ -56,7 +56,7 @@ func (s step) claim(use program.Use, cmd shell.Command, from origin) {
 	s.forge = shell.Listed("git gh glab", use.Name)
 	for _, o := range found {
 		s.held, s.claimed = append(s.held, o.Grant), append(s.claimed, claim{o, s.part.text, s.forge})
-		s.part.holdsGrant = s.part.holdsGrant || o.kind != vocab.LoanSigning || use.Name != "git"
+		s.part.holdsGrant = s.part.holdsGrant || givesCredentials(o.Grant) && (o.kind != vocab.LoanSigning || use.Name != "git")
 		if o.kind != vocab.LoanSigning {
 			s.part.grants = append(s.part.grants, o.Grant)
 		}

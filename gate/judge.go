@@ -42,6 +42,7 @@ type judge struct {
 	// anything is set once a command may have created files that changes lacks.
 	anything bool
 	grantees
+	launchFacts
 }
 
 // A part is a simple command or a redirection. If it is read several times, as
@@ -62,10 +63,10 @@ type part struct {
 	subjects     []subject
 	unrepeatable bool           // no rule can name it
 	prefix       string         // a rule for it with any further arguments, if one is safe
-	holdsGrant   bool           // one that a held command would lose
+	holdsGrant   bool           // one that new code would lose
 	grants       []config.Grant // those that open the paths it names
 	online       bool           // it is sure to need the network
-	unholdable   bool           // it is unknown, and its line cannot be held
+	unholdable   bool           // it is unknown, and would not work if it were held
 }
 
 // A reason says why a part is of a kind.
@@ -105,6 +106,7 @@ type grantFacts struct {
 	held            []config.Grant
 	forge           bool // it is git, gh or glab, and holds a grant
 	noted           kinds
+	hosts, sockets  []string // those that the user's grants open to it
 	isGit           bool
 	mayRunAnything  bool // it may run or read anything, whatever its kinds
 	hidesLaterState bool

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/internal/base/smallfile"
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/command/program"
 	"github.com/guardrun/guardrun/internal/command/shell"
@@ -47,9 +48,8 @@ func (s step) offers(use program.Use, cmd shell.Command) (found []offer) {
 		}
 		return s.policy.Roots.Project.GitDirs
 	}
-	// These fetch files where git-lfs is in use. That is no reason to give a line the keys.
-	if use.Name == "git" && len(form) > 1 && shell.Listed("checkout switch restore reset merge rebase cherry-pick revert stash worktree", form[1]) &&
-		slices.ContainsFunc(gitDirs(), func(dir string) bool { return s.isDir(filepath.Join(dir, "lfs")) }) {
+	// Fetching on the side is no reason to give the whole line the keys.
+	if use.Name == "git" && len(form) > 1 && s.fetchesOnDemand(form[1], gitDirs) {
 		for _, grant := range s.builtInGrants("git") {
 			if grant.Match == "Bash(git lfs *)" {
 				grant.Match = "Bash(git " + form[1] + " *)"
@@ -69,6 +69,27 @@ func (s step) offers(use program.Use, cmd shell.Command) (found []offer) {
 		}
 	}
 	return found
+}
+
+// fetchesOnDemand reports whether a git command that works on local files may have to
+// fetch them first: where git-lfs is in use, or in a partial clone.
+func (j *judge) fetchesOnDemand(verb string, gitDirs func() []string) bool {
+	const (
+		checkOut    = "checkout switch restore reset merge rebase cherry-pick revert stash worktree"
+		readObjects = `add am annotate apply archive backfill bisect blame cat-file checkout-index commit diff diff-index diff-tree format-patch grep
+			log ls-tree merge-tree range-diff read-tree rev-list shortlog show sparse-checkout status whatchanged`
+	)
+	checksOut := shell.Listed(checkOut, verb)
+	return (checksOut || shell.Listed(readObjects, verb)) && slices.ContainsFunc(gitDirs(), func(dir string) bool {
+		return checksOut && j.isDir(filepath.Join(dir, "lfs")) || isPartialClone(dir)
+	})
+}
+
+func isPartialClone(gitDir string) bool {
+	settings, _ := gitconfig.Parse(smallfile.Text(filepath.Join(gitDir, "config")))
+	return slices.ContainsFunc(settings, func(e gitconfig.Entry) bool {
+		return e.Section == "remote" && e.Name == "promisor" || e.Key() == "extensions.partialclone"
+	})
 }
 
 // noteSettings notes what git -c or git config says of signing, which no file does yet.
@@ -101,6 +122,9 @@ func (j *judge) loans(granted []config.Grant) (list []Loan) {
 		})
 		if i < 0 {
 			i, list = len(list), append(list, Loan{Kind: o.kind, Read: o.Read, Write: o.Write, Env: env, Vouched: !j.doubted})
+		}
+		if o.kind == vocab.LoanLogin && list[i].Sockets == nil {
+			list[i].Sockets = secret.LoginSockets(o.Read)
 		}
 		list[i].Vouched = list[i].Vouched && holds(granted, o.Grant)
 		if !slices.Contains(list[i].Matches, o.Match) {

@@ -175,7 +175,7 @@ func (s step) run(p program.Path, at place) {
 	sealed, _ := s.files.Near(at.path).Seals(at.path)
 	switch {
 	case at.inProject() && !p.Unknown:
-		s.note(routine, "it runs a script of the project")
+		s.noteScript(at.path, "it runs a script of the project")
 	case p.Access != program.Source || !s.isStartup(at.written) || !s.unwritable(at.written):
 		s.note(unknown, "it runs "+at.path+", which is not the project's")
 	case s.policy.Roots.Allows(at.path) && sealed.Kind < protected.Own:

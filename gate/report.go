@@ -27,7 +27,7 @@ func (j *judge) verdict(text string, unread error) Verdict {
 	j.askForVariables()
 	j.grant(&v)
 	v.Changes, v.Sweeps, v.Reach, v.Worktrees = j.changes, j.sweeps, j.reach, j.worktrees
-	v.Named = j.named
+	v.Named, v.Launches = j.named, j.allLaunches()
 	var decider *part
 	var final decision
 	for _, p := range j.parts {
@@ -45,7 +45,7 @@ func (j *judge) verdict(text string, unread error) Verdict {
 		v.Principal = subjects[0].rule(j.base)
 	}
 	if v.Behavior == allow && j.reverses() {
-		j.hold(&v)
+		j.limit(&v)
 	}
 	if v.Behavior != deny {
 		v.Needs, v.Covered = j.unmet(v.Grants), j.covered()

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/command/lend"
 	"github.com/guardrun/guardrun/internal/command/program"
 	"github.com/guardrun/guardrun/internal/command/shell"
 	"github.com/guardrun/guardrun/roots"
@@ -22,37 +21,43 @@ func (g *Gate) anywhere() kind {
 	return discard
 }
 
-// hold completes the verdict on a line that reversible mode allows.
-func (j *judge) hold(v *Verdict) {
-	var holder, online *part
+// limit completes the verdict on a line that reversible mode allows. Its new code is held,
+// unless that would take away what it is sure to need.
+func (j *judge) limit(v *Verdict) {
+	var held, online *part
 	for _, p := range j.parts {
 		v.MustKeep = v.MustKeep || p.open&keptKinds != 0
-		if holder == nil && p.open&unknown.bit() != 0 {
-			holder = p
-		}
-		if online == nil && (p.online || p.holdsGrant) {
+		isNew := p.open&unknown.bit() != 0
+		if online == nil && (p.online || p.holdsGrant) && (isNew || j.sourcesNew) {
 			online = p
+		}
+		if isNew && (held == nil || p == online) {
+			held = p
 		}
 	}
 	switch {
-	case holder == nil:
+	case held == nil:
+		v.Limited = v.Reach == ReachRoots && !j.covered()
 	case online == nil:
-		v.Held, v.Grants, v.Loans, v.Lost, v.Withheld = true, nil, lend.WhileHeld(v.Loans), nil, ""
-		v.Source, v.Reason = SourceMode, clip(holder.text)+": "+holder.because(unknown)+"; reversible mode runs it with no network, and keeps what it changes"
+		v.Limited, v.Held, v.Grants = true, true, slices.DeleteFunc(v.Grants, givesCredentials)
+		v.Source, v.Reason = SourceMode, clip(held.text)+": "+held.because(unknown)+"; reversible mode runs it with no network, and keeps what it changes"
 	default:
 		v.Behavior, v.Source, v.MustKeep = ask, SourceMode, false
 		needer := "it"
-		if online != holder {
+		if online != held {
 			needer = clip(online.text)
 		}
-		v.Reason = clip(holder.text) + ": " + holder.because(unknown) + ", and " + needer + " needs the network or a grant; reversible mode asks first"
+		v.Reason = clip(held.text) + ": " + held.because(unknown) + ", and " + needer + " needs the network or a grant; reversible mode asks first"
 		for i, p := range j.parts {
-			if p.unholdable = p.open&unknown.bit() != 0; p.unholdable {
+			if p.unholdable = p.open&unknown.bit() != 0 && (p.online || p.holdsGrant || j.sourcesNew); p.unholdable {
 				v.Commands[i].Behavior = ask
 			}
 		}
 	}
 }
+
+// givesCredentials reports whether a grant does more than open a service.
+func givesCredentials(g config.Grant) bool { return len(g.Read)+len(g.Write)+len(g.Env) > 0 }
 
 // covered reports whether allow rules cover all on the line that runs code.
 func (j *judge) covered() bool {

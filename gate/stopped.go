@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/policy/hostpattern"
 )
@@ -14,7 +15,7 @@ import (
 func (j *judge) askAgain(v *Verdict) {
 	var tried []string
 	for _, stop := range j.ctx.Stops {
-		if !j.opensToHeld(stop.Host) && !slices.Contains(tried, stop.Tried) {
+		if !j.opens(stop.Host) && !slices.Contains(tried, stop.Tried) {
 			tried, v.Needs = append(tried, stop.Tried), j.withSockets(v.Needs, stop)
 		}
 	}
@@ -26,7 +27,7 @@ func (j *judge) askAgain(v *Verdict) {
 	if len(tried) > named {
 		list += fmt.Sprintf(" and %d more", len(tried)-named)
 	}
-	v.Behavior, v.Source, v.Held, v.MustKeep = ask, SourceMode, false, false
+	v.Behavior, v.Source, v.Limited, v.Held, v.MustKeep = ask, SourceMode, false, false, false
 	v.Reason, v.Hint = "when it last ran, it tried to "+list+", which undo cannot take back; a yes lets it through", ""
 	if len(v.Needs) > 0 {
 		v.Reason += "; " + v.Access()
@@ -46,9 +47,17 @@ func (j *judge) withSockets(needs []Need, stop vocab.Stop) []Need {
 	return needs
 }
 
-func (g *Gate) opensToHeld(text string) bool {
-	host, err := hostpattern.ParseHost(text)
-	return err == nil && slices.ContainsFunc(g.policy.Settings.HeldHosts, func(listed string) bool {
+// opens reports whether the settings open a host or a socket to a command of the line.
+func (j *judge) opens(service string) bool {
+	hosts := j.policy.Settings.HeldHosts
+	for _, l := range j.launches {
+		if slices.ContainsFunc(l.Sockets, func(socket string) bool { return paths.Within(service, paths.Real(socket)) }) {
+			return true
+		}
+		hosts = slices.Concat(hosts, l.Hosts)
+	}
+	host, err := hostpattern.ParseHost(service)
+	return err == nil && slices.ContainsFunc(hosts, func(listed string) bool {
 		pattern, err := hostpattern.Parse(listed)
 		return err == nil && pattern.Match(host)
 	})

@@ -126,8 +126,12 @@ type Verdict struct {
 	// Worktrees are those beside the project that the request adds, moves or removes.
 	// The verdict takes them for a part of the project.
 	Worktrees []roots.Worktree `json:"-"`
-	// Held is set if the request is allowed only with no network and no grant.
-	Held bool `json:"held,omitempty"`
+	Launches  Launches         `json:"-"`
+	// Limited is set if the request is allowed only because each process reaches no more
+	// than its kind may. Held is set too if it has new code, which gets no network and
+	// no credentials.
+	Limited bool `json:"-"`
+	Held    bool `json:"held,omitempty"`
 	// MustKeep is set if it is allowed only because each change will be kept or
 	// else refused. A held request always is.
 	MustKeep bool `json:"-"`

@@ -28,9 +28,6 @@ func unreadable(g gate.Policy) protected.Paths {
 
 // lending returns the verdict's loans, and what is left of its grants beside them.
 func lending(g gate.Policy, guarded protected.Paths, v gate.Verdict) policy.Lending {
-	if v.Held {
-		v.Loans = lend.WhileHeld(v.Loans)
-	}
 	if len(v.Loans) == 0 {
 		return policy.Lending{}
 	}

@@ -27,7 +27,7 @@ func PolicyFor(g gate.Policy, v gate.Verdict) policy.Policy {
 	if p.StopIrreversible {
 		p.Programs = s.Programs
 	}
-	if p.Held = v.Held; p.Held {
+	if p.Launches, p.Held = v.Launches, v.Held || v.Limited; p.Held {
 		p.HeldHosts = s.HeldHosts
 	}
 	for _, rule := range s.Rules {

@@ -22,6 +22,7 @@ const (
 // A Socket is one that waits for connections or datagrams.
 type Socket struct {
 	Inode uint32
+	user  uint32 // who made it; 0 if that is not known
 
 	Local    netip.AddrPort // of an IP socket, never with IPv4 in IPv6 form
 	onlyIPv6 bool
@@ -69,7 +70,7 @@ func diagListeners(protocol Protocol) (list []Socket, err error) {
 		return unixListeners()
 	}
 	// struct inet_diag_req_v2, and the offsets in struct inet_diag_msg.
-	const requestSize, atPort, atHost, atInode, replySize, onlyIPv6 = 56, 4, 8, 68, 72, 11
+	const requestSize, atPort, atHost, atUser, atInode, replySize, onlyIPv6 = 56, 4, 8, 64, 68, 72, 11
 	request := make([]byte, requestSize)
 	request[1] = byte(protocol)
 	binary.NativeEndian.PutUint32(request[4:], listening)
@@ -82,6 +83,7 @@ func diagListeners(protocol Protocol) (list []Socket, err error) {
 			host, _ := netip.AddrFromSlice(reply[atHost:][:family.size])
 			list = append(list, Socket{
 				Inode:    binary.NativeEndian.Uint32(reply[atInode:]),
+				user:     binary.NativeEndian.Uint32(reply[atUser:]),
 				Local:    netip.AddrPortFrom(host.Unmap(), binary.BigEndian.Uint16(reply[atPort:])),
 				onlyIPv6: attributes[onlyIPv6] == "\x01",
 			})

@@ -14,7 +14,9 @@ import (
 	"github.com/guardrun/guardrun/internal/base/exit"
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/notice"
+	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/jobs"
 	"github.com/guardrun/guardrun/internal/policy/secret"
 	"github.com/guardrun/guardrun/internal/setting"
 	"github.com/guardrun/guardrun/internal/setting/remedy"
@@ -32,6 +34,9 @@ func (s *Setup) offer(id string, r Request, blocked []vocab.Blocked) ([]vocab.Bl
 		if b.Want.Kind == vocab.WantRead {
 			blocked[i].Want.For = widenToTool(s.borrower(r.Verdict, b.Want.Target))
 		}
+		if b.Want.Kind == vocab.WantService {
+			blocked[i].Reason = listenerAt(b.Want.Target) + b.Reason
+		}
 		if b.Want.Kind == vocab.WantCredential {
 			blocked[i].Want.For = s.borrower(r.Verdict, b.Want.Target)
 			if lends(r.Verdict, b.Want.Target) {
@@ -47,6 +52,17 @@ func (s *Setup) offer(id string, r Request, blocked []vocab.Blocked) ([]vocab.Bl
 		return blocked, ""
 	}
 	return hinted, offer.Hint(id)
+}
+
+// listenerAt names the program behind a service, as the start of a reason.
+func listenerAt(service string) (text string) {
+	_ = unconfined(func() error {
+		if name := jobs.ListenerAt(service); name != "" {
+			text = name + " listens there, and "
+		}
+		return nil
+	})
+	return text
 }
 
 // deny returns the refusal of decision id, with the way to lift it if there is one.
@@ -79,7 +95,11 @@ func (s *Setup) explain(id string, r Request, outcome policy.Outcome) {
 
 // isNotLent reports whether a grant that the line has lost gives something that no loan does.
 func (s *Setup) isNotLent(r Request, grant config.Grant) bool {
-	return len(grant.Sockets)+len(grant.Hosts) > 0 || len(s.notGiven(r, secret.Among(s.withheldNames(), grant.Env))) > 0
+	isClosed := func(socket string) bool {
+		return slices.ContainsFunc(s.Protected.Sockets, func(closed string) bool { return paths.Within(paths.Real(socket), closed) })
+	}
+	return slices.ContainsFunc(grant.Sockets, isClosed) || len(grant.Hosts) > 0 && s.Settings.Network == config.NetworkLocal ||
+		len(s.notGiven(r, secret.Among(s.withheldNames(), grant.Env))) > 0
 }
 
 // Allow takes the steps that were offered for a block, and describes them to out.

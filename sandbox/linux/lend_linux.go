@@ -8,7 +8,7 @@ import (
 )
 
 func lender(p policy.Policy, command vocab.Start) trap.Lender {
-	return lend.New(p.Lending.Loans, p.Roots, command)
+	return lend.New(lend.Terms{Launches: p.Launches, Limited: p.Held, Loans: p.Lending.Loans, Roots: p.Roots}, command)
 }
 
 // ownGrants returns the user's grants that are lent. The check of a program's arguments

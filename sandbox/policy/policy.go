@@ -26,10 +26,12 @@ type Policy struct {
 	GitConfig     []string      // and git's settings, as key=value
 	Network       vocab.Network // on every system, empty or unknown means "off"
 	AllowHosts    []string
-	// Held leaves the command no network but HeldHosts, and of servers and processes
-	// only those that the project's commands started. Only a supervisor can do that.
+	// Held limits what each process reaches by its kind. New code gets HeldHosts and the
+	// project's own jobs, and the project's code the web too. Only a supervisor can do that.
 	Held      bool
 	HeldHosts []string
+	// Launches give each process its kind. With the zero value all are new code.
+	Launches vocab.Launches
 	// StopIrreversible refuses irreversible programs as they start, apart from those
 	// that a rule in Allow covers. It is a guard, and needs a supervisor too.
 	StopIrreversible bool

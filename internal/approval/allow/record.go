@@ -90,7 +90,7 @@ func (r Record) Take(l *remedy.Limits, scope setting.Scope, out io.Writer) error
 			return declined(step.Value + ": " + err.Error())
 		}
 		if step.Match != "" {
-			grants = append(grants, vocab.Grant{Match: step.Match, Read: []string{step.Value}})
+			grants = append(grants, step.Grant())
 		} else if step.Key != "" {
 			lists[step.Key] = append(lists[step.Key], step.Value)
 		}

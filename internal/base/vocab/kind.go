@@ -10,3 +10,31 @@ const (
 	KindProject             // tests, builds, committed scripts, install scripts and git hooks
 	KindTool                // the line's shell, a known tool that it starts, and that tool's installed helpers
 )
+
+// A Launch is a command that the gate has read on a line, with what it decided for the
+// process that will run it.
+type Launch struct {
+	// Words are the program's name and its arguments, as far as they are known. More is set
+	// if others may follow.
+	Words []string
+	More  bool
+	Kind  Kind
+	// Wraps is set for a program that only starts other commands of the line, as timeout
+	// and xargs do. Installs is set for a package manager, which starts what it fetches.
+	Wraps, Installs bool
+	// Unlimited lets it reach anything, whatever its kind, as an allow rule does.
+	Unlimited bool
+	// Hosts and Sockets are the services that the user's grants open to it, and Rule is the
+	// match of a grant that would open another. It is empty if no rule can name the command.
+	Hosts, Sockets []string
+	Rule           string
+}
+
+// Launches are all that a line starts. In the zero value everything is new code.
+type Launches struct {
+	List []Launch
+	// IsText is set if the line is shell text, and Shell is then the kind of what its shell
+	// does itself. Unseen is the kind of a program that it starts and that is not in List.
+	IsText        bool
+	Shell, Unseen Kind
+}

@@ -8,6 +8,8 @@ type Loan struct {
 	Matches []string
 	// Keys are read only by the programs that use a private key without showing it.
 	Read, Keys, Write []string
+	// Sockets are those of a keyring or a cache of logins. An abstract name follows an @.
+	Sockets []string
 	// Env names the withheld variables that it gives.
 	Env []string
 	// Vouched is set if the gate has seen all that runs on the line, and so the
@@ -34,12 +36,12 @@ type Variable struct {
 	Redacted string
 }
 
-// A Badge says which loans a process holds, and in what capacity. It has at most
-// BadgeBits bits, and the zero value holds nothing.
-type Badge uint32
+// A Badge says of what kind a process is, which loans it holds, and in what capacity. It
+// has at most BadgeBits bits, and the zero value is that of new code with nothing.
+type Badge uint64
 
 // BadgeBits is the width of a Badge.
-const BadgeBits = 28
+const BadgeBits = 37
 
 // A Start is a program that a process is about to become.
 type Start struct {

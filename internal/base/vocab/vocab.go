@@ -125,6 +125,6 @@ func (b Blocked) Repeats(other Blocked) bool {
 // Stop is something that a command tried in reversible mode, and that a yes would allow.
 type Stop struct {
 	Tried string   `json:"tried"`          // for people
-	Host  string   `json:"host,omitempty"` // the entry of held_hosts that would allow it too
+	Host  string   `json:"host,omitempty"` // the host or socket that a setting could open too
 	Argv  []string `json:"argv,omitempty"` // of the program that it tried to run
 }

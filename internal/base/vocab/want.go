@@ -5,7 +5,7 @@ package vocab
 type Want struct {
 	Kind   WantKind
 	Target string
-	// For is the Bash(...) rule of the command that lacked a credential or a private file, if that is known.
+	// For is the Bash(...) rule of the command that lacked a credential, a private file or a service, if that is known.
 	For string
 }
 
@@ -23,6 +23,7 @@ const (
 	WantCredential WantKind = "credential" // to read this hidden path
 	WantRead       WantKind = "read"       // to read this file in the private home
 	WantHeldHost   WantKind = "held host"  // to reach this host:port though held
+	WantService    WantKind = "service"    // to reach this host:port, or the socket at this path
 	WantApproval   WantKind = "approval"   // a person's yes to the command; there is no target
 )
 
@@ -30,7 +31,9 @@ const (
 const HeldOffline = "a held command has no network"
 
 // Asks reports whether reversible mode stopped the act, and a yes would allow it.
-func (w Want) Asks() bool { return w.Kind == WantHeldHost || w.Kind == WantApproval }
+func (w Want) Asks() bool {
+	return w.Kind == WantHeldHost || w.Kind == WantService || w.Kind == WantApproval
+}
 
 // Quiet reports whether tools tend to carry on without it and exit with 0, though
 // something that the user counts on is then missing.

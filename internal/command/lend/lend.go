@@ -1,7 +1,6 @@
-// Package lend follows a line's loans from process to process. The supervisor asks
-// it at each execve which badge the new program gets, and at each open what a badge
-// is good for. A process that has lost its badge never gets one again, nor does
-// anything that it starts.
+// Package lend follows a line from process to process. The supervisor asks it at each
+// execve which badge the new program gets: its kind, and its loans. At each call it asks
+// what a badge is good for. No process has more than the one that started it.
 package lend
 
 import (
@@ -11,20 +10,22 @@ import (
 
 	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/command/shell"
 	"github.com/guardrun/guardrun/internal/policy/rule"
 	"github.com/guardrun/guardrun/roots"
 )
 
 // MaxLoans is how many loans a badge has room for.
-const MaxLoans = 23
+const MaxLoans = 20
 
-// A role is what a program does with the built-in loans that it holds.
+// A role is what a program does for the line. All but strangers are installed programs.
 type role uint8
 
 const (
-	stranger role = iota // it has none
+	stranger role = iota // it may run any code, and has no built-in loans
 	line                 // it runs the line, and so starts the borrowers
-	carrier              // it only passes them on
+	runner               // it starts commands of the line with words of its own, and has no loans
+	carrier              // it only passes loans on
 	inline               // a shell with a command from a tool's settings
 	tool                 // it reads and writes all but keys
 	keeper               // it uses keys too
@@ -34,6 +35,9 @@ const (
 type badge struct {
 	loans uint32 // a bit for each
 	role  role
+	kind  vocab.Kind
+	// launch is the command of the line that it descends from, counted from 1.
+	launch uint8
 	// narrow is set below git and inline shells, which start code of all kinds.
 	// There only known helpers get the loans.
 	narrow bool
@@ -44,16 +48,21 @@ type badge struct {
 
 const (
 	roleShift   = MaxLoans
-	narrowBit   = 1 << (roleShift + 3)
+	kindShift   = roleShift + 3
+	launchShift = kindShift + 2
+	narrowBit   = 1 << (launchShift + 8)
 	rebasingBit = narrowBit << 1
 )
 
 func unpack(b vocab.Badge) badge {
-	return badge{uint32(b) % (1 << MaxLoans), role(b >> roleShift % 8), b&narrowBit != 0, b&rebasingBit != 0}
+	return badge{
+		uint32(b % (1 << MaxLoans)), role(b >> roleShift % 8), vocab.Kind(b >> kindShift % 4), uint8(b >> launchShift),
+		b&narrowBit != 0, b&rebasingBit != 0,
+	}
 }
 
 func (b badge) pack() vocab.Badge {
-	packed := vocab.Badge(b.loans) | vocab.Badge(b.role)<<roleShift
+	packed := vocab.Badge(b.loans) | vocab.Badge(b.role)<<roleShift | vocab.Badge(b.kind)<<kindShift | vocab.Badge(b.launch)<<launchShift
 	if b.narrow {
 		packed |= narrowBit
 	}
@@ -63,19 +72,33 @@ func (b badge) pack() vocab.Badge {
 	return packed
 }
 
-// A Lender knows the loans of one line. It is safe for concurrent use.
-type Lender struct {
-	loans   []vocab.Loan
-	matches [][]rule.Rule
-	kinds   [vocab.LoanOwn + 1]uint32 // the loans of each
-	roots   roots.Roots
-	command vocab.Start
-	env     map[string]string // the command's
+// Terms are what the gate has decided for a line.
+type Terms struct {
+	Launches vocab.Launches
+	// Limited is set if what a process reaches goes by its kind.
+	Limited bool
+	Loans   []vocab.Loan // with resolved paths
+	Roots   roots.Roots
 }
 
-// New returns the lender for a command. The paths of the loans are resolved.
-func New(loans []vocab.Loan, r roots.Roots, command vocab.Start) *Lender {
-	l := &Lender{loans: loans[:min(len(loans), MaxLoans)], roots: r, command: command, env: map[string]string{}}
+// A Lender knows the launches and loans of one line. It is safe for concurrent use.
+type Lender struct {
+	launches vocab.Launches
+	limited  bool
+	loans    []vocab.Loan
+	matches  [][]rule.Rule
+	kinds    [vocab.LoanOwn + 1]uint32 // the loans of each
+	roots    roots.Roots
+	command  vocab.Start
+	env      map[string]string // the command's
+}
+
+// New returns the lender for a command.
+func New(t Terms, command vocab.Start) *Lender {
+	l := &Lender{
+		launches: t.Launches, limited: t.Limited, loans: t.Loans[:min(len(t.Loans), MaxLoans)], roots: t.Roots,
+		command: command, env: map[string]string{},
+	}
 	for i, loan := range l.loans {
 		l.kinds[loan.Kind] |= 1 << i
 		var rules []rule.Rule
@@ -95,18 +118,19 @@ func New(loans []vocab.Loan, r roots.Roots, command vocab.Start) *Lender {
 // First returns the badge of the command itself.
 func (l *Lender) First() vocab.Badge {
 	start := l.command
-	start.File = paths.Real(absolute(start))
-	if b := l.fromLine(start); b != (badge{}) || !isShell(start) {
-		return b.pack()
+	first := badge{role: line, kind: vocab.KindTool}
+	if l.launches.IsText && isShell(start) {
+		return first.pack()
 	}
-	return badge{role: line}.pack() // the gate has read its script
+	start.File = paths.Real(absolute(start))
+	return l.fromLine(first, start).pack()
 }
 
 // Next returns the badge of a program that a process with a badge starts.
 func (l *Lender) Next(from vocab.Badge, start vocab.Start) vocab.Badge {
 	b := unpack(from)
-	if b.role == line {
-		return l.fromLine(start).pack()
+	if b.role == line || b.role == runner {
+		return l.fromLine(b, start).pack()
 	}
 	return l.fromHolder(b, start).pack()
 }
@@ -114,12 +138,14 @@ func (l *Lender) Next(from vocab.Badge, start vocab.Start) vocab.Badge {
 // HasCredential reports whether a badge has a loan.
 func (l *Lender) HasCredential(b vocab.Badge) bool { return unpack(b).loans != 0 }
 
-// Trusts reports whether a badge is one that no code of the project has.
+// Trusts reports whether a badge is one that no code of the project has. Any other goes
+// unchanged to all that its process starts.
 func (l *Lender) Trusts(b vocab.Badge) bool { return unpack(b).role != stranger }
 
 // Exceeds reports whether a badge has or can get something that another lacks.
 func (l *Lender) Exceeds(b, other vocab.Badge) bool {
-	return l.Trusts(b) || unpack(b).loans&^unpack(other).loans != 0
+	its, others := unpack(b), unpack(other)
+	return l.Trusts(b) || its.loans&^others.loans != 0 || l.limited && (its.kind > others.kind || its.launch != others.launch)
 }
 
 // Covers reports whether a path is lent to anyone.
@@ -140,6 +166,17 @@ func (l *Lender) Reads(b vocab.Badge, path string, planted bool) bool {
 // Writes is Reads for a change.
 func (l *Lender) Writes(b vocab.Badge, path string, planted bool) bool {
 	return l.opens(unpack(b), path, planted, func(loan vocab.Loan) bool { return within(path, loan.Write) })
+}
+
+// keyringClients keep their logins behind a socket. git does so as its cache helper.
+const keyringClients = "gh glab git git-credential-* secret-tool"
+
+// Connects reports whether a badge opens a lent socket to the program in a file.
+func (l *Lender) Connects(packed vocab.Badge, socket string, program func() string) bool {
+	b := unpack(packed)
+	return b.role == tool && l.opens(b, socket, false, func(loan vocab.Loan) bool {
+		return slices.Contains(loan.Sockets, socket) || within(socket, loan.Sockets)
+	}) && shell.Listed(keyringClients, filepath.Base(program()))
 }
 
 func (l *Lender) opens(b badge, path string, planted bool, covers func(vocab.Loan) bool) bool {
@@ -169,12 +206,4 @@ func (l *Lender) fixed(path string) bool {
 	return filepath.IsAbs(path) && !slices.ContainsFunc(append(found.Links, found.Path), func(step string) bool {
 		return l.roots.Zone(step) != roots.Outside || paths.Within(step, "/proc")
 	})
-}
-
-// Kind returns the kind of a process with a badge.
-func (l *Lender) Kind(b vocab.Badge) vocab.Kind {
-	if l.Trusts(b) {
-		return vocab.KindTool
-	}
-	return vocab.KindNew
 }

@@ -11,18 +11,6 @@ import (
 	"github.com/guardrun/guardrun/roots"
 )
 
-// WhileHeld returns the loans that a held command keeps: those with which git signs.
-// They reach no server, and no code of the project gets them.
-func WhileHeld(loans []vocab.Loan) (kept []vocab.Loan) {
-	for _, loan := range loans {
-		loan.Matches = slices.DeleteFunc(slices.Clone(loan.Matches), func(match string) bool { return !strings.HasPrefix(match, "Bash(git ") })
-		if loan.Kind == vocab.LoanSigning && len(loan.Matches) > 0 {
-			kept = append(kept, loan)
-		}
-	}
-	return kept
-}
-
 // Resolve returns the loans as a supervisor needs them: with resolved paths, and
 // without those that would give nothing, for which no read has to be watched.
 func Resolve(loans []vocab.Loan, r roots.Roots, guarded protected.Paths) (list []vocab.Loan) {
@@ -45,6 +33,13 @@ func Resolve(loans []vocab.Loan, r roots.Roots, guarded protected.Paths) (list [
 				writes = append(writes, found.Path, found.Path+".lock")
 			} else if loan.Kind == vocab.LoanOwn && r.Allows(found.Path) {
 				writes = append(writes, found.Path) // only its being hidden was in the way
+			}
+		}
+		for _, socket := range loan.Sockets {
+			if strings.HasPrefix(socket, "@") {
+				next.Sockets, gives = append(next.Sockets, socket), true
+			} else if found := resolver.Resolve(socket); found.Exists {
+				next.Sockets, gives = append(next.Sockets, found.Path), true
 			}
 		}
 		for _, path := range writes {

@@ -17,38 +17,56 @@ import (
 	"github.com/guardrun/guardrun/roots"
 )
 
-// fromLine returns the badge of a program that the line's shell starts. It judges the
-// real arguments, of which the gate may have seen only a part.
-func (l *Lender) fromLine(start vocab.Start) badge {
-	if !l.fixed(absolute(start)) || l.preloads(start.Env) {
-		return badge{}
+// fromLine returns the badge of a program that the line's shell or a wrapper starts. For
+// the loans it judges the real arguments, of which the gate may have seen only a part.
+func (l *Lender) fromLine(from badge, start vocab.Start) badge {
+	b, launch := l.launched(from, start)
+	if !l.fixed(absolute(start)) {
+		return l.keep(b, stranger)
+	}
+	if l.preloads(start.Env) {
+		b.kind = min(b.kind, l.launches.Unseen)
+		return l.keep(b, stranger)
 	}
 	words := shell.Words(slices.Concat([]string{start.Path}, start.Args[1:])...)
 	use := program.Describe(words, nil)
+	if from.role == line && len(l.loans) > 0 {
+		b.loans = l.loansOf(start, words, use)
+	}
+	if l.limited && b.kind == vocab.KindNew && !launch.Unlimited {
+		b.loans &= l.kinds[vocab.LoanSigning]
+	}
+	switch {
+	case b.loans != 0:
+	case isShell(start) && len(use.Scripts) > 0,
+		use.Class <= program.Neutral && slices.ContainsFunc(use.Inner, func(inner program.Inner) bool { return inner.Same || use.Name == "env" }):
+		b.role = from.role
+		return b
+	case launch.Wraps:
+		b.role = runner
+		return b
+	}
+	return l.cast(b, start)
+}
+
+// loansOf returns the loans of a command that the line's shell starts.
+func (l *Lender) loansOf(start vocab.Start, words []shell.Word, use program.Use) (loans uint32) {
 	if use.Plain != nil {
 		words = use.Plain
 	}
 	form := shell.Values(words)
 	form[0] = filepath.Base(form[0])
-	var b badge
 	for i, loan := range l.loans {
 		matches := slices.ContainsFunc(l.matches[i], func(r rule.Rule) bool { return r.MatchCommand(form) || r.MatchCommand(start.Args) })
 		// However git is steered, it gets nothing out of a signing key but signatures.
 		if matches && (loan.Kind == vocab.LoanSigning || !use.Steered && (loan.Vouched || !l.diverted(use.Name, start.Env))) {
-			b.loans |= 1 << i
+			loans |= 1 << i
 		}
 	}
-	switch {
-	case b.loans != 0:
-		if use.Name == "git" && !slices.Contains(form[:min(2, len(form))], "clone") && Rigged(l.roots, workFolder(start.Dir, use), false) {
-			b.loans &= l.kinds[vocab.LoanSigning]
-		}
-		return l.cast(b, start)
-	case isShell(start) && len(use.Scripts) > 0,
-		use.Class <= program.Neutral && slices.ContainsFunc(use.Inner, func(inner program.Inner) bool { return inner.Same || use.Name == "env" }):
-		return badge{role: line}
+	if loans != 0 && use.Name == "git" && !slices.Contains(form[:min(2, len(form))], "clone") && Rigged(l.roots, workFolder(start.Dir, use), false) {
+		loans &= l.kinds[vocab.LoanSigning]
 	}
-	return badge{}
+	return loans
 }
 
 func workFolder(dir string, use program.Use) string {
@@ -58,9 +76,9 @@ func workFolder(dir string, use program.Use) string {
 	return dir
 }
 
-// fromHolder returns the badge of a program that a borrower starts.
+// fromHolder returns the badge of a program that any other process starts.
 func (l *Lender) fromHolder(b badge, start vocab.Start) badge {
-	own := badge{loans: b.loans & l.kinds[vocab.LoanOwn]}
+	own := l.keep(b, stranger)
 	switch {
 	case b.role == stranger || l.preloads(start.Env):
 		return own
@@ -75,6 +93,9 @@ func (l *Lender) fromHolder(b badge, start vocab.Start) badge {
 		b.loans = b.loans&^alone | l.sameTool(alone, start)
 	}
 	name := nameOf(start)
+	if launch := l.launchOf(b); launch.Installs && !b.narrow && name != "git" && !l.isSameCommand(launch, start) {
+		b.kind = min(b.kind, vocab.KindProject)
+	}
 	if b.role == inline && name != "git" {
 		b.loans &^= l.kinds[vocab.LoanSigning] // git starts its signer without a shell
 	}
@@ -83,8 +104,8 @@ func (l *Lender) fromHolder(b badge, start vocab.Start) badge {
 	} else if b.rebasing && (b.role == inline || name != "git" && !isShell(start)) {
 		b.loans &^= l.kinds[vocab.LoanLogin]
 	}
-	if name == "git" && subcommand(start) != "clone" && Rigged(l.roots, repositoryOf(start), false) ||
-		b.narrow && l.divertsScript(start.Env) && name != "git-submodule" && isScript(start) {
+	if b.loans != 0 && (name == "git" && subcommand(start) != "clone" && Rigged(l.roots, repositoryOf(start), false) ||
+		b.narrow && l.divertsScript(start.Env) && name != "git-submodule" && isScript(start)) {
 		b.loans &^= l.kinds[vocab.LoanLogin]
 	}
 	return l.cast(b, start)
@@ -109,7 +130,7 @@ func isScript(start vocab.Start) bool { return head(start.File, 2) == "#!" }
 // What git and inline shells start on the way to a server or a signature.
 const (
 	helpers = `git-remote-http git-remote-https git-remote-ftp git-remote-ftps git-credential-* git-lfs gh glab aws gcloud
-		gpg gpg2 gpgsm keyboxd`
+		gpg gpg2 gpgsm keyboxd secret-tool`
 	carriers = "env gpgconf gpg-connect-agent git-submodule scp sftp"
 	keepers  = "ssh ssh-add gpg-agent"
 )
@@ -121,7 +142,7 @@ func (l *Lender) cast(b badge, start vocab.Start) badge {
 	case name == "git":
 		b.narrow, as = true, carrier
 		switch subcommand(start) {
-		case "credential-store":
+		case "credential-store", "credential-cache":
 			as = tool
 		case "rebase":
 			b.rebasing = true
@@ -151,10 +172,11 @@ func (l *Lender) cast(b badge, start vocab.Start) badge {
 	return l.keep(b, as)
 }
 
-// keep returns the badge in a role, or only its own loans if it has no others.
+// keep returns the badge in a role. Only a known tool or a holder of built-in loans has
+// one, and any other process is at most the project's code.
 func (l *Lender) keep(b badge, as role) badge {
-	if own := b.loans & l.kinds[vocab.LoanOwn]; as == stranger || own == b.loans {
-		return badge{loans: own}
+	if own := b.loans & l.kinds[vocab.LoanOwn]; as == stranger || own == b.loans && b.kind < vocab.KindTool {
+		return badge{loans: own, kind: min(b.kind, vocab.KindProject), launch: b.launch}
 	}
 	b.role = as
 	return b

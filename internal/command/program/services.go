@@ -41,7 +41,7 @@ var services = []entry{
 		names: "psql mysql mariadb mysqladmin mongo mongosh mongorestore redis-cli valkey-cli dropdb dropuser createdb pg_restore cqlsh clickhouse-client sqlcmd turso",
 		class: Irreversible, why: "it is a client for a database server",
 	},
-	{names: "pg_isready", class: Routine, why: "it only asks whether a server is up"},
+	{names: "pg_isready", class: Routine, why: "it only asks whether a server is up", online: true},
 	{names: "sqlite3", single: true, values: "-separator -newline -nullvalue -cmd -init", read: readSqlite},
 }
 

@@ -25,6 +25,7 @@ var gitNetwork = []string{
 	"git push *", "git pull *", "git fetch *", "git clone *", "git ls-remote *", "git lfs *",
 	"git submodule -q update *", "git submodule --quiet update *",
 	"git submodule update *", "git submodule add *", "git remote update *", "git remote show *", "git remote prune *",
+	"jj git fetch *", "jj git push *", "jj git clone *",
 }
 
 var kubeClients = []string{"kubectl *", "helm *"}

@@ -31,7 +31,7 @@ func Sockets() []string {
 	list = append(list, expand([]string{
 		"$TMUX_TMPDIR/tmux-" + uid, "$SCREENDIR", ".screen", ".sbt/1.0/server", ".sbt/2/server", "$SBT_GLOBAL_SERVER_DIR",
 	})...)
-	list = slices.Concat(list, machineSockets(), watchmanSockets())
+	list = slices.Concat(list, machineSockets(), watchmanSockets(), credentialCaches())
 	for _, address := range [][2]string{
 		{"TMUX", ""}, {"CLAUDE_CODE_MESSAGING_SOCKET", ""}, {"WATCHMAN_SOCK", ""}, {"CONTAINERD_ADDRESS", "unix://"},
 		{"DOCKER_HOST", "unix://"}, {"CONTAINER_HOST", "unix://"}, {"DBUS_SESSION_BUS_ADDRESS", "unix:path="},
@@ -40,6 +40,38 @@ func Sockets() []string {
 		if filepath.IsAbs(path) {
 			list = append(list, path)
 		}
+	}
+	return list
+}
+
+// LoginSockets returns the sockets behind which the tool with these login files may keep
+// its login instead. The session bus can also start programs outside the sandbox, so these
+// go only to single processes, and never to a whole line.
+func LoginSockets(files []string) (list []string) {
+	has := func(name string) bool {
+		return slices.ContainsFunc(files, func(file string) bool { return filepath.Base(file) == name })
+	}
+	if has(".git-credentials") {
+		list = credentialCaches()
+	}
+	if has(".git-credentials") || has("hosts.yml") || has("glab-cli") {
+		list = append(list, sessionBuses()...)
+	}
+	return list
+}
+
+func credentialCaches() []string {
+	return expand([]string{".git-credential-cache", ".cache/git/credential", "$XDG_CACHE_HOME/git/credential"})
+}
+
+// sessionBuses returns the paths of the session bus, and its abstract name after an @.
+func sessionBuses() []string {
+	list := append(expand([]string{"$XDG_RUNTIME_DIR/bus"}), "/run/user/"+strconv.Itoa(os.Getuid())+"/bus")
+	address, _, _ := strings.Cut(os.Getenv("DBUS_SESSION_BUS_ADDRESS"), ",")
+	if name, ok := strings.CutPrefix(address, "unix:abstract="); ok {
+		return append(list, "@"+name)
+	} else if path, ok := strings.CutPrefix(address, "unix:path="); ok && filepath.IsAbs(path) {
+		return append(list, path)
 	}
 	return list
 }

@@ -26,7 +26,7 @@ type Limits struct{ *closed.Places }
 // NewLimits looks at a few hundred paths, so it is for the time after a block.
 func NewLimits(guarded protected.Paths) *Limits { return &Limits{closed.New(guarded)} }
 
-// A Step adds one value to one list under [sandbox], or a grant to read one path.
+// A Step adds one value to one list under [sandbox], or a grant for one path or service.
 type Step struct {
 	// Key names the list. Without one the step only makes the folder Value.
 	Key   string `json:"key"`
@@ -53,7 +53,7 @@ func (s Step) String() string {
 		return "creates the folder " + s.Value + ", which stays closed"
 	}
 	if s.Match != "" {
-		return "lets " + s.Match + " read " + s.Value
+		return "lets " + s.Match + " " + s.verb() + " " + s.Value
 	}
 	text := "adds " + s.Setting()
 	if s.Makes != "" {
@@ -78,6 +78,8 @@ func (l *Limits) Step(want vocab.Want) (Step, error) {
 		step = Step{Key: "allow_hosts", Value: want.Target}
 	case vocab.WantHeldHost:
 		step = Step{Key: "held_hosts", Value: want.Target}
+	case vocab.WantService:
+		return toReach(want)
 	case vocab.WantApproval:
 		return step, errors.New("it needs a yes: run the command again, and answer the question")
 	case vocab.WantGitHook:
@@ -98,6 +100,9 @@ func (l *Limits) Step(want vocab.Want) (Step, error) {
 func (l *Limits) Check(s Step) error {
 	if !utf8.ValidString(s.Value) {
 		return errors.New("a settings file cannot hold a name that is not UTF-8")
+	}
+	if s.opensService() {
+		return checkService(s)
 	}
 	if s.Match != "" {
 		return l.checkGrant(s)
@@ -182,7 +187,7 @@ func (l *Limits) Offer(blocked []vocab.Blocked) (Offer, []vocab.Blocked) {
 			blocked[i].Hint = ""
 			continue
 		}
-		if b.Want.Target != "" && b.Want.Kind != vocab.WantCredential && b.Want.Kind != vocab.WantRead {
+		if b.Want.Target != "" && b.Want.Kind != vocab.WantCredential && b.Want.Kind != vocab.WantRead && b.Want.Kind != vocab.WantService {
 			blocked[i].Hint = "guardrun allow declines this, as " + err.Error() + "; ask the user to do it"
 		}
 		o.Declined = append(o.Declined, strings.TrimSpace(b.Act+" "+b.Target)+": "+err.Error())

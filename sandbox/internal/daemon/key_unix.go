@@ -24,6 +24,16 @@ func keyOf(p policy.Policy, level string, env []string) string {
 	text := fmt.Appendf(nil, "%q %s %s %q %q %t %q %t %t %t %q", p.Roots.Project.Dir, p.Roots.Workspace, level,
 		p.Network, p.AllowHosts, p.Held, p.HeldHosts, p.StopIrreversible, p.AllowGitHooks, len(p.Undo.Roots) > 0, p.Protected.Opened)
 	add := func(kind byte, value string) { text = append(append(text, 0, kind), value...) }
+	if p.Held {
+		// A daemon keeps the kind and the services of the command that started it.
+		add('k', fmt.Sprint(p.Launches.Unseen))
+		var services []string
+		for _, launch := range p.Launches.List {
+			services = slices.Concat(services, launch.Hosts, launch.Sockets)
+		}
+		slices.Sort(services)
+		add('s', strings.Join(slices.Compact(services), "\x00"))
+	}
 	for _, root := range p.Roots.Places {
 		if root.Zone == roots.Added || root.Zone == roots.InProject {
 			add('w', root.Path)

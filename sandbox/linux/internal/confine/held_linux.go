@@ -3,6 +3,7 @@ package confine
 import (
 	"errors"
 	"fmt"
+	"sync"
 
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
@@ -10,6 +11,7 @@ import (
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/jobs"
 	"github.com/guardrun/guardrun/internal/policy/hostpattern"
+	"github.com/guardrun/guardrun/internal/policy/registry"
 	"github.com/guardrun/guardrun/internal/state"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/filter"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/trap"
@@ -17,15 +19,6 @@ import (
 )
 
 const abiDatagrams abi = 10
-
-// networkOf returns the network that a command has, which for a held one is at
-// most loopback.
-func networkOf(p policy.Policy) vocab.Network {
-	if p.Held && p.Network == vocab.NetworkOpen {
-		return vocab.NetworkLocal
-	}
-	return p.Network
-}
 
 // HoldObstacle returns what keeps a command from being held at a level, if anything.
 func HoldObstacle(level vocab.Level) error {
@@ -41,6 +34,9 @@ func HoldObstacle(level vocab.Level) error {
 	if !jobs.CanMark() {
 		return errors.New("the hard limit on file locks (ulimit -Hx), in which jobs are marked, is not unlimited")
 	}
+	if !trap.CanLabel() {
+		return errors.New("the hard limit on resident memory (ulimit -Hm), in which each process has its kind, is not unlimited")
+	}
 	return supervisorObstacle()
 }
 
@@ -54,8 +50,8 @@ func (c *Plan) chooseHeldLevel() error {
 }
 
 // outward returns what Landlock leaves to the supervisor of the network, and what
-// it limits to the command's own processes. Signals are limited only for a held
-// command: an agent must be able to kill the server that its last command started.
+// it limits to the command's own processes. Signals are limited only where the
+// supervisor sends the others: an agent must be able to kill the server that its last command started.
 func (c *Plan) outward() (network, scoped uint64) {
 	scoped = ll.ScopeAbstractUnixSocket
 	if c.Held {
@@ -103,12 +99,12 @@ func (r ruleset) grantLedger() error {
 }
 
 // heldTerms returns how the supervisor is to hold a command.
-func heldTerms(p policy.Policy) (held trap.Held, err error) {
+func heldTerms(p policy.Policy, env []string) (held trap.Held, err error) {
 	if !p.Held {
 		return held, nil
 	}
 	version, err := landlockABI()
-	held = trap.Held{On: true, Online: p.Network == vocab.NetworkOpen, Scoped: version >= abiScopes}
+	held = trap.Held{On: true, Scoped: version >= abiScopes, Web: sync.OnceValue(func() []hostpattern.Host { return registry.Hosts(env) })}
 	for _, text := range p.HeldHosts {
 		pattern, bad := hostpattern.Parse(text)
 		held.Open, err = append(held.Open, pattern), errors.Join(err, bad)
@@ -116,17 +112,27 @@ func heldTerms(p policy.Policy) (held trap.Held, err error) {
 	return held, err
 }
 
-// connectOut gives the server its terms, and returns the command's variables with
-// the address of its proxy, if it has one. A held command does even if it may reach
-// no host, because only a proxy learns the name that a program asks for.
+// connectOut gives the server its terms, and returns the command's variables with the
+// addresses of its proxies. New code has one of its own, even if it may reach no host,
+// because only a proxy learns the name that a program asks for.
 func (s *supervisor) connectOut(work job) (env []string, err error) {
-	p := work.Policy
-	if s.server.Held, err = heldTerms(p); err != nil {
+	p, held := work.Policy, &s.server.Held
+	if *held, err = heldTerms(p, work.Command.Env); err != nil {
 		return nil, err
 	}
-	if networkOf(p) != vocab.NetworkLocal || len(p.AllowHosts) == 0 && !s.server.Held.Online {
-		return work.Command.Env, nil
+	env = work.Command.Env
+	listsHosts := p.Network == vocab.NetworkLocal && len(p.AllowHosts) > 0
+	if listsHosts {
+		unheld := p
+		unheld.Held = false
+		if env, held.ProjectProxy, err = s.services.Proxy(unheld, env, s.report.add); err != nil {
+			return nil, err
+		}
 	}
-	env, s.server.Held.Proxy, err = s.services.Proxy(p, work.Command.Env, s.report.add)
-	return env, err
+	if !p.Held || p.Launches.Unseen != vocab.KindNew || !listsHosts && p.Network != vocab.NetworkOpen {
+		return env, nil
+	}
+	heldEnv, port, err := s.services.Proxy(p, work.Command.Env, s.report.add)
+	held.Proxy = port
+	return held.Announce(env, heldEnv), err
 }

@@ -30,10 +30,7 @@ func (c *Plan) arrangeLoans() (err error) {
 
 // readTraps returns the prefixes for the supervised filter that watch reads.
 func (c *Plan) readTraps() filter.Program {
-	switch {
-	case len(c.Lending.Loans) > 0:
-		return filter.Lends + filter.Reads
-	case c.files.NeedsReadTraps():
+	if len(c.Lending.Loans) > 0 || c.files.NeedsReadTraps() {
 		return filter.Reads
 	}
 	return ""
@@ -74,13 +71,14 @@ func (c *Plan) grantLentSockets(r ruleset) error {
 // with the lent variables that the command itself may have.
 func (s *supervisor) watchReads(work job, env []string) []string {
 	lending := work.Policy.Lending
-	lends := len(lending.Loans) > 0
-	if s.server.WatchesReads = lends || s.server.Files.NeedsReadTraps(); !lends {
+	s.server.Lends = len(lending.Loans) > 0
+	if s.server.WatchesReads = s.server.Lends || s.server.Files.NeedsReadTraps(); !trap.CanLabel() {
 		return env
 	}
 	dir, _ := os.Getwd()
 	all := trap.WithLent(env, lending.Variables, func(string) bool { return true })
 	lender := s.services.Lender(work.Policy, vocab.Start{Dir: dir, Path: work.Command.Path, Args: work.Command.Args, Env: all})
 	s.server.Lender, s.server.Variables = lender, lending.Variables
-	return trap.WithLent(env, lending.Variables, func(name string) bool { return lender.MayKeep(lender.First(), name) })
+	first := lender.First()
+	return s.server.FirstVariables(trap.WithLent(env, lending.Variables, func(name string) bool { return lender.MayKeep(first, name) }), first)
 }

@@ -27,7 +27,7 @@ func markOf(p policy.Policy, level vocab.Level) (m mark) {
 	for bit, set := range [...]bool{
 		level == vocab.LevelSupervised,
 		p.Roots.Workspace == vocab.WorkspaceReadOnly,
-		networkOf(p) != vocab.NetworkOpen,
+		p.Network != vocab.NetworkOpen,
 		p.Network != vocab.NetworkOpen && p.Network != vocab.NetworkLocal,
 		p.Roots.Workspace != vocab.WorkspaceFull,
 		p.Held,

@@ -18,7 +18,7 @@ import (
 type Services struct {
 	// Exec returns the check of the programs that a command starts.
 	Exec func(policy.Policy) func(dir string, argv []string) *policy.Blocked
-	// Lender returns who decides on the policy's loans, for a command that is about to start.
+	// Lender returns who decides on each process's kind and loans, for a command that is about to start.
 	Lender func(policy.Policy, vocab.Start) trap.Lender
 	// Tools returns what is known of particular programs, for a command with these variables.
 	Tools func(p policy.Policy, files *filepolicy.Policy, env []string) trap.Tools
@@ -80,7 +80,7 @@ func New(p policy.Policy, services Services) (c *Plan, err error) {
 			c.direct = append(c.direct, root.Path)
 		}
 	}
-	c.bindsSockets = supervised && networkOf(p) == vocab.NetworkLocal && c.abi >= abiPorts && canTakeSockets()
+	c.bindsSockets = supervised && (p.Network == vocab.NetworkLocal || p.Held && p.Network == vocab.NetworkOpen) && c.abi >= abiPorts && canTakeSockets()
 	return c, nil
 }
 
@@ -164,7 +164,7 @@ func (c *Plan) filters() []filter.Program {
 	main := filter.Plain
 	switch {
 	case supervised:
-		main = c.readTraps() + c.outwardTraps() + filter.Supervised
+		main = filter.Lends + c.readTraps() + c.outwardTraps() + filter.Supervised
 	case c.readOnly:
 		main = filter.ReadOnly
 	}

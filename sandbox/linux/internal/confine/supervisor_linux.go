@@ -103,7 +103,7 @@ func (s *supervisor) start(work job) (pid int, err error) {
 	}
 	tools := s.services.Tools(work.Policy, files, work.Command.Env)
 	s.server, err = trap.New(trap.Config{
-		Files: files, Direct: work.Direct, Network: networkOf(work.Policy), BindsSockets: work.BindsSockets,
+		Files: files, Direct: work.Direct, Network: work.Policy.Network, BindsSockets: work.BindsSockets,
 		Tools: tools, Blocked: func(refusal *filepolicy.Refusal) { s.report.refused(refusal, tools) },
 		Exec: s.services.Exec(work.Policy), Journal: newJournal(work.Policy),
 		Workers: s.budget.workers, SpareFiles: s.budget.spareFiles,

@@ -73,6 +73,12 @@ func (c *call) socketAt(number int) (s socket, err error) {
 	if err != nil {
 		return s, err
 	}
+	if protocol, err := unix.GetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_PROTOCOL); err == nil && protocol == unix.IPPROTO_TCP {
+		if family, _ := unix.GetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_DOMAIN); family == unix.AF_INET || family == unix.AF_INET6 {
+			s.protocol = jobs.TCP
+			return s, nil
+		}
+	}
 	// Unlike getsockopt, this works on a pin too.
 	var name [32]byte
 	size, err := unix.Getxattr(file{fd: s.fd}.pinnedPath(), "system.sockprotoname", name[:])

@@ -90,11 +90,16 @@ func (c *call) withholdVariables(address uint64, env []string, next vocab.Badge)
 			kept = append(kept, pointers[at]+uint64(len(redactedPrefix)))
 		}
 	}
+	return c.rewriteEnv(address, kept, len(env))
+}
+
+// rewriteEnv puts pointers in the place of a list that has room for as many entries.
+func (c *call) rewriteEnv(address uint64, kept []uint64, room int) error {
 	kept = append(kept, 0)
 	if !c.callerWaits() {
 		return unix.ESRCH
 	}
-	size := 8 * min(len(kept), len(env))
+	size := 8 * min(len(kept), room)
 	local := []unix.Iovec{{Base: (*byte)(unsafe.Pointer(&kept[0])), Len: uint64(size)}}
 	if n, err := unix.ProcessVMWritev(int(c.tid), local, []unix.RemoteIovec{{Base: uintptr(address), Len: size}}, 0); err != nil || n != size {
 		return unix.EFAULT

@@ -21,15 +21,18 @@ import (
 // process has the memory of the program before. former tells these states apart.
 type label struct {
 	badge  vocab.Badge
-	former uint32 // the inode of the program that last had another badge
+	former uint32 // the lower inodeBits of the inode of the program that last had another badge
 	// pending is set if the badge counts only once the process runs another program.
 	pending bool
 }
 
 const (
 	labelled   = 1 << 62
-	pendingBit = 1 << (32 + vocab.BadgeBits)
+	inodeBits  = 24
+	pendingBit = 1 << (inodeBits + vocab.BadgeBits)
 )
+
+func shortInode(inode uint64) uint32 { return uint32(inode % (1 << inodeBits)) }
 
 // CanLabel reports whether the limit leaves room for labels, as it does unless
 // someone has set it.
@@ -39,7 +42,7 @@ func CanLabel() bool {
 }
 
 func (l label) put(pid int) error {
-	value := labelled | uint64(l.badge)<<32 | uint64(l.former)
+	value := labelled | uint64(l.badge)<<inodeBits | uint64(l.former)
 	if l.pending {
 		value |= pendingBit
 	}
@@ -58,7 +61,7 @@ func labelOf(pid int) (l label, found bool) {
 	if limit.Cur/labelled != 1 {
 		return label{}, false
 	}
-	return label{vocab.Badge(limit.Cur >> 32 % (1 << vocab.BadgeBits)), uint32(limit.Cur), limit.Cur&pendingBit != 0}, true
+	return label{vocab.Badge(limit.Cur >> inodeBits % (1 << vocab.BadgeBits)), shortInode(limit.Cur), limit.Cur&pendingBit != 0}, true
 }
 
 // A processLabel is a label, and the inode of the program that its process runs.
@@ -73,7 +76,7 @@ func (s *Server) labelledProcess(pid int) (_ processLabel, found bool) {
 	if !found || unix.Fstatat(s.proc, strconv.Itoa(pid)+"/exe", &program, 0) != nil {
 		return processLabel{}, false
 	}
-	return processLabel{l, uint32(program.Ino)}, true
+	return processLabel{l, shortInode(program.Ino)}, true
 }
 
 // effectiveBadge returns the badge, or 0 while it is pending.
@@ -89,16 +92,19 @@ func (c *call) badge() vocab.Badge {
 	if c.Lender == nil {
 		return 0
 	}
+	if l, _ := labelOf(int(c.tid)); !l.pending {
+		return l.badge
+	}
 	caller, _ := c.labelledProcess(int(c.tid))
 	return caller.effectiveBadge()
 }
 
-func (c *call) hasCredential() bool { return c.Lender != nil && c.Lender.HasCredential(c.badge()) }
+func (c *call) hasCredential() bool { return c.Lends && c.Lender.HasCredential(c.badge()) }
 
 // HasCredential reports whether a process has a loan.
 func (s *Server) HasCredential(pid int) bool {
 	l, _ := labelOf(pid)
-	return s.Lender != nil && s.Lender.HasCredential(l.badge)
+	return s.Lends && s.Lender.HasCredential(l.badge)
 }
 
 // callerKind returns the kind of the calling process. One that has no label is new code.
@@ -106,5 +112,5 @@ func (c *call) callerKind() vocab.Kind {
 	if c.Lender == nil {
 		return vocab.KindNew
 	}
-	return c.Lender.Kind(c.badge())
+	return c.Lender.Launch(c.badge()).Kind
 }

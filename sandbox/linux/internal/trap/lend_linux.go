@@ -14,7 +14,7 @@ import (
 	"github.com/guardrun/guardrun/roots"
 )
 
-// A Lender says which process gets the files that are lent on a line.
+// A Lender says of what kind each process is, and which gets what is lent on a line.
 type Lender interface {
 	// First returns the badge of the command itself, and Next that of a program
 	// which a process with a badge starts.
@@ -22,8 +22,11 @@ type Lender interface {
 	Next(vocab.Badge, vocab.Start) vocab.Badge
 	// MayKeep reports whether a program that starts with a badge keeps a lent variable.
 	MayKeep(b vocab.Badge, name string) bool
-	// Kind returns the kind of a process with a badge.
-	Kind(vocab.Badge) vocab.Kind
+	// Launch returns the command of the line that a process with a badge belongs to, with
+	// the kind and the reach of that process.
+	Launch(vocab.Badge) vocab.Launch
+	// Connects reports whether a badge opens a lent socket to the program in a file.
+	Connects(b vocab.Badge, socket string, program func() string) bool
 	// Covers reports whether a path is lent to anyone.
 	Covers(path string) bool
 	// Reads and Writes report whether a badge opens a path. planted is set if the
@@ -37,7 +40,7 @@ type Lender interface {
 	Exceeds(b, other vocab.Badge) bool
 }
 
-// labelFirst labels the command itself. If that fails, nothing is lent.
+// labelFirst labels the command itself. If that fails, it is new code with no loans.
 func (c *call) labelFirst() {
 	if c.Lender != nil {
 		_ = c.relabel(label{badge: c.Lender.First()})
@@ -60,7 +63,7 @@ func (c *call) labelExec(program at, argvAddress, envAddress uint64) reply {
 	if c.Lender == nil {
 		return pass()
 	}
-	if l, _ := labelOf(int(c.tid)); l.badge == 0 && !c.outlivedExec() {
+	if l, _ := labelOf(int(c.tid)); !l.pending && !c.Lender.Trusts(l.badge) && !c.outlivedExec() {
 		return pass()
 	}
 	caller, found := c.labelledProcess(int(c.tid))
@@ -87,10 +90,13 @@ func (c *call) labelExec(program at, argvAddress, envAddress uint64) reply {
 	if len(c.Variables) > 0 && (badEnv != nil || c.withholdVariables(envAddress, env, next.badge) != nil) {
 		return fail(unix.EACCES)
 	}
+	if badEnv == nil && c.becomesHeld(caller.effectiveBadge(), next.badge) {
+		c.announceHeldProxy(envAddress)
+	}
 	if next.badge == caller.badge {
 		next.former = caller.former
 	} else {
-		next.pending = uint32(f.stat.Ino) != caller.program && f.isBinary()
+		next.pending = shortInode(f.stat.Ino) != caller.program && f.isBinary()
 	}
 	if !c.callerWaits() {
 		return reply{verb: callerGone}
@@ -115,7 +121,7 @@ func (f file) isBinary() bool {
 
 // lent returns the test for the paths that the caller may change on a loan.
 func (c *call) lent() func(path string) bool {
-	if c.Lender == nil {
+	if !c.Lends {
 		return nil
 	}
 	return func(path string) bool { return c.Lender.Writes(c.badge(), path, c.planted()) }
@@ -137,7 +143,7 @@ func (c *call) mayHoldSecrets(pid int) bool {
 	}
 	target, found := c.labelledProcess(pid)
 	caller, _ := c.labelledProcess(int(c.tid))
-	return !found || target != caller && (target.program == target.former || c.Lender.Exceeds(target.badge, caller.effectiveBadge()))
+	return !found || target != caller && (c.Lends && target.program == target.former || c.Lender.Exceeds(target.badge, caller.effectiveBadge()))
 }
 
 // trace answers a call that reads or controls another process. A process that cannot
@@ -150,8 +156,8 @@ func (c *call) trace(pid int) reply {
 		return fail(unix.ESRCH)
 	}
 	c.report(vocab.Blocked{
-		Act: "trace", Target: "process " + strconv.Itoa(pid), Reason: "it may hold credentials that are lent on this line",
-		Hint: "run the debugger on a line of its own",
+		Act: "trace", Target: "process " + strconv.Itoa(pid), Reason: "it may hold credentials, or have access, that the caller lacks",
+		Hint: "let the debugger start the program itself",
 	})
 	return fail(unix.EPERM)
 }
@@ -160,7 +166,7 @@ func (c *call) trace(pid int) reply {
 func (c *call) entryMayHoldSecrets(entry string) bool {
 	owner, _, _ := strings.Cut(paths.Below(entry, "/proc"), "/")
 	pid, err := strconv.Atoi(owner)
-	return c.Lender != nil && err == nil && c.mayHoldSecrets(pid)
+	return c.Lends && err == nil && c.mayHoldSecrets(pid)
 }
 
 // showsMemory reports whether a file in /proc is one for which the kernel checks the

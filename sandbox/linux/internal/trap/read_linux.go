@@ -33,7 +33,7 @@ func (c *call) judgeRead(f file, flags int) (r reply, settled bool) {
 		return c.refuseOutlived(f), true
 	}
 	onlyReads := flags&(unix.O_ACCMODE|unix.O_TRUNC) == 0
-	if c.Lender != nil && c.Lender.Covers(f.path) && c.Lender.Reads(c.badge(), f.path, c.planted()) {
+	if c.Lends && c.Lender.Covers(f.path) && c.Lender.Reads(c.badge(), f.path, c.planted()) {
 		if onlyReads && is(f.stat, unix.S_IFREG) {
 			return c.handOver(f, flags), true
 		}
@@ -45,13 +45,13 @@ func (c *call) judgeRead(f file, flags int) (r reply, settled bool) {
 	}
 	for _, name := range names {
 		if refusal := c.Files.CheckRead(name); refusal != nil {
-			if c.Lender == nil || !c.Lender.Covers(name) || !c.Tools.NeedsNoLoan(int(c.tid)) {
+			if !c.Lends || !c.Lender.Covers(name) || !c.Tools.NeedsNoLoan(int(c.tid)) {
 				c.Blocked(refusal)
 			}
 			return fail(unix.EACCES), true
 		}
 	}
-	if c.Lender != nil && paths.Within(f.path, "/proc") && onlyReads {
+	if c.Lends && paths.Within(f.path, "/proc") && onlyReads {
 		return c.readProc(f, flags), true
 	}
 	if onlyReads && is(f.stat, unix.S_IFREG) {
@@ -91,7 +91,7 @@ func (c *call) noteLink(dir int, name, target string) error {
 		return err
 	}
 	if paths.Within(folder, "/proc") && strings.HasSuffix(folder, "/fd") && !strings.HasPrefix(target, "/") &&
-		(c.entryMayHoldSecrets(folder) || c.Lender != nil && onlyPins(dir, name)) {
+		(c.entryMayHoldSecrets(folder) || c.Lends && onlyPins(dir, name)) {
 		return unix.EACCES
 	}
 	c.links = append(c.links, strings.TrimSuffix(folder, "/")+"/"+name)
@@ -109,7 +109,7 @@ func onlyPins(dir int, name string) bool {
 // thread's own folder has the same links, but other numbers in its files.
 func (c *call) ownEntry(name string) string {
 	thread := strconv.Itoa(int(c.tid))
-	if c.Lender == nil {
+	if !c.Lends {
 		return thread
 	}
 	text, err := c.readStatus()

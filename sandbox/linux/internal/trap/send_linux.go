@@ -104,8 +104,9 @@ func (c *call) send(d *datagram, flags int) reply {
 	if s.protocol != jobs.UDP {
 		return pass()
 	}
+	reach := c.reach()
 	if named {
-		if r, allowed := c.reachIP(s, d.to.ip()); !allowed {
+		if r, allowed := c.reachIP(reach, s, d.to.ip()); !allowed {
 			return r
 		}
 	}
@@ -113,7 +114,7 @@ func (c *call) send(d *datagram, flags int) reply {
 	if err := c.read(d.control, d.options); err != nil {
 		return result(err)
 	}
-	if namesDevice(d.options) {
+	if !reach.online && namesDevice(d.options) {
 		return c.refuseNetwork("send through", "a network device")
 	}
 	if !c.BindsSockets {
@@ -170,7 +171,7 @@ func (d *datagram) transmit(fd int, data []byte, flags int) reply {
 	if d.to.size > 0 {
 		message.Name, message.Namelen = &d.to.data[0], uint32(d.to.size)
 	}
-	// Loopback has no queue that could fill.
+	// Loopback has no queue that could fill, and any other device may drop a datagram.
 	size, _, errno := unix.Syscall(unix.SYS_SENDMSG, uintptr(fd), uintptr(unsafe.Pointer(&message)), uintptr(flags|unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL))
 	if errno != 0 {
 		return fail(errno)

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/jobs"
 	"github.com/guardrun/guardrun/internal/journal/record"
 	"github.com/guardrun/guardrun/internal/policy/filepolicy"
 )
@@ -37,10 +38,11 @@ type Config struct {
 	Exec func(dir string, argv []string) *vocab.Blocked
 	// Blocked hears of each refusal. One that is not about a file has no Cause.
 	Blocked func(*filepolicy.Refusal)
-	// WatchesReads is set if the filter traps opens that only read. Lender is nil
-	// unless files are lent, which needs that.
-	WatchesReads bool
-	Lender       Lender
+	// WatchesReads is set if the filter traps opens that only read, and Lends if files or
+	// variables are lent, which needs that.
+	WatchesReads, Lends bool
+	// Lender is nil only where processes cannot be labelled.
+	Lender Lender
 	// Variables are those that are lent.
 	Variables []vocab.Variable
 	// Journal keeps what the calls destroy. It may be nil.
@@ -66,6 +68,8 @@ type Server struct {
 	postponed    postponed
 	umasks       umasks
 	firstUmask   uint32
+	servers      jobs.Servers
+	names        hostNames
 
 	// treeLock is taken for reading by each call on files, and for writing by one
 	// that must run with no other beside it.

@@ -13,11 +13,11 @@ import (
 	"github.com/guardrun/guardrun/internal/jobs"
 )
 
-// Only a held command's signals are trapped. Those to its own processes pass, and
+// Signals are trapped only where reach goes by kind. Those to the command's own processes pass, and
 // from Linux 6.12 Landlock lets no others pass. The supervisor sends those to the
-// project's other jobs.
+// project's other jobs, and a known tool's to any process.
 
-const foreignProcess = "a held command signals only what this project's commands started"
+const foreignProcess = "it is no job of this project, and the project's code and new code signal only those"
 
 // markJob marks the command's process, before it runs its program. A held command
 // is not started unless that can be done.
@@ -102,7 +102,7 @@ func (c *call) signal(pid int, signal unix.Signal, send func() error) reply {
 	switch exists := unix.Kill(pid, 0); {
 	case errors.Is(exists, unix.ESRCH), signal == 0:
 		return result(exists)
-	case !mark.In(c.project()):
+	case !mark.In(c.project()) && !c.signalsAny():
 		name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", pid))
 		return c.stop("signal", fmt.Sprintf("process %d (%s)", pid, strings.TrimSpace(string(name))), foreignProcess, unix.EPERM)
 	case !c.callerWaits():
@@ -110,6 +110,8 @@ func (c *call) signal(pid int, signal unix.Signal, send func() error) reply {
 	}
 	return result(send())
 }
+
+func (c *call) signalsAny() bool { return c.reach().Unlimited && c.isOwnUser() }
 
 // signalJob pins the process before it reads the mark, so that the signal cannot
 // reach a later process with the same pid.
@@ -119,7 +121,7 @@ func (c *call) signalJob(pid int, signal unix.Signal, info *unix.Siginfo) error 
 		return unix.ESRCH
 	}
 	defer func() { _ = unix.Close(fd) }()
-	if !jobs.Has(c.project(), pid) {
+	if !jobs.Has(c.project(), pid) && !c.signalsAny() {
 		return unix.ESRCH
 	}
 	return unix.PidfdSendSignal(fd, signal, info, 0)
@@ -145,6 +147,9 @@ func (c *call) signalGroup(group int, signal unix.Signal) reply {
 	if r.verb != passed && len(others) == 0 {
 		if errors.Is(probeGroup(group), unix.ESRCH) {
 			return fail(unix.ESRCH) // its last member has ended meanwhile
+		}
+		if c.signalsAny() && group != 1 && c.callerWaits() {
+			return result(unix.Kill(-group, signal))
 		}
 		return c.stop("signal", fmt.Sprintf("process group %d", group), foreignProcess, unix.EPERM)
 	}

@@ -2,7 +2,6 @@ package trap
 
 import (
 	"errors"
-	"net/netip"
 
 	"golang.org/x/sys/unix"
 
@@ -16,7 +15,7 @@ const (
 )
 
 // refuseNetwork refuses what the network setting does not allow, or else what
-// only holding the command forbids.
+// only the caller's kind forbids.
 func (c *call) refuseNetwork(act, target string) reply {
 	b := vocab.Blocked{
 		Act: act, Target: target,
@@ -26,20 +25,20 @@ func (c *call) refuseNetwork(act, target string) reply {
 	switch {
 	case c.Files.Mode == vocab.ModePlan:
 		b.Reason, b.Hint = "plan mode has no network", "ask the user to change the mode"
-	case c.Network != vocab.NetworkLocal:
+	case !c.hasLoopback():
 		b.Reason, b.Hint = `network = "off"`, `the user can set network = "local" or "open" under [sandbox]`
-	case c.Held.Online:
-		return c.stop(act, target, vocab.HeldOffline, unix.EACCES)
+	case c.Network == vocab.NetworkOpen:
+		return c.stop(act, target, c.reach().reason(), unix.EACCES)
 	}
 	c.report(b)
 	return fail(unix.EACCES)
 }
 
 // unjudged is the reply to a call whose destination could not be found out. Only a
-// command that is not held may go on, under Landlock and with its sockets on loopback.
+// caller that may reach anything goes on, under Landlock.
 func (c *call) unjudged(act string, err error) reply {
 	switch {
-	case !c.Held.On:
+	case c.reach().Unlimited:
 		return pass()
 	case !errors.Is(err, errUnreadable):
 		return result(err)
@@ -49,7 +48,7 @@ func (c *call) unjudged(act string, err error) reply {
 	return c.stop(act, "an unknown address", "a program that is not dumpable cannot be held", unix.EACCES)
 }
 
-// socket traps only when the network is not open. It hands out sockets that are
+// socket hands a caller that has no network sockets that are
 // bound to the loopback device. For TCP that takes CAP_NET_RAW to undo. For UDP it
 // keeps datagrams from coming in, but not from going out: see send.
 func (c *call) socket(family, kind, protocol int) reply {
@@ -57,21 +56,25 @@ func (c *call) socket(family, kind, protocol int) reply {
 	ip := family == unix.AF_INET || family == unix.AF_INET6
 	tcp := ip && kind&^flags == unix.SOCK_STREAM && (protocol == 0 || protocol == unix.IPPROTO_TCP)
 	udp := ip && kind&^flags == unix.SOCK_DGRAM && (protocol == 0 || protocol == unix.IPPROTO_UDP)
+	ping := ip && kind&^flags == unix.SOCK_DGRAM && (protocol == unix.IPPROTO_ICMP || protocol == unix.IPPROTO_ICMPV6)
+	reach := c.reach()
 	switch {
 	case ip && protocol == unix.IPPROTO_MPTCP:
 		return fail(unix.EPROTONOSUPPORT) // programs then take TCP
+	case reach.online && !udp && (tcp || ping || reach.Unlimited):
+		return pass()
 	case !tcp && !udp:
 		return c.refuseNetwork("open", "a network socket")
-	case c.Network != vocab.NetworkLocal && udp:
+	case !c.hasLoopback() && udp:
 		return c.refuseNetwork("open", "a UDP socket, as for a name look-up")
-	case c.Network != vocab.NetworkLocal:
+	case !c.hasLoopback():
 		return c.refuseNetwork("open", "a TCP socket")
 	}
 	fd, err := unix.Socket(family, kind|unix.SOCK_CLOEXEC, protocol)
 	if err != nil {
 		return result(err)
 	}
-	if udp || !c.dialsOut() {
+	if !reach.online && (udp || !c.dialsOut(reach)) {
 		if err := unix.BindToDevice(fd, loopback); err != nil {
 			_ = unix.Close(fd)
 			return result(err)
@@ -92,7 +95,8 @@ func (c *call) bind(number int, pointer uint64, size int) reply {
 	if err != nil || !at.isIP() && at.family() != unix.AF_UNIX {
 		return pass()
 	}
-	if host := at.ip().Addr(); c.Network != vocab.NetworkOpen && host.Is6() && (host.IsLinkLocalUnicast() || host.IsMulticast()) {
+	reach := c.reach()
+	if host := at.ip().Addr(); !reach.online && host.Is6() && (host.IsLinkLocalUnicast() || host.IsMulticast()) {
 		return c.refuseNetwork("bind", at.ip().String())
 	}
 	s, err := c.socketAt(number)
@@ -108,7 +112,7 @@ func (c *call) bind(number int, pointer uint64, size int) reply {
 	if !c.callerWaits() {
 		return reply{verb: callerGone}
 	}
-	if err := keepOnLoopback(s.fd); err != nil {
+	if err := reach.confine(s.fd); err != nil {
 		return result(err)
 	}
 	return result(at.use(unix.SYS_BIND, s.fd))
@@ -121,15 +125,23 @@ func (c *call) listen(number int) reply {
 		return pass()
 	}
 	c.registerSocket(s.fd)
-	if c.dialsOut() {
-		if err := keepOnLoopback(s.fd); err != nil {
+	if reach := c.reach(); c.dialsOut(reach) {
+		if err := reach.confine(s.fd); err != nil {
 			return result(err)
 		}
 	}
 	return pass()
 }
 
-func keepOnLoopback(fd int) error {
+func (s *Server) hasLoopback() bool {
+	return s.Network == vocab.NetworkLocal || s.Network == vocab.NetworkOpen
+}
+
+// confine keeps the socket of a caller that has no network on the loopback device.
+func (r reach) confine(fd int) error {
+	if r.online {
+		return nil
+	}
 	if device, err := unix.GetsockoptString(fd, unix.SOL_SOCKET, unix.SO_BINDTODEVICE); err != nil || device == loopback {
 		return err
 	}
@@ -145,7 +157,7 @@ func (c *call) registerSocket(fd int) {
 	}
 }
 
-// connect is made by the supervisor for UDP, and for a held command's TCP, where
+// connect is made by the supervisor for UDP, and for TCP where reach goes by kind, as
 // Landlock then denies the command its own. For other TCP it only turns a time-out
 // into an explanation.
 func (c *call) connect(number int, pointer uint64, size int) reply {
@@ -155,16 +167,16 @@ func (c *call) connect(number int, pointer uint64, size int) reply {
 		return c.unjudged("connect to", err)
 	case to.family() == unix.AF_UNIX:
 		return c.reachUnix(to.name())
-	case !to.isIP() || c.Network == vocab.NetworkOpen:
+	case !to.isIP() || c.Network == vocab.NetworkOpen && !c.Held.On:
 		return pass()
 	}
 	s, err := c.socketAt(number)
 	if err != nil {
 		return c.unjudged("connect to", err)
 	}
-	disconnects := to.family() == unix.AF_UNSPEC
+	reach, disconnects := c.reach(), to.family() == unix.AF_UNSPEC
 	if s.protocol != jobs.Unix && !disconnects {
-		if r, allowed := c.reachIP(s, to.ip()); !allowed {
+		if r, allowed := c.reachIP(reach, s, to.ip()); !allowed {
 			return r
 		}
 	}
@@ -177,7 +189,7 @@ func (c *call) connect(number int, pointer uint64, size int) reply {
 		return connectStream(s.fd, &to)
 	}
 	// Disconnecting also takes a UDP socket off its device.
-	return result(errors.Join(to.use(unix.SYS_CONNECT, s.fd), keepOnLoopback(s.fd)))
+	return result(errors.Join(to.use(unix.SYS_CONNECT, s.fd), reach.confine(s.fd)))
 }
 
 // connectStream holds no worker while a server is slow to accept.
@@ -201,19 +213,4 @@ func connectStream(fd int, to *address) reply {
 		return reply{verb: retryLater}
 	}
 	return result(err)
-}
-
-// reachIP judges an address where the network is not open.
-func (c *call) reachIP(s socket, to netip.AddrPort) (r reply, allowed bool) {
-	switch {
-	case isLocal(to.Addr()):
-		return c.checkHeldLoopback(s, to)
-	case s.protocol == jobs.UDP && to.Port() == namePort:
-		return c.refuseNetwork("look up a name at", to.String()), false
-	case s.protocol == jobs.UDP:
-		return c.refuseNetwork("send to", to.String()), false
-	case c.Held.Online && c.BindsSockets:
-		return c.checkHeldRemote(to)
-	}
-	return c.refuseNetwork("connect to", to.String()), false
 }

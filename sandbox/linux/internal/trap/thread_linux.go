@@ -122,6 +122,11 @@ func (c *call) descriptor(number int) (fd int, err error) {
 // duplicate returns a copy of one of the caller's descriptors, which unlike a pin
 // can be used on a socket.
 func (c *call) duplicate(number int) (int, error) {
+	if !c.noPidFD && number != cwd {
+		if fd, err := c.descriptor(number); !c.noPidFD {
+			return fd, err
+		}
+	}
 	text, err := c.readStatus()
 	if err != nil {
 		return -1, err
