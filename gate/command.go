@@ -110,6 +110,7 @@ func (s step) classify(use program.Use, cmd shell.Command, from origin) {
 	s.noteUselessApproval(use)
 	s.noteSealedSettings(use, cmd.Scope)
 	s.part.online = s.part.online || use.Online
+	s.part.runsText = s.part.runsText || use.RunsInput || hasUnknownScript(use)
 	switch from {
 	case project:
 		s.note(routine, "it runs a program of the project")

@@ -66,6 +66,7 @@ type part struct {
 	holdsGrant   bool           // one that new code would lose
 	grants       []config.Grant // those that open the paths it names
 	online       bool           // it is sure to need the network
+	runsText     bool           // it runs code that another command may have printed
 	unholdable   bool           // it is unknown, and would not work if it were held
 }
 

@@ -87,8 +87,7 @@ func (s step) openServices(use program.Use, cmd shell.Command) {
 // what inner was before it.
 func (s step) addLaunch(l vocab.Launch, use program.Use, cmd shell.Command, outer *vocab.Launch) {
 	// A wrapper is as good as what it starts, unless the supervisor can tell them apart.
-	readable := !slices.ContainsFunc(use.Scripts, func(script program.Script) bool { return script.Text.Unknown })
-	if inner := s.inner; inner != nil && (!l.Wraps || !readable) {
+	if inner := s.inner; inner != nil && (!l.Wraps || hasUnknownScript(use)) {
 		if l.Kind = min(l.Kind, inner.Kind); l.Rule == "" && l.Kind > vocab.KindNew && len(use.Scripts) == 0 {
 			l.Rule = inner.Rule
 		}
@@ -109,6 +108,10 @@ func (s step) addLaunch(l vocab.Launch, use program.Use, cmd shell.Command, oute
 	case !use.Builtin || use.Name == "kill":
 		s.listLaunch(l)
 	}
+}
+
+func hasUnknownScript(use program.Use) bool {
+	return slices.ContainsFunc(use.Scripts, func(script program.Script) bool { return script.Text.Unknown })
 }
 
 // listLaunch keeps the least of what commands with the same words get.

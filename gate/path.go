@@ -37,6 +37,7 @@ func (s step) path(p program.Path, dir string) {
 		switch {
 		case p.Access == program.Run || p.Access == program.Source:
 			s.note(unknown, "it runs text that is known only at run time")
+			s.part.runsText = true
 		case !strings.HasPrefix(p.Value, "/proc/") || strings.HasPrefix(p.Value, "/proc/self/fd/"):
 		case p.Access >= program.Work:
 			s.reach = min(s.reach, ReachTemporary)

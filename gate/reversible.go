@@ -27,12 +27,12 @@ func (j *judge) limit(v *Verdict) {
 	var held, online *part
 	for _, p := range j.parts {
 		v.MustKeep = v.MustKeep || p.open&keptKinds != 0
-		isNew := p.open&unknown.bit() != 0
-		if online == nil && (p.online || p.holdsGrant) && (isNew || j.sourcesNew) {
-			online = p
+		if p.open&unknown.bit() == 0 {
+			continue
 		}
-		if isNew && (held == nil || p == online) {
-			held = p
+		needer := j.needsNetwork(p)
+		if p.unholdable = needer != nil; held == nil || online == nil && p.unholdable {
+			held, online = p, needer
 		}
 	}
 	switch {
@@ -49,11 +49,27 @@ func (j *judge) limit(v *Verdict) {
 		}
 		v.Reason = clip(held.text) + ": " + held.because(unknown) + ", and " + needer + " needs the network or a grant; reversible mode asks first"
 		for i, p := range j.parts {
-			if p.unholdable = p.open&unknown.bit() != 0 && (p.online || p.holdsGrant || j.sourcesNew); p.unholdable {
+			if p.unholdable {
 				v.Commands[i].Behavior = ask
 			}
 		}
 	}
+}
+
+// needsNetwork returns the part for whose sake new code cannot be held, if there is one: the
+// code itself, a download that it may run, as in curl | sh, or a tool that it could steer.
+func (j *judge) needsNetwork(code *part) *part {
+	needs := func(p *part) bool { return p.online || p.holdsGrant }
+	switch {
+	case needs(code):
+		return code
+	case !j.sourcesNew && !code.runsText:
+		return nil
+	}
+	if i := slices.IndexFunc(j.parts, needs); i >= 0 {
+		return j.parts[i]
+	}
+	return nil
 }
 
 // givesCredentials reports whether a grant does more than open a service.

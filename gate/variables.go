@@ -36,7 +36,7 @@ func (j *judge) Expands(name string) {
 func (s step) noteVariables(use program.Use, cmd shell.Command) {
 	s.revealed = s.revealed || use.Reveals
 	s.shellShows = s.shellShows || s.hidesLaterState || cmd.Words[0].Unknown || use.Builtin && (use.Reveals || use.Class == program.Unknown) ||
-		slices.ContainsFunc(use.Scripts, func(script program.Script) bool { return script.Text.Unknown })
+		hasUnknownScript(use)
 	if !use.Reveals && (use.Class <= program.Routine || len(use.Scripts) > 0) {
 		return
 	}

@@ -33,6 +33,7 @@ func interpret(c *call, inline, scriptless string) {
 		c.raise(Routine, "")
 	case len(c.operands) == 0 || c.operand(0) == "-":
 		c.raise(Unknown, "it runs code from its standard input, which guardrun cannot read")
+		c.RunsInput = c.input == nil
 	default:
 		c.runScript(c.operands[0], c.from(1))
 	}

@@ -147,6 +147,8 @@ type Use struct {
 	Spills   bool // it may write temporary files
 	Steered  bool // an option makes it run another program
 	Reveals  bool // it prints the environment
+	// RunsInput is set if it runs code from a standard input that is not known.
+	RunsInput bool
 }
 
 // Irreversible says why the command cannot be undone, or is empty.

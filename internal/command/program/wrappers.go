@@ -258,6 +258,7 @@ func readShell(c *call) {
 		c.script(name, *c.input, slices.Concat(shell.Words(name), args))
 	default:
 		c.raise(Unknown, "it is a shell that reads its commands at run time")
+		c.RunsInput = true
 	}
 }
 
