@@ -41,6 +41,7 @@ func rows() []row {
 		{"switch", 9, measureSwitch},
 		{"build", 9, measureBuild},
 		{"grep", 31, measureGrep},
+		{"connect", 9, measureConnect},
 		{"gate", 5, measureGate},
 		{"memory", 1, measureMemory},
 		{"undo-launch", 300, measureUndoLaunch},

@@ -43,7 +43,7 @@ const Template = `# Settings for guardrun. Remove the # before a line to use it.
 # What can be reached: open, local or off. Allowed hosts make open local.
 #network = "open"
 #allow_hosts = ["*.example.com:443"]
-# What a held command may reach in reversible mode.
+# What all code may reach in reversible mode.
 #held_hosts = ["localhost:5432"]
 #keep_env = ["GH_TOKEN"]
 #drop_env = ["DATABASE_URL"]
