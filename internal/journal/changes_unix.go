@@ -13,10 +13,10 @@ import (
 // describe lists the changes of the nodes that count.
 func (p *past) describe(tree *entry.Tree, counts func(*entry.Node) bool) Entry {
 	e := Entry{
-		ID: p.id(), Session: p.Session, At: time.Unix(0, p.At), Command: p.Command, Files: []Change{}, Bytes: p.Bytes, Undoes: p.Undoes,
+		ID: p.id(), Session: p.Session, At: time.Unix(0, p.Header.At), Command: p.Command, Files: []Change{}, Bytes: p.Bytes, Undoes: p.Undoes,
 		Undone: p.undone, Running: !p.closed, Killed: p.closed && !p.Finished, Partial: p.Partial, FollowUp: p.FollowUp, Incomplete: p.gap,
 	}
-	name := func(path string) string { return relative(path, p.Project) }
+	name := func(path string) string { return relative(path, p.Header.Project) }
 	add := func(n *entry.Node, kind Kind, path, from string) {
 		e.Files = append(e.Files, Change{name(path), kind, from, n.IsFolder()})
 	}

@@ -154,10 +154,10 @@ func (c check) emptied(n *entry.Node) {
 	switch {
 	case other == "":
 	case c.chosen[n.Predecessor()]:
-		c.conflict(n.Path(), "it is in the way, and holds "+relative(other, c.Project)+", which has to stay")
+		c.conflict(n.Path(), "it is in the way, and holds "+relative(other, c.Header.Project)+", which has to stay")
 	default:
 		if delete(c.chosen, n); c.repositoryOf(other) == nil {
-			c.problem(&c.stayed, n.Path(), "it holds "+relative(other, c.Project))
+			c.problem(&c.stayed, n.Path(), "it holds "+relative(other, c.Header.Project))
 		}
 	}
 }

@@ -38,7 +38,7 @@ func (r *restorer) files() error {
 			if len(file.Names) > 0 {
 				where = file.Names[0].Path()
 			}
-			return fmt.Errorf("%s: %w", relative(where, r.Project), err)
+			return fmt.Errorf("%s: %w", relative(where, r.Header.Project), err)
 		}
 	}
 	return nil
@@ -99,7 +99,7 @@ func (r *restorer) isAnother(path string, state disk.State, file *entry.File) bo
 // a descriptor. If someone has added to the command's work, that is a loss.
 func (r *restorer) writtenNameless(file *entry.File, name disk.Name, state disk.State) bool {
 	// The number of an inode may have gone to a new file.
-	if born := name.Born(); born == 0 || born > r.At || !state.IsRegular() || r.sources[file].path == "" {
+	if born := name.Born(); born == 0 || born > r.Header.At || !state.IsRegular() || r.sources[file].path == "" {
 		return false
 	}
 	log, _ := disk.ByPath(r.Dir + "/log").Look()

@@ -200,7 +200,7 @@ func (h *history) pick(s Selection) (picked []*past, err error) {
 // own, or "". A command belongs to the project in which it was started.
 func (j Journal) Enclosing() string {
 	for dir := range paths.Upward(j.Project) {
-		if dir != j.Project && j.Session == "" && len(j.Store.List(dir)) > 0 {
+		if refs, _ := j.Store.List(dir); dir != j.Project && j.Session == "" && len(refs) > 0 {
 			return dir
 		}
 	}

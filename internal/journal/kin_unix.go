@@ -16,11 +16,11 @@ func (j Journal) projects() []string {
 // list returns the entries of those projects, oldest first.
 func (j Journal) list() (refs []store.Ref, err error) {
 	for _, project := range j.projects() {
-		if err := j.Store.Readable(project); err != nil {
+		listed, err := j.Store.List(project)
+		if err != nil {
 			return nil, err
 		}
-		j.Store.CloseAbandoned(project)
-		refs = append(refs, j.Store.List(project)...)
+		refs = append(refs, listed...)
 	}
 	slices.SortFunc(refs, store.ByAge)
 	return refs, nil
@@ -48,11 +48,11 @@ func (j Journal) lock() (unlock func(), err error) {
 // adopt makes an entry name its paths from the project. One of a project of which
 // this is only a part stays out of sight unless it changed something here.
 func (h *history) adopt(p *past) {
-	if slices.Contains(h.Wholes, p.Project) && p.Project != h.Project {
+	if slices.Contains(h.Wholes, p.Header.Project) && p.Header.Project != h.Project {
 		if p.elsewhere = !slices.Contains(p.Roots, h.Project); !p.elsewhere {
 			tree, err := p.tree()
 			p.elsewhere = err == nil && tree.Find(h.Project) == nil
 		}
 	}
-	p.Project = h.Project
+	p.Header.Project = h.Project
 }

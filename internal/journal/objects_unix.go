@@ -83,7 +83,7 @@ func (c check) movedOn(path string) (moved bool) {
 	case n != nil && n.Left.Exists() && c.same(seen, n.Left):
 		return false
 	}
-	return c.first(seen.Version).Modified > c.At
+	return c.first(seen.Version).Modified > c.Header.At
 }
 
 // packed reports whether path is a ref that git has since moved to packed-refs.

@@ -161,7 +161,7 @@ func (pl *plan) assumeDone() {
 }
 
 func (pl *plan) problem(list *[]Problem, path, reason string) {
-	found := Problem{relative(path, pl.Project), reason}
+	found := Problem{relative(path, pl.Header.Project), reason}
 	if len(*list) == 0 || (*list)[len(*list)-1] != found {
 		*list = append(*list, found)
 	}

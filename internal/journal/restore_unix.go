@@ -90,7 +90,7 @@ func restore(pl *plan, v *versions, recorder *record.Recorder, store string, las
 }
 
 func (r *restorer) failed(n *entry.Node, err error) error {
-	return fmt.Errorf("%s: %w", relative(n.Path(), r.Project), err)
+	return fmt.Errorf("%s: %w", relative(n.Path(), r.Header.Project), err)
 }
 
 // reset is due whenever a folder has moved or gone.

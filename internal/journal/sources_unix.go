@@ -108,7 +108,7 @@ func (pl *plan) spareRemains() {
 		case pl.gap:
 			pl.problem(&pl.stayed, "what is new after "+pl.id(), "it may be older, and have been moved there")
 		case original != nil && n.Left.IsRegular():
-			pl.problem(&pl.stayed, n.Path(), "it may be all that is left of "+relative(original.Origin(), pl.Project))
+			pl.problem(&pl.stayed, n.Path(), "it may be all that is left of "+relative(original.Origin(), pl.Header.Project))
 		default:
 			continue
 		}
