@@ -26,9 +26,9 @@ type Gate struct {
 	grants           []parsedGrant
 
 	// These look at the disk, so they wait until a request needs them.
-	landmarks  func() []landmark
-	secrets    func() []string
-	searchPath atomic.Pointer[searchPath]
+	namedFolders func() []namedFolder
+	secrets      func() []string
+	searchPath   atomic.Pointer[searchPath]
 }
 
 type parsedRule struct {
@@ -72,7 +72,7 @@ func New(policy Policy) (*Gate, error) {
 		return nil, err
 	}
 	g.base = g.files.Base
-	g.landmarks = sync.OnceValue(g.findLandmarks)
+	g.namedFolders = sync.OnceValue(g.findNamedFolders)
 	g.secrets = sync.OnceValue(func() []string { return slices.Concat(secret.Files(), policy.Settings.Hide) })
 	return g, nil
 }
@@ -105,7 +105,8 @@ func (g *Gate) program(ctx Context, argv []string) Verdict {
 
 // Tool judges a call of an agent's tool. For Bash, arg is a line, and for the
 // tools that read or write a file it is the path. Delete is judged as rm is,
-// and Move as the source of mv. Other tools are of the unknown class.
+// and Move as the source of mv. An MCP tool is of the unknown class. Any other is
+// the agent's own, and is left to the agent unless a rule decides.
 func (g *Gate) Tool(ctx Context, name, arg string) Verdict {
 	access := program.None
 	switch lower := strings.ToLower(name); {
@@ -142,6 +143,12 @@ func (g *Gate) Tool(ctx Context, name, arg string) Verdict {
 		s.path(program.Path{Word: shell.Word{Value: cmp.Or(arg, ".")}, Access: access, Tree: removes || access == program.Read, Entry: removes}, ctx.Dir)
 	}
 	v := j.verdict(text, nil)
+	if access == program.None && v.Source != SourceRule && !strings.HasPrefix(strings.ToLower(name), "mcp__") {
+		v = Verdict{
+			Behavior: allow, Source: SourceBuiltin, Reason: clip(text) + ": no rule decides, so it is left to the agent",
+			Commands: []Command{{text, ClassUnknown, allow}}, LeftToAgent: true,
+		}
+	}
 	v.Principal = text
 	return v
 }
@@ -173,7 +180,7 @@ func (g *Gate) Exec(dir string, argv []string) (Verdict, bool) {
 	s.matchForms(forms(use, words, nil, nil), nil)
 	s.apply(use, scope)
 	if s.part.denyRule == nil && g.stopsAtExec(use) {
-		s.refuseLasting(use, words, scope)
+		s.refuseIrreversible(use, words, scope)
 	}
 	if s.part.denial == nil && s.part.denyRule == nil {
 		return Verdict{}, false

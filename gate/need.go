@@ -10,9 +10,9 @@ import (
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/base/smallfile"
 	"github.com/guardrun/guardrun/internal/command/program"
 	"github.com/guardrun/guardrun/internal/command/shell"
-	"github.com/guardrun/guardrun/internal/git/gitconfig"
 	"github.com/guardrun/guardrun/internal/policy/filepolicy"
 	"github.com/guardrun/guardrun/internal/policy/rule"
 	"github.com/guardrun/guardrun/roots"
@@ -36,7 +36,7 @@ func (s step) need(n program.Need, cmd shell.Command) {
 				continue
 			}
 			path := s.resolver.Resolve(written).Path
-			if n.Unless != "" && strings.Contains(gitconfig.ReadSmall(path), n.Unless) {
+			if n.Unless != "" && strings.Contains(smallfile.Text(path), n.Unless) {
 				continue
 			}
 			zone := s.policy.Roots.Zone(path)
@@ -46,7 +46,7 @@ func (s step) need(n program.Need, cmd shell.Command) {
 			if obstacle := s.staysClosed(path); obstacle == nil {
 				grant.Write, opened = append(grant.Write, path), append(opened, path)
 			} else if required {
-				s.part.futile, s.part.closed = obstacle, path
+				s.part.approvalUseless, s.part.closed = obstacle, path
 			}
 		}
 		return opened
@@ -54,8 +54,8 @@ func (s step) need(n program.Need, cmd shell.Command) {
 	open(n.Write, true)
 	open(n.Spare, false)
 	files, locked = open(n.Files, true), open(n.Locked, true)
-	if len(locked) > 0 && s.policy.Settings.Level == config.LevelLandlock {
-		s.part.futile = &finding{SourceRoots, "it would replace " + locked[0] + ", which no approval allows at the landlock level", byPerson}
+	if len(locked) > 0 && (s.policy.Settings.Level == config.LevelLandlock || s.policy.FallsBack != nil && s.policy.FallsBack()) {
+		s.part.approvalUseless = &finding{SourceRoots, "it would replace " + locked[0] + ", which no approval allows at the landlock level", byPerson}
 	}
 	for _, choices := range n.Sockets {
 		if path, _ := s.choose(choices, cmd.Scope); path != "" {
@@ -76,14 +76,14 @@ const byPerson = "ask a person to run it in their own terminal"
 func (j *judge) staysClosed(path string) *finding {
 	const elsewhere = "install into a folder of its own, or into the project; otherwise " + byPerson
 	near := j.files.Near(path)
-	_, sealed := near.Seals(path)
+	_, sealed := near.InProtected(path)
 	switch {
 	case j.policy.Roots.Workspace == config.WorkspaceReadOnly:
 		f := j.outside(program.Path{}, place{path: path})
 		return &f
 	case slices.ContainsFunc(j.secrets(), func(secret string) bool { return paths.Within(path, secret) }):
 		return &finding{SourceRoots, "it would write to " + path + ", which no approval opens", byPerson}
-	case sealed || j.holdsHome(path) || near.Hides(path) || filepolicy.Kernel(path) ||
+	case sealed || j.holdsHome(path) || near.IsHidden(path) || filepolicy.Kernel(path) ||
 		slices.ContainsFunc(j.secrets(), func(secret string) bool { return paths.Within(secret, path) }):
 		return &finding{SourceRoots, "it would write to " + path + ", which no approval opens", elsewhere}
 	case j.files.CheckRules(filepolicy.Change{Op: filepolicy.Overwrite, Path: path, IsDir: j.isDir(path)}) != nil:
@@ -196,11 +196,7 @@ func (j *judge) toolSetting(name string) string {
 }
 
 func (j *judge) settingIn(file, key string) string {
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > shell.MaxText {
-		return ""
-	}
-	text, _ := os.ReadFile(file)
-	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
+	for line := range strings.Lines(strings.TrimPrefix(smallfile.Text(file), "\ufeff")) {
 		if found, value, _ := strings.Cut(line, "="); strings.TrimSpace(found) == key {
 			return strings.NewReplacer("~/", j.base.Home+"/", "${HOME}", j.base.Home).Replace(strings.Trim(value, " \t\r\n\"'"))
 		}
@@ -208,15 +204,15 @@ func (j *judge) settingIn(file, key string) string {
 	return ""
 }
 
-// noteFutile notes that a program needs what no approval gives: privileges, or a network that is off.
-func (s step) noteFutile(use program.Use) {
+// noteUselessApproval notes that a program needs what no approval gives: privileges, or a network that is off.
+func (s step) noteUselessApproval(use program.Use) {
 	switch {
 	case use.Privilege == program.Root && os.Geteuid() == 0 && s.policy.Roots.Workspace != config.WorkspaceFull:
-		s.part.futile = &finding{SourceRoots, "it would write all over the system, which no approval opens", byPerson}
+		s.part.approvalUseless = &finding{SourceRoots, "it would write all over the system, which no approval opens", byPerson}
 	case use.Internet && s.policy.Settings.Network == config.NetworkOff:
-		s.part.futile = &finding{SourceRoots, `it needs the network, and network = "off" holds even with an approval`, "do without it, or ask a person to change that setting"}
+		s.part.approvalUseless = &finding{SourceRoots, `it needs the network, and network = "off" holds even with an approval`, "do without it, or ask a person to change that setting"}
 	case use.Privilege == program.Switches || use.Privilege == program.Root && os.Geteuid() != 0:
-		s.part.futile = &finding{
+		s.part.approvalUseless = &finding{
 			SourceBuiltin, "it needs privileges, which no command in the sandbox can gain, even with an approval",
 			"do without them, or ask a person to run it in their own terminal",
 		}
@@ -237,7 +233,7 @@ func (s step) noteSealedSettings(use program.Use, scope shell.Scope) {
 	for _, entry := range use.Sets {
 		if !entry.Harmless() && !slices.ContainsFunc(settings.GitConfig, entry.Is) {
 			refusal := filepolicy.RefuseKey(filepath.Join(gitDirs[len(gitDirs)-1], "config"), entry)
-			s.part.futile, s.part.hooks = &finding{SourceProtected, refusal.Reason, refusal.Hint}, append(s.part.hooks, refusal.Blocked)
+			s.part.approvalUseless, s.part.hooks = &finding{SourceProtected, refusal.Reason, refusal.Hint}, append(s.part.hooks, refusal.Blocked)
 		}
 	}
 }

@@ -328,7 +328,7 @@ func TestUndoCoversWriteRootsAndPlainFolders(t *testing.T) {
 func TestUndoOfBackgroundJobs(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.Guarded(`echo x > first; (until [ -e "$TMPDIR/go" ]; do sleep 0.02; done; rm README) >/dev/null 2>&1 &`).OK()
+	w.Guarded(`echo x > first; (` + until(`[ -e "$TMPDIR/go" ]`) + `; rm README) >/dev/null 2>&1 &`).OK()
 	w.Write(w.Tmp+"/go", "")
 	w.Await("the job's entry", func() bool { return w.LastChange().FollowUp && !w.LastChange().Running })
 	jobs := w.LastChange().ID
@@ -374,17 +374,6 @@ func TestAnAgentUndoesItsOwnMistake(t *testing.T) {
 
 	agent("auto", `true && eval 'guardrun undo' < /dev/null && pwd -P >| `+w.Tmp+"/cwd").OK().Shows("restored mine")
 	w.Bare(`cat mine "$TMPDIR/cwd"; ls theirs`).Prints("old\n" + w.Project + "\n")
-}
-
-func TestAScriptNamedLikeACommandStillRuns(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t)
-	for _, name := range []string{"changes", "diff", "undo", "allow", "jobs"} {
-		w.Write(name, "#!/bin/sh\necho script $1")
-		w.Guardrun("--mode", "bypass", name, "x").OK().Prints("script x\n").Says("running the script ./" + name)
-	}
-	w.Bare("rm undo; echo notes > undo").OK()
-	w.Guardrun("undo").OK().Prints("Nothing to undo.\n")
 }
 
 func TestUndoOfRootsCommandAsAnotherUser(t *testing.T) {

@@ -11,9 +11,9 @@ import (
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/notice"
 	"github.com/guardrun/guardrun/internal/command/realshell"
+	"github.com/guardrun/guardrun/internal/hook"
 	"github.com/guardrun/guardrun/internal/pipeline"
 	"github.com/guardrun/guardrun/internal/setting"
-	_ "github.com/guardrun/guardrun/internal/warmstart" // shortens every launch
 	"github.com/guardrun/guardrun/sandbox"
 )
 
@@ -34,7 +34,7 @@ func dispatch(argv []string) error {
 		return err
 	}
 	if realshell.Named(argv[0]) != "" {
-		return pipeline.RunShell(nil, argv[0], argv[1:], helpFor, served)
+		return runShell(nil, argv[0], argv[1:])
 	}
 	o, rest, err := setting.CutOptions(argv[1:])
 	switch {
@@ -47,9 +47,15 @@ func dispatch(argv []string) error {
 		return pipeline.RunProgram(o, rest[1:], served)
 	case rest[0] == "--help" || rest[0] == "--version":
 		return newApp().Run([]string{argv[0], rest[0]})
-	case isScript(rest[0]):
 	case slices.Contains(subcommandNames(), rest[0]):
 		return newApp().Run(argv)
 	}
-	return pipeline.RunShell(o, argv[0], rest, helpFor, served)
+	return runShell(o, argv[0], rest)
+}
+
+func runShell(o setting.Given, argv0 string, args []string) error {
+	if handled, err := hook.Intercept(args); handled {
+		return err
+	}
+	return pipeline.RunShell(o, argv0, args, helpFor, served)
 }

@@ -15,14 +15,14 @@ import (
 
 // ask gets and records the answer to decision id. It returns a refusal unless
 // that is a yes.
-func (s *Setup) ask(trail *audit.Trail, id string, r request) error {
+func (s *Setup) ask(trail *audit.Trail, id string, r Request) error {
 	if s.Settings.Automagic {
 		trail.Answer(id, audit.Allowed, "", "automagic")
 		return nil
 	}
 	answer := approval.Ask(approval.Request{
 		ID: id, Session: s.Session, Project: s.Project.Dir, Dir: s.Dir, Text: r.Text, Verdict: r.Verdict, Asker: s.Settings.Ask,
-		Stakes: s.stakes(r), Launched: os.Getenv(agent.StartVariable) != "",
+		Stakes: s.Stakes(r), Launched: os.Getenv(agent.StartVariable) != "",
 	})
 	rules := r.Verdict.Remember
 	if answer.Prefix {

@@ -19,7 +19,7 @@ type Caller struct {
 
 // HiddenFromCommands reports whether a command would be kept from reading a path.
 func (s *Setup) HiddenFromCommands(path string) bool {
-	return s.Protected.Hides(path) || s.Gate.Tool(s.Context(), "Read", path).Behavior == config.Deny
+	return s.Protected.IsHidden(path) || s.Gate.Tool(s.Context(), "Read", path).Behavior == config.Deny
 }
 
 // A Server returns the subcommand of that name, if a guarded line may call it.
@@ -28,7 +28,7 @@ type Server func(name string) func(caller Caller, args []string) error
 
 // serve answers a command that is only a call of such a subcommand. In the
 // sandbox it could not read guardrun's records.
-func (s *Setup) serve(server Server, r request, words []string, joined bool) (served bool, err error) {
+func (s *Setup) serve(server Server, r Request, words []string, joined bool) (served bool, err error) {
 	if s.nested || len(words) < 2 || words[0] != "guardrun" && !agent.IsGuardrun(words[0]) {
 		return false, nil
 	}
@@ -48,12 +48,12 @@ func (s *Setup) serve(server Server, r request, words []string, joined bool) (se
 
 // serveLine is serve for a line of shell. Of an agent's wrapper it returns the
 // rest, which is still to be run.
-func (s *Setup) serveLine(server Server, r request, line string) (served bool, rest string, err error) {
+func (s *Setup) serveLine(server Server, r Request, line string) (served bool, rest string, err error) {
 	if !strings.Contains(r.Text, "guardrun") || r.Verdict.Source == gate.SourceParse || r.Verdict.Behavior == config.Deny {
 		return false, "", nil
 	}
-	words, joined := agent.Alone(r.Text)
-	if served, err = s.serve(server, r, words, joined); served && err == nil && r.Wrapper != "" {
+	words, joined := agent.SimpleCommand(r.Text)
+	if served, err = s.serve(server, r, words, joined); served && err == nil && r.Wrapper != nil {
 		wrapped, _ := agent.Unwrap(line)
 		rest = wrapped.Frame
 	}
@@ -63,7 +63,7 @@ func (s *Setup) serveLine(server Server, r request, line string) (served bool, r
 // runRest runs that rest, which does nothing but the agent's own bookkeeping and
 // has been admitted with its command.
 func (s *Setup) runRest(v gate.Verdict, command policy.Command) error {
-	confined, err := s.standby.Prepare(sandbox.PolicyFor(s.gatePolicy(), v))
+	confined, err := sandbox.Prepare(sandbox.PolicyFor(s.gatePolicy(), v))
 	if err != nil {
 		return err
 	}
@@ -78,8 +78,8 @@ func (s *Setup) runRest(v gate.Verdict, command policy.Command) error {
 // DecideOwn records something that a person has asked guardrun itself to do, and
 // returns the decision's id.
 func (s *Setup) DecideOwn(tool, text string) string {
-	trail := s.openTrail()
+	trail := s.OpenTrail()
 	defer trail.Close()
 	verdict := gate.Verdict{Behavior: config.Allow, Source: gate.SourceBuiltin, Principal: text, Reason: "it was run outside the sandbox"}
-	return s.record(trail, request{Tool: tool, Verdict: verdict})
+	return s.Record(trail, Request{Tool: tool, Verdict: verdict})
 }

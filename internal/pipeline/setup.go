@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"syscall"
@@ -10,13 +11,12 @@ import (
 	"github.com/guardrun/guardrun/internal/agent"
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/notice"
+	"github.com/guardrun/guardrun/internal/policy/worktree"
 	"github.com/guardrun/guardrun/internal/setting"
 	"github.com/guardrun/guardrun/internal/state/session"
 	"github.com/guardrun/guardrun/internal/state/trust"
-	"github.com/guardrun/guardrun/internal/state/worktree"
 	"github.com/guardrun/guardrun/protected"
 	"github.com/guardrun/guardrun/roots"
-	"github.com/guardrun/guardrun/sandbox"
 )
 
 // A Setup is everything that follows from the options and the current folder.
@@ -32,7 +32,6 @@ type Setup struct {
 	Protected protected.Paths
 	Gate      *gate.Gate
 
-	standby  sandbox.Standby
 	register worktree.Register
 	nested   bool // see loadToRun
 	keeps    bool // reversible mode can keep its promise
@@ -41,16 +40,14 @@ type Setup struct {
 }
 
 // Load returns the setup for the current folder.
-func Load(o setting.Given) (*Setup, error) { return loadIn(currentDir(), o) }
+func Load(o setting.Given) (*Setup, error) { return LoadIn(currentDir(), o) }
 
 // Locate is Load for only Options, Dir, Project, Session and Sources. It reads
 // no settings, so it also serves a command that is to repair them.
 func Locate(o setting.Given) (*Setup, error) { return locateIn(currentDir(), o) }
 
-// loadIn returns the setup for a request that is made in dir.
-func loadIn(dir string, o setting.Given) (*Setup, error) { return load(dir, o, protected.Always) }
-
-func load(dir string, o setting.Given, always func() protected.Paths) (*Setup, error) {
+// LoadIn returns the setup for a request that is made in dir.
+func LoadIn(dir string, o setting.Given) (*Setup, error) {
 	s, err := locateIn(dir, o)
 	if err != nil {
 		return nil, err
@@ -59,7 +56,7 @@ func load(dir string, o setting.Given, always func() protected.Paths) (*Setup, e
 		return nil, err
 	}
 	s.Roots = roots.NewWithCaches(s.Project, s.Settings.Workspace, s.Settings.Write, s.Settings.Caches)
-	s.Protected = always().Around(s.Roots, slices.Concat(s.Settings.Protect, agent.Sourced()), s.Settings.Hide)
+	s.Protected = protected.New(s.Roots, slices.Concat(s.Settings.Protect, agent.Sourced()), s.Settings.Hide)
 	s.Protected = s.Protected.WithAgents(s.Roots, agent.ClosedSettings(s.Project.Dir)).WithWorktrees(s.Project)
 	s.keeps = s.Settings.Mode == config.ModeReversible && s.HoldObstacle() == nil
 	if s.Gate, err = gate.New(s.gatePolicy()); err != nil {
@@ -80,7 +77,7 @@ func locateIn(dir string, o setting.Given) (*Setup, error) {
 	}
 	s.register = worktree.Read(s.Project)
 	s.Project.Worktrees = s.register.Worktrees()
-	s.Session = session.ID(o.Text("session"), s.Project.Dir)
+	s.Session = session.ID(cmp.Or(o.Text("session"), agent.SessionID()), s.Project.Dir)
 	s.Sources = config.Sources{Options: config.Options{ByName: o}, Project: s.Project.Dir, Repository: s.Project.Repository, Session: s.Session}
 	if s.Sources.AssumeTrust, err = o.Toggle("trust"); err != nil {
 		return nil, err
@@ -99,7 +96,7 @@ func currentDir() string {
 }
 
 func (s *Setup) gatePolicy() gate.Policy {
-	return gate.Policy{Settings: s.Settings, Roots: s.Roots, Protected: s.Protected, Keeps: s.keeps}
+	return gate.Policy{Settings: s.Settings, Roots: s.Roots, Protected: s.Protected, Keeps: s.keeps, FallsBack: s.fallsBack}
 }
 
 // Place says whose settings these are.

@@ -20,9 +20,9 @@ import (
 // maxBlocked is how many refused hosts an outcome holds.
 const maxBlocked = 20
 
-// Run replaces this process with the confined command. Only with allow_hosts
+// run replaces this process with the confined command. Only with allow_hosts
 // does it stay, to hold the proxy, and return how the command ended.
-func Run(p policy.Policy, command policy.Command) (policy.Outcome, error) {
+func run(p policy.Policy, command policy.Command) (policy.Outcome, error) {
 	if err := checkLevel(p.Level); err != nil {
 		return policy.Outcome{}, err
 	}
@@ -54,7 +54,7 @@ func become(command policy.Command) error {
 func runWithProxy(p policy.Policy, command policy.Command) (policy.Outcome, error) {
 	var blocked []policy.Blocked
 	server, err := proxy.Start(p.AllowHosts, command.Env, func(b policy.Blocked) {
-		if len(blocked) == maxBlocked || slices.Contains(blocked, b) {
+		if len(blocked) == maxBlocked || slices.ContainsFunc(blocked, b.Repeats) {
 			return
 		}
 		if blocked = append(blocked, b); p.Audit.Session != "" {

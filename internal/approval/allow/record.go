@@ -1,3 +1,5 @@
+// Package allow keeps the remedy for a block under its id, and takes it when a
+// person says so.
 package allow
 
 import (
@@ -6,21 +8,20 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/guardrun/guardrun/internal/base/display"
 	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/setting"
+	"github.com/guardrun/guardrun/internal/setting/remedy"
 	"github.com/guardrun/guardrun/internal/state"
 	"github.com/guardrun/guardrun/internal/state/session"
 )
 
 const (
 	formatVersion = 1
-	maxRecords    = 1000
 	commandWidth  = 200
 )
 
@@ -32,7 +33,7 @@ type Record struct {
 	Project    []byte `json:"project"` // as bytes, since a path need not be UTF-8
 	Repository []byte `json:"repository"`
 	Session    string `json:"session"`
-	Offer
+	remedy.Offer
 }
 
 func recordName(id string) string {
@@ -40,11 +41,7 @@ func recordName(id string) string {
 }
 
 // Keep stores the offer for a command under its decision's id.
-func (o Offer) Keep(id, command string, place setting.Place) error {
-	kept := state.Blocks.Expire()
-	for _, info := range kept[:max(len(kept)+1-maxRecords, 0)] {
-		_ = os.Remove(state.Blocks.Path(info.Name()))
-	}
+func Keep(o remedy.Offer, id, command string, place setting.Place) error {
 	data, err := json.Marshal(Record{
 		Version: formatVersion, Command: display.Clip(display.Visible(command), commandWidth),
 		Project: []byte(place.Project), Repository: []byte(place.Repository), Session: place.Session, Offer: o,
@@ -52,19 +49,14 @@ func (o Offer) Keep(id, command string, place setting.Place) error {
 	if err != nil {
 		return err
 	}
-	if err := state.Blocks.Create(); err != nil {
-		return err
-	}
-	// Nobody knows the id before this returns, so nobody reads a part.
-	return os.WriteFile(state.Blocks.Path(recordName(id)), data, 0o600)
+	return state.Blocks.Put(recordName(id), data)
 }
 
 // Find returns the record of a block.
 func Find(id string) (Record, error) {
-	state.Blocks.Expire()
 	var r Record
 	path := state.Blocks.Path(recordName(id))
-	data, err := os.ReadFile(path)
+	data, err := state.Blocks.Read(recordName(id))
 	if errors.Is(err, fs.ErrNotExist) {
 		return r, hint.Wrap(fmt.Errorf("no block has the id %q", id),
 			"an id lasts 24 hours: run the command again for a new one. One that only needed a yes is for guardrun approve")
@@ -87,14 +79,14 @@ func (r Record) Place() setting.Place {
 
 // Take takes the record's steps, into a scope, and prints them. The disk may have
 // changed since the block, so the limits judge each step again.
-func (r Record) Take(l *Limits, scope setting.Scope, out io.Writer) error {
+func (r Record) Take(l *remedy.Limits, scope setting.Scope, out io.Writer) error {
 	if len(r.Steps) == 0 {
 		return declined(r.Declined...)
 	}
 	lists := map[string][]string{}
 	var grants []vocab.Grant
 	for _, step := range r.Steps {
-		if err := l.check(step); err != nil {
+		if err := l.Check(step); err != nil {
 			return declined(step.Value + ": " + err.Error())
 		}
 		if step.Match != "" {
@@ -105,8 +97,8 @@ func (r Record) Take(l *Limits, scope setting.Scope, out io.Writer) error {
 	}
 	lines := []string{"for: " + r.Command}
 	for _, step := range r.Steps {
-		if step.Makes != "" && !exists(step.Value) {
-			if err := Make(step.Value, step.Makes); err != nil {
+		if step.Makes != "" && !paths.Exists(step.Value) {
+			if err := remedy.Make(step.Value, step.Makes); err != nil {
 				return hint.Wrap(err, "no setting was changed; create it yourself, then run this again")
 			}
 			lines = append(lines, "created the "+string(step.Makes)+" "+step.Value)
@@ -148,19 +140,4 @@ func (r Record) reach(scope setting.Scope) string {
 func declined(causes ...string) error {
 	return hint.Wrap(errors.New("declined: "+strings.Join(causes[:min(len(causes), 3)], "; ")),
 		"nothing was changed; if the command is to have its way, run it yourself")
-}
-
-// Make creates a folder or an empty file, with the folders above it.
-func Make(path string, shape Shape) error {
-	if shape == Folder {
-		return os.MkdirAll(path, 0o777)
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	return file.Close()
 }

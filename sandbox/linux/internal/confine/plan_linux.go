@@ -23,8 +23,6 @@ type Services struct {
 	// Record stores a blocked act, in the files that Records names.
 	Record  func(policy.Audit, policy.Blocked)
 	Records func(policy.Audit) []string
-	// Standby may hold a supervisor that has been started ahead.
-	Standby *Standby
 	// Notice tells the user something, in the front.
 	Notice func(text string)
 	// Proxy starts a proxy for the policy's hosts, and returns env with its address.
@@ -90,7 +88,7 @@ func (c *Plan) Summary() policy.Plan {
 }
 
 func filePolicy(p policy.Policy) (*filepolicy.Policy, error) {
-	if dir := p.Undo.Store.Dir; dir != "" && !p.Protected.Hides(dir) { // it is made only as the command starts
+	if dir := p.Undo.Store.Dir; dir != "" && !p.Protected.IsHidden(dir) { // it is made only as the command starts
 		p.Protected.Hidden = append(slices.Clip(p.Protected.Hidden), dir)
 	}
 	return filepolicy.New(filepolicy.Terms{
@@ -145,7 +143,7 @@ func (c *Plan) fast() bool {
 
 // needsSupervisor reports whether each change in a root must be judged, or kept.
 func (c *Plan) needsSupervisor(root roots.Root) bool {
-	return root.Zone != roots.Device && (c.files.Guards(root.Path) || c.files.ConcealsIn(root.Path) || c.keeps(root))
+	return root.Zone != roots.Device && (c.files.OverlapsProtected(root.Path) || c.files.MayHoldUnreadable(root.Path) || c.keeps(root))
 }
 
 // filters returns the command's seccomp filters. The last is the one that traps.
