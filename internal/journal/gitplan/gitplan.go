@@ -7,7 +7,7 @@ package gitplan
 type File struct {
 	Exists, Folder bool
 	// Read returns a regular file's content, or an error if that was not kept.
-	// It is never called for an object, and is nil for other types of file.
+	// It is nil for other types of file.
 	Read func() ([]byte, error)
 }
 

@@ -1,7 +1,6 @@
 package gitplan
 
 import (
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -54,7 +53,7 @@ func kindOf(file string) kind {
 	case among("objects", "lfs"), strings.HasPrefix(top, "sharedindex."):
 		return object
 	case strings.HasSuffix(file, ".lock"), file == "info/refs", strings.HasPrefix(top, "fsmonitor--daemon"),
-		among("FETCH_HEAD", "COMMIT_EDITMSG", "TAG_EDITMSG", "gc.log", "gc.pid", "rr-cache", "shallow"):
+		among("FETCH_HEAD", "COMMIT_EDITMSG", "TAG_EDITMSG", "ORIG_HEAD", "AUTO_MERGE", "gc.log", "gc.pid", "rr-cache", "shallow"):
 		return housekeeping
 	case among("HEAD", "refs"):
 		return looseRef
@@ -67,25 +66,13 @@ func kindOf(file string) kind {
 	case file == "index":
 		return index
 	case strings.HasSuffix(top, "_HEAD"), strings.HasPrefix(top, "MERGE_"), strings.HasPrefix(top, "BISECT_"),
-		among("AUTO_MERGE", "SQUASH_MSG", "rebase-merge", "rebase-apply", "sequencer"),
+		among("SQUASH_MSG", "rebase-merge", "rebase-apply", "sequencer"),
 		checkout != "" && among("commondir", "gitdir"):
 		return operation
 	}
 	return ordinary
 }
 
-// NeedsAfter reports whether Plan reads what a command left in the file at an
-// absolute path, so that this has to be kept at any size.
-func NeedsAfter(file string) bool {
-	name := path.Base(file)
-	if name != "HEAD" && name != "index" && name != "packed-refs" && !strings.Contains(file, "/refs/") && !strings.Contains(file, "/reftable/") {
-		return false
-	}
-	dir, ok := Find(path.Dir(file), onDisk)
-	return ok && slices.Contains([]kind{looseRef, packedRefs, reflog, reftable, index}, kindOf(file[len(dir)+1:]))
-}
-
-func onDisk(file string) bool {
-	_, err := os.Lstat(file)
-	return err == nil
+func (k kind) holdsRefs() bool {
+	return k == looseRef || k == packedRefs || k == reflog || k == reftable
 }

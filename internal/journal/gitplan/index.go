@@ -1,0 +1,136 @@
+package gitplan
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/guardrun/guardrun/internal/git/gitfile"
+)
+
+// A staging is the index of one checkout while the work is taken back. For as
+// long as nobody else has staged anything, it is one of the kept files.
+type staging struct {
+	*view
+	path     string
+	diverged bool           // it differs from what the next row left, whatever that row says
+	merged   *gitfile.Index // if it is none of the files
+}
+
+func (p *planner) index(checkout string) *staging {
+	if p.indexes[checkout] == nil {
+		p.indexes[checkout] = &staging{view: p.view, path: checkout + "index"}
+	}
+	return p.indexes[checkout]
+}
+
+// isAsLeft reports whether the index means what it did when a row was made.
+func (s *staging) isAsLeft(row Row) bool {
+	if row.Path == "" || s.merged != nil {
+		return false
+	} else if row.Intact && !s.diverged {
+		return true
+	}
+	now, errNow := s.read(s.path)
+	left, errLeft := row.After.content()
+	sumNow, ok := gitfile.IndexSum(now)
+	sumLeft, _ := gitfile.IndexSum(left)
+	return errNow == nil && errLeft == nil && ok && bytes.Equal(sumNow, sumLeft)
+}
+
+func parseIndex(file File) (gitfile.Index, error) {
+	content, err := file.content()
+	if err != nil || !file.Exists {
+		return gitfile.Index{Paths: map[string][]string{}}, err
+	}
+	return gitfile.ParseIndex(content)
+}
+
+func (s *staging) current() (gitfile.Index, error) {
+	if s.merged != nil {
+		return *s.merged, nil
+	}
+	return parseIndex(s.file(s.path))
+}
+
+// undoIndex takes back what a command staged, path by path. A path that someone
+// has staged again since is theirs. If the checkout has moved on, the index
+// belongs to its new commit: to change it would stage a change for the next one.
+func (p *planner) undoIndex(row Row, checkout string, moved, reported bool) {
+	s := p.index(checkout)
+	if !moved && s.isAsLeft(row) {
+		s.restore(row)
+		s.diverged = false
+		return
+	}
+	s.diverged = true
+	before, errBefore := parseIndex(row.Before)
+	after, errAfter := parseIndex(row.After)
+	now, errNow := s.current()
+	if err := cmp.Or(errBefore, errAfter, errNow); err != nil {
+		if !reported {
+			p.leave(indexWords(checkout), "it has changed since, and cannot be compared: "+err.Error())
+		}
+		return
+	}
+	both := maps.Clone(before.Paths)
+	maps.Copy(both, after.Paths)
+	maps.DeleteFunc(both, func(path string, _ []string) bool {
+		return slices.Equal(before.Paths[path], after.Paths[path]) || !slices.Equal(now.Paths[path], after.Paths[path])
+	})
+	switch {
+	case len(both) == 0, moved && reported:
+	case moved:
+		p.leave(indexWords(checkout), "HEAD has moved on, so it stays as it is for "+some(slices.Sorted(maps.Keys(both))))
+	default:
+		now.IDSize, now.Sparse = max(now.IDSize, before.IDSize), now.Sparse || before.Sparse
+		s.merged = &now
+		takeOver(now, before, slices.Collect(maps.Keys(both)))
+	}
+}
+
+// takeOver gives paths the entries that they have in from. A file does not come
+// back where the index now has a folder, or the reverse.
+func takeOver(index, from gitfile.Index, paths []string) {
+	for _, path := range paths {
+		delete(index.Paths, path)
+	}
+	folders := map[string]bool{}
+	for path := range index.Paths {
+		for _, folder := range above(path) {
+			folders[folder] = true
+		}
+	}
+	for _, path := range paths {
+		blocked := folders[strings.TrimSuffix(path, "/")] || slices.ContainsFunc(above(path), func(folder string) bool { return index.Paths[folder] != nil })
+		if from.Paths[path] != nil && !blocked {
+			index.Paths[path] = from.Paths[path]
+		}
+	}
+}
+
+// finishIndex plans the write, with no entry whose object is gone.
+func (p *planner) finishIndex(checkout string, s *staging) {
+	if _, restored := s.planned[s.path]; !restored && s.merged == nil {
+		return
+	}
+	if index, err := s.current(); err == nil {
+		now, _ := parseIndex(s.onDisk(s.path))
+		var lost []string
+		for path, entries := range index.Paths {
+			if !slices.Equal(entries, now.Paths[path]) && slices.ContainsFunc(index.Objects(path), p.objects.lacks) {
+				lost = append(lost, path)
+			}
+		}
+		if slices.Sort(lost); len(lost) > 0 {
+			p.leave("what was staged for "+some(lost)+inWorktree(checkout), "it has been pruned since")
+			takeOver(index, now, lost)
+			s.merged = &index
+		}
+	}
+	if s.merged != nil {
+		s.write(s.path, s.merged.Encode())
+	}
+}

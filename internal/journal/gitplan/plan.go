@@ -1,0 +1,167 @@
+package gitplan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// A planner takes deltas back one by one, the latest first.
+type planner struct {
+	*view
+	Result
+	objects *objects
+	refs    *store          // as they will be; nil until they have been read
+	touched map[string]bool // the names that were set in refs
+	// byValue is set once the files of refs and logs are no longer those that the
+	// deltas left. Until then the old files come back as they were.
+	byValue bool
+	indexes map[string]*staging
+	said    map[Problem]bool
+	changed map[string]bool // paths that someone else has changed since the delta at hand
+}
+
+// Plan says how to take back the work in the git directory that now lies at dir.
+// The earliest entry is the first.
+func Plan(dir string, work []Entry) (Result, error) {
+	p := &planner{view: openView(dir), touched: map[string]bool{}, indexes: map[string]*staging{}, changed: map[string]bool{}, said: map[Problem]bool{}}
+	defer p.close()
+	list, first := deltas(work), map[string]Row{}
+	for _, d := range list {
+		maps.Copy(first, d.rows)
+	}
+	if _, known := first["objects"]; !known && !p.onDisk("objects").Exists {
+		return Result{Ordinary: keys(work, func(Row) bool { return true })}, nil // the repository is gone
+	}
+	p.restoreObjects(list)
+	p.objects = newObjects(p.view)
+	present, _ := loadStore(p.view)
+	for _, d := range list {
+		if err := p.undo(d); err != nil {
+			return Result{}, fmt.Errorf("%s: %w", dir, err)
+		}
+	}
+	if err := p.finish(present); err != nil {
+		return Result{}, fmt.Errorf("%s: %w", dir, err)
+	}
+	p.settleFolders(work, first)
+	p.Steps = p.steps()
+	for _, step := range p.Steps {
+		if lock := step.Path + ".lock"; p.file(lock).Exists {
+			return Result{}, fmt.Errorf("git is at work: wait for it, or remove %s/%s if it has crashed", dir, lock)
+		}
+	}
+	return p.Result, nil
+}
+
+func keys(work []Entry, wanted func(Row) bool) (list []int) {
+	for _, e := range work {
+		for _, row := range e.Rows {
+			if wanted(row) {
+				list = append(list, row.Key)
+			}
+		}
+	}
+	return list
+}
+
+// restoreObjects brings back each object that the work removed or overwrote. The
+// caches that describe objects come back only with the whole folder.
+func (p *planner) restoreObjects(list []*delta) {
+	whole := !p.onDisk("objects").Exists
+	for _, d := range list {
+		for _, row := range d.sorted(func(k kind) bool { return k == object || k == cache && whole }) {
+			if row.Before.Exists && (row.Intact && !row.Before.Folder || !p.file(row.Path).Exists) {
+				p.restore(row)
+			}
+		}
+	}
+}
+
+func (p *planner) undo(d *delta) (err error) {
+	for path, row := range d.rows {
+		p.changed[path] = p.changed[path] || !row.Intact && !row.Before.Folder && !row.After.Folder
+	}
+	rows := slices.DeleteFunc(d.sorted(kind.holdsRefs), isFolder)
+	exact := !p.byValue && !slices.ContainsFunc(rows, func(row Row) bool { return p.changed[row.Path] })
+	if p.refs == nil {
+		p.refs, err = loadStore(p.view)
+	}
+	if err == nil {
+		err = d.compare(p.view)
+	}
+	var stays map[string]string
+	moved := map[string]bool{}
+	switch {
+	case err == nil:
+		stays, moved = p.judge(d)
+		if err := p.undoRefs(d, stays, moved); err != nil {
+			return err
+		}
+		exact = exact && (len(rows) == 0 || len(stays) == 0)
+	case exact:
+		p.refs = nil // the command damaged them; its files can come back all the same
+	default:
+		p.leave("the refs", "they have changed since, and cannot be compared: "+err.Error())
+		for _, checkout := range p.checkouts() {
+			moved[checkout] = true
+		}
+	}
+	if p.byValue = !exact; exact {
+		for _, row := range rows {
+			p.restore(row)
+		}
+	}
+	p.undoCheckouts(d, moved, len(p.Left) > 0)
+	return nil
+}
+
+func isFolder(row Row) bool { return !row.Before.isFile() && !row.After.isFile() }
+
+// undoCheckouts takes back the index, the state of an operation, and housekeeping.
+func (p *planner) undoCheckouts(d *delta, moved map[string]bool, reported bool) {
+	for _, row := range d.sorted(func(k kind) bool { return k == index || k == operation || k == housekeeping }) {
+		checkout, inside := split(row.Path)
+		switch kind := kindOf(row.Path); {
+		case isFolder(row):
+		case kind == index:
+			p.undoIndex(row, checkout, moved[checkout], reported)
+		case p.changed[row.Path], moved[checkout] && (kind == operation || inside == "ORIG_HEAD"), inside == "shallow" && reported:
+			p.changed[row.Path] = true
+		default:
+			p.restore(row)
+		}
+	}
+}
+
+// operationChanged reports whether someone has since put another state of a merge
+// or a rebase in the place of the command's.
+func (d *delta) operationChanged(v *view, checkout string) bool {
+	for path, row := range d.rows {
+		if owner, _ := split(path); owner == checkout && kindOf(path) == operation && !row.Intact && v.file(path).isFile() {
+			return true
+		}
+	}
+	return false
+}
+
+// finish plans the writes that the restored files leave to do.
+func (p *planner) finish(present *store) error {
+	for _, checkout := range slices.Sorted(maps.Keys(p.indexes)) {
+		p.finishIndex(checkout, p.indexes[checkout])
+	}
+	if p.refs == nil {
+		return nil
+	}
+	names := slices.Sorted(maps.Keys(p.touched))
+	for _, name := range names {
+		if to := p.refs.refs[name].Value; present != nil && to != present.refs[name].Value && (!quiet(name) || !followsHead(name)) {
+			p.Refs = append(p.Refs, RefChange{name, present.refs[name].Value, to})
+		}
+	}
+	restored, err := loadStore(p.view)
+	if err != nil {
+		return err
+	}
+	return restored.become(p.refs, names)
+}

@@ -1,0 +1,82 @@
+package gitplan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/guardrun/guardrun/internal/git/gitrefs"
+)
+
+// identity tells a reflog's entries apart. It leaves out the old value, which git
+// rewrites when it drops the entry before.
+func identity(e gitrefs.LogEntry) string { return e.New + e.Rest }
+
+// without returns log less one entry for each of those, the latest of equal ones.
+func without(log, those []gitrefs.LogEntry) (rest []gitrefs.LogEntry) {
+	count := map[string]int{}
+	for _, e := range those {
+		count[identity(e)]++
+	}
+	for _, e := range slices.Backward(log) {
+		if count[identity(e)]--; count[identity(e)] < 0 {
+			rest = append(rest, e)
+		}
+	}
+	slices.Reverse(rest)
+	return rest
+}
+
+// added returns the entries that the command added to a ref's log. Others append
+// to the same file while it runs, so the ref's own values mark off its part.
+func (d *delta) added(name string) []gitrefs.LogEntry {
+	added := without(d.logs[name].after, d.logs[name].before)
+	change, moved := d.refs[name]
+	if !moved || change.after.Value == "" || change.after.Target() != "" {
+		return added
+	}
+	for len(added) > 0 && added[len(added)-1].New != change.after.Value {
+		added = added[:len(added)-1]
+	}
+	if d.shared {
+		added = added[slices.IndexFunc(added, func(e gitrefs.LogEntry) bool { return e.New == change.before.Value })+1:]
+	}
+	return added
+}
+
+// withRemoved returns log with the entries that a command removed back in their places.
+func withRemoved(log []gitrefs.LogEntry, change logChange, wanted func(gitrefs.LogEntry) bool) (whole []gitrefs.LogEntry) {
+	missing, present := map[string]int{}, map[string]int{}
+	for _, e := range without(without(change.before, change.after), without(log, change.after)) {
+		missing[identity(e)]++
+	}
+	for _, e := range log {
+		present[identity(e)]++
+	}
+	next := func() {
+		present[identity(log[0])]--
+		whole, log = append(whole, log[0]), log[1:]
+	}
+	for _, e := range change.before {
+		for len(log) > 0 && log[0].Index < e.Index {
+			next()
+		}
+		if id := identity(e); present[id] > 0 {
+			for identity(log[0]) != id {
+				next()
+			}
+			next()
+		} else if missing[id]--; missing[id] >= 0 && wanted(e) {
+			whole = append(whole, e)
+		}
+	}
+	return append(whole, log...)
+}
+
+// chain gives each entry the value before it as its old one, as git stash keeps them.
+func chain(log []gitrefs.LogEntry) {
+	for i := range log {
+		if log[i].Old = strings.Repeat("0", len(log[i].New)); i > 0 {
+			log[i].Old = log[i-1].New
+		}
+	}
+}

@@ -1,0 +1,172 @@
+package gitplan
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/guardrun/guardrun/internal/git/gitrefs"
+)
+
+const stash = "refs/stash"
+
+// Why a ref stays.
+const (
+	movedOn    = "it has moved on"
+	checkedOut = "it is checked out, and its work tree has moved on"
+	pruned     = "its commit has been pruned since"
+	nameTaken  = "the name of a newer ref is in its way"
+)
+
+// quiet reports whether a ref is git's housekeeping and not a person's work.
+func quiet(name string) bool {
+	_, inside := split(name)
+	return inside != "HEAD" && !strings.HasPrefix(inside, "refs/") ||
+		strings.HasPrefix(inside, "refs/remotes/") || strings.HasPrefix(inside, "refs/prefetch/")
+}
+
+// followsHead reports whether a ref belongs to one checkout's HEAD and operations.
+func followsHead(name string) bool {
+	_, inside := split(name)
+	return !strings.HasPrefix(inside, "refs/")
+}
+
+// judge says which of a delta's refs stay and why, and which checkouts have moved
+// on. Such a checkout keeps its HEAD, its branch, its index and its operation:
+// they make sense only together.
+func (p *planner) judge(d *delta) (stays map[string]string, moved map[string]bool) {
+	stays, moved = map[string]string{}, map[string]bool{}
+	for name, change := range d.refs {
+		switch now := p.refs.refs[name].Value; {
+		case now == change.before.Value, name == stash && !change.unknown:
+		case now != change.after.Value || change.unknown:
+			stays[name] = movedOn
+		case p.objects.lacks(change.before.Value):
+			stays[name] = pruned
+		}
+	}
+	p.judgeNames(d, stays)
+	for _, checkout := range p.checkouts() {
+		moved[checkout] = p.hasMoved(d, checkout, stays)
+	}
+	for checkout, hasMoved := range moved {
+		head := checkout + "HEAD"
+		for name, why := range map[string]string{head: movedOn, p.refs.refs[head].Target(): checkedOut} {
+			if change, ok := d.refs[name]; ok && hasMoved && stays[name] == "" && p.refs.refs[name].Value != change.before.Value {
+				stays[name] = why
+			}
+		}
+	}
+	return stays, moved
+}
+
+// judgeNames keeps a deleted ref from coming back as a/b where there is an a, or the reverse.
+func (p *planner) judgeNames(d *delta, stays map[string]string) {
+	var taken, folders map[string]bool
+	for name, change := range d.refs {
+		if change.before.Value == "" || p.refs.refs[name].Value != "" || stays[name] != "" {
+			continue
+		}
+		if taken == nil {
+			taken, folders = map[string]bool{}, map[string]bool{}
+			for other := range p.refs.refs {
+				if taken[other] = p.valueAfter(d, other, stays) != ""; taken[other] {
+					for _, folder := range above(other) {
+						folders[folder] = true
+					}
+				}
+			}
+		}
+		if folders[name] || slices.ContainsFunc(above(name), func(folder string) bool { return taken[folder] }) {
+			stays[name] = nameTaken
+		}
+	}
+}
+
+func above(name string) (folders []string) {
+	for end := strings.LastIndexByte(name, '/'); end > 0; end = strings.LastIndexByte(name[:end], '/') {
+		folders = append(folders, name[:end])
+	}
+	return folders
+}
+
+// valueAfter returns a ref's value once the delta is undone.
+func (p *planner) valueAfter(d *delta, name string, stays map[string]string) string {
+	if change, changed := d.refs[name]; changed && stays[name] == "" {
+		return change.before.Value
+	}
+	return p.refs.refs[name].Value
+}
+
+func (p *planner) hasMoved(d *delta, checkout string, stays map[string]string) bool {
+	name := checkout + "HEAD"
+	head := p.refs.refs[name]
+	branch := head.Target()
+	if stays[name] != "" || stays[branch] != "" || d.operationChanged(p.view, checkout) {
+		return true
+	}
+	change, switched := d.refs[name]
+	if to := change.before.Target(); to != "" && p.valueAfter(d, to, stays) == "" && (branch == "" || p.valueAfter(d, branch, stays) != "") {
+		return true // the branch to go back to is gone
+	}
+	_, committed := d.refs[branch]
+	// A survey may show the work of a command that ran at the same time. An index
+	// that nobody has touched proves that no commit was made of it.
+	if !d.survey.taken() || !switched && !committed && p.index(checkout).isAsLeft(d.rows[checkout+"index"]) {
+		return false
+	}
+	return !switched && head.Value != d.survey.Refs[headMark+name].Value ||
+		!committed && branch != "" && p.refs.refs[branch].Value != d.survey.Refs[headMark+branch].Value
+}
+
+// undoRefs takes a delta's refs and logs back in p.refs, but for those that stay.
+func (p *planner) undoRefs(d *delta, stays map[string]string, moved map[string]bool) error {
+	for _, name := range slices.Sorted(maps.Keys(d.refs)) {
+		checkout, _ := split(name)
+		switch change := d.refs[name]; {
+		case quiet(name) && (stays[name] != "" || followsHead(name) && moved[checkout]):
+			stays[name] = movedOn
+		case stays[name] != "":
+			p.leaveRef(d, name, stays[name])
+		case name != stash || d.logs[stash].before == nil && d.logs[stash].after == nil && p.refs.refs[name].Value == change.after.Value:
+			p.refs.refs[name], p.touched[name] = change.before, true
+			if change.before.Value == "" {
+				p.refs.logs[name] = nil
+			}
+		}
+	}
+	for name := range d.logs {
+		checkout, _ := split(name)
+		if err := p.undoLog(d, name, stays[name] != "" || followsHead(name) && moved[checkout]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// undoLog brings back what the command removed from a log. What it added goes,
+// unless the ref stays. A log is the whole of the stash, whose ref follows it.
+func (p *planner) undoLog(d *delta, name string, stays bool) error {
+	log, err := p.refs.log(name)
+	if err != nil || name != stash && p.refs.refs[name].Value == "" || stays && d.refs[name] != (refChange{}) && d.refs[name].after.Value == "" {
+		return err
+	}
+	if !stays {
+		log = without(log, d.added(name))
+	}
+	log = withRemoved(log, d.logs[name], func(e gitrefs.LogEntry) bool {
+		lost := p.objects.lacks(e.New)
+		if lost && name == stash {
+			p.leave("the stash "+short(e.New), pruned)
+		}
+		return !lost && (name == stash || !p.objects.lacks(e.Old))
+	})
+	if name == stash && !stays {
+		chain(log)
+		if p.refs.refs[name] = (gitrefs.Ref{}); len(log) > 0 {
+			p.refs.refs[name] = gitrefs.Ref{Value: log[len(log)-1].New}
+		}
+	}
+	p.refs.logs[name], p.touched[name] = log, true
+	return nil
+}
