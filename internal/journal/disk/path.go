@@ -12,3 +12,8 @@ func Split(path string) (dir, base string) {
 	i := strings.LastIndexByte(path, '/')
 	return path[:max(i, 1)], path[i+1:]
 }
+
+// Within reports whether a clean absolute path is dir or lies below it.
+func Within(path, dir string) bool {
+	return dir != "" && strings.HasPrefix(path, dir) && (len(path) == len(dir) || dir == "/" || path[len(dir)] == '/')
+}
