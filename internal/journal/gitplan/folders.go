@@ -22,7 +22,7 @@ func (p *planner) settleFolders(work []Entry, first map[string]Row) {
 	}
 	if made("") {
 		clear(p.planned)
-		p.Refs = nil
+		p.Refs, p.Left = nil, slices.DeleteFunc(p.Left, func(left Problem) bool { return left.What == "HEAD" })
 		p.leave("the repository", "someone else has worked in it")
 		return
 	}

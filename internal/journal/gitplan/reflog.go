@@ -1,6 +1,7 @@
 package gitplan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -45,27 +46,30 @@ func (d *delta) added(name string) []gitrefs.LogEntry {
 
 // withRemoved returns log with the entries that a command removed back in their places.
 func withRemoved(log []gitrefs.LogEntry, change logChange, wanted func(gitrefs.LogEntry) bool) (whole []gitrefs.LogEntry) {
-	missing, present := map[string]int{}, map[string]int{}
-	for _, e := range without(without(change.before, change.after), without(log, change.after)) {
-		missing[identity(e)]++
+	key := func(e gitrefs.LogEntry) gitrefs.LogEntry {
+		return gitrefs.LogEntry{New: e.New, Rest: e.Rest, Index: e.Index}
+	}
+	removed, present := map[string]int{}, map[gitrefs.LogEntry]int{}
+	for _, e := range without(change.before, change.after) {
+		removed[identity(e)]++
 	}
 	for _, e := range log {
-		present[identity(e)]++
+		present[key(e)]++
 	}
 	next := func() {
-		present[identity(log[0])]--
+		present[key(log[0])]--
 		whole, log = append(whole, log[0]), log[1:]
 	}
 	for _, e := range change.before {
 		for len(log) > 0 && log[0].Index < e.Index {
 			next()
 		}
-		if id := identity(e); present[id] > 0 {
-			for identity(log[0]) != id {
+		if present[key(e)] > 0 {
+			for key(log[0]) != key(e) {
 				next()
 			}
 			next()
-		} else if missing[id]--; missing[id] >= 0 && wanted(e) {
+		} else if removed[identity(e)]--; removed[identity(e)] >= 0 && wanted(e) {
 			whole = append(whole, e)
 		}
 	}
@@ -73,10 +77,13 @@ func withRemoved(log []gitrefs.LogEntry, change logChange, wanted func(gitrefs.L
 }
 
 // chain gives each entry the value before it as its old one, as git stash keeps them.
-func chain(log []gitrefs.LogEntry) {
-	for i := range log {
-		if log[i].Old = strings.Repeat("0", len(log[i].New)); i > 0 {
-			log[i].Old = log[i-1].New
+// It returns the last value. In a reftable, an entry of zeros stands for an empty log.
+func chain(log []gitrefs.LogEntry) (top gitrefs.Ref) {
+	for i, e := range log {
+		zeros := strings.Repeat("0", len(e.New))
+		if log[i].Old = cmp.Or(top.Value, zeros); e.New != zeros {
+			top.Value = e.New
 		}
 	}
+	return top
 }

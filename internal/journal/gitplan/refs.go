@@ -109,13 +109,14 @@ func (p *planner) hasMoved(d *delta, checkout string, stays map[string]string) b
 	if to := change.before.Target(); to != "" && p.valueAfter(d, to, stays) == "" && (branch == "" || p.valueAfter(d, branch, stays) != "") {
 		return true // the branch to go back to is gone
 	}
-	_, committed := d.refs[branch]
+	then := d.survey.Refs[headMark+name]
+	_, committed := d.refs[then.Target()]
 	// A survey may show the work of a command that ran at the same time. An index
 	// that nobody has touched proves that no commit was made of it.
 	if !d.survey.taken() || !switched && !committed && p.index(checkout).isAsLeft(d.rows[checkout+"index"]) {
 		return false
 	}
-	return !switched && head.Value != d.survey.Refs[headMark+name].Value ||
+	return !switched && head.Value != then.Value ||
 		!committed && branch != "" && p.refs.refs[branch].Value != d.survey.Refs[headMark+branch].Value
 }
 
@@ -151,6 +152,7 @@ func (p *planner) undoLog(d *delta, name string, stays bool) error {
 	if err != nil || name != stash && p.refs.refs[name].Value == "" || stays && d.refs[name] != (refChange{}) && d.refs[name].after.Value == "" {
 		return err
 	}
+	was := log
 	if !stays {
 		log = without(log, d.added(name))
 	}
@@ -161,10 +163,11 @@ func (p *planner) undoLog(d *delta, name string, stays bool) error {
 		}
 		return !lost && (name == stash || !p.objects.lacks(e.Old))
 	})
-	if name == stash && !stays {
-		chain(log)
-		if p.refs.refs[name] = (gitrefs.Ref{}); len(log) > 0 {
-			p.refs.refs[name] = gitrefs.Ref{Value: log[len(log)-1].New}
+	// An expired log leaves the latest stash in the ref.
+	if name == stash && !slices.Equal(log, was) {
+		_, moved := d.refs[name]
+		if top := chain(log); top.Value != "" || moved && !stays {
+			p.refs.refs[name] = top
 		}
 	}
 	p.refs.logs[name], p.touched[name] = log, true
