@@ -1,0 +1,199 @@
+package integration
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// gitState prints all that a repository means, however it is stored.
+const gitState = `git for-each-ref --format='%(refname) %(objectname) %(symref)'; git symbolic-ref -q HEAD; git rev-parse HEAD
+	git reflog --all --format='%gD %H %gs' | sort; git ls-files --stage; git status; git worktree list`
+
+const branchesAndStashes = `set -e; echo one | tee f g >/dev/null; git add -A; git commit -qm second
+	git switch -qc side; echo side > f; git commit -qam side; git switch -q main; git tag -am old old
+	for n in 1 2; do echo stashed $n > g; git stash push -qm "stash $n"; done
+	commit() { echo "$2" > $1; git add $1; git commit -qm "$2"; }`
+
+// A gitCase is an agent's line, what a person does afterwards, and how the undo ends.
+type gitCase struct {
+	setup, agent, person string
+	status               int
+	says                 string // on stdout, or after a failure on stderr
+	check, prints        string // without a check, all must be as it was before the agent's line
+}
+
+const (
+	agentCommits  = "echo agent > f; git commit -qam agent"
+	personCommits = "echo person > g; git commit -qm person g"
+	subjects      = "git log --format=%s | xargs; git status -s; "
+	stashes       = "git stash list --format=%s; git rev-parse -q --verify stash@{0} | grep -cx $(git rev-parse stash)"
+	gc            = "git pack-refs --all; git repack -adkq; "
+)
+
+var gitCases = map[string]gitCase{
+	"commit":                   {agent: agentCommits, says: "main moved from"},
+	"commit, status":           {agent: agentCommits, person: "touch f g; git status"},
+	"commit, gc":               {agent: agentCommits, person: "git gc -q"},
+	"commit on packed, gc":     {setup: gc, agent: agentCommits, person: gc},
+	"moved packed tag, gc":     {setup: gc, agent: "git tag -f old side", person: gc},
+	"new tag, gc":              {agent: "git tag v1; git branch new/branch", person: gc, says: "tag v1 deleted"},
+	"deleted branch, gc":       {agent: "git branch -D side; git tag -d old", person: gc, says: "side created"},
+	"deleted packed branch":    {setup: gc, agent: "git branch -D side; git tag -d old", person: "git status"},
+	"renamed branch, gc":       {agent: "git branch -m main main/old", person: gc},
+	"repack, prune-packed":     {agent: "git repack -q", person: "git prune-packed"},
+	"gc":                       {agent: "git reflog expire --expire=now --all; git gc -q --prune=now"},
+	"switch, gc":               {agent: "git switch -qc new; " + agentCommits, person: gc, says: "HEAD switched from new to main"},
+	"conflicted merge, status": {setup: "commit f main", agent: "git merge side; true", person: "git status"},
+	"stopped rebase, gc":       {setup: "commit f main", agent: "git rebase side; true", person: gc},
+	"aborted rebase":           {setup: "commit f main; git rebase side || true", agent: "git rebase --abort", person: gc},
+	"worktree":                 {agent: "git worktree add -q tree; cd tree; " + agentCommits, person: gc},
+	"stash clear, gc":          {agent: "git stash clear", person: gc},
+
+	"commit, commit": {
+		agent: agentCommits, person: personCommits, status: 1, says: "(agent) remains",
+		check: subjects + "cat f; git reflog -2 --format=%gs main", prints: "person agent second first\n M f\none\ncommit: person\ncommit: agent\n",
+	},
+	"commit, add": {
+		agent: agentCommits, person: "echo person > g; git add g",
+		check: subjects + "git show :g", prints: "second first\nM  g\nperson\n",
+	},
+	"commit, branch": {
+		agent: agentCommits, person: "git branch rescued",
+		check: subjects + "git show rescued:f", prints: "second first\nagent\n",
+	},
+	"commit, switch": {
+		agent: agentCommits, person: "git switch -qc mine", status: 1, says: "the index",
+		check: subjects + "git log -1 --format=%s main", prints: "agent second first\n M f\nsecond\n",
+	},
+	"new branch, commit": {
+		agent: "git switch -qc new; " + agentCommits, person: personCommits, status: 1, says: "new",
+		check: subjects + "git branch --show-current", prints: "person agent second first\n M f\nnew\n",
+	},
+	"new branch, checked out": {
+		agent: "git branch new", person: "git switch -q new", status: 1, says: "checked out",
+		check: subjects, prints: "second first\n",
+	},
+	"add, commit": {
+		setup: "echo edited > f", agent: "git add f", person: "git commit -qm person", status: 1, says: "the index",
+		check: subjects, prints: "person second first\n",
+	},
+	"other branch, commit": {
+		agent: "git branch -f side main", person: personCommits,
+		check: subjects + "git log -1 --format=%s side", prints: "person second first\nside\n",
+	},
+	"gc, commit": {
+		agent: "git gc -q", person: personCommits,
+		check: subjects + "git branch", prints: "person second first\n* main\n  side\n",
+	},
+	"packed but still loose": {
+		setup: gc + "commit f third", agent: "git pack-refs --all --no-prune", person: "git tag mine; " + gc,
+		check: subjects, prints: "third second first\n",
+	},
+	"expired reflog, commit": {
+		agent: "git reflog expire --expire=now main", person: personCommits,
+		check: "git reflog --format=%gs main", prints: "commit: person\ncommit: second\ncommit (initial): first\n",
+	},
+	"tag, moved": {
+		agent: "git tag v1", person: "git tag -f v1 side", status: 1, says: "tag v1",
+		check: "git log -1 --format=%s v1", prints: "side\n",
+	},
+	"deleted branch, name taken": {
+		agent: "git branch -D side", person: "git branch side/mine", status: 1, says: "in its way",
+		check: "git branch", prints: "* main\n  side/mine\n",
+	},
+	"deleted branch, pruned": {
+		agent: "git branch -D side", person: "git reflog expire --expire=now HEAD; git gc -q --prune=now", status: 1, says: "pruned",
+		check: "git branch", prints: "* main\n",
+	},
+	"unstaged, pruned": {
+		setup: "echo staged > f; git add f; echo edited > f", agent: "git reset -q", person: "git prune", status: 1, says: "pruned",
+		check: "git status -s", prints: " M f\n",
+	},
+	"dropped stash, stash": {
+		agent: "git stash drop -q", person: "echo person > g; git stash push -qm mine; " + gc,
+		check: stashes, prints: "On main: mine\nOn main: stash 2\nOn main: stash 1\n1\n",
+	},
+	"cleared stash, stash": {
+		agent: "git stash clear", person: "echo person > g; git stash push -qm mine",
+		check: stashes, prints: "On main: mine\nOn main: stash 2\nOn main: stash 1\n1\n",
+	},
+	"stash, stash": {
+		setup: "echo edited > f", agent: "git stash push -qm agent", person: "echo person > g; git stash push -qm mine",
+		check: "cat f; " + stashes, prints: "edited\nOn main: mine\nOn main: stash 2\nOn main: stash 1\n1\n",
+	},
+	"config, config": {
+		agent: "git config pull.rebase true", person: "git config core.abbrev 9",
+		check: "git config pull.rebase; git config core.abbrev", prints: "9\n",
+	},
+	"init, status": {
+		agent: "git init -q new; cd new; echo x > f; git add f; git commit -qm agent", person: "cd new; touch f; git status; git gc -q",
+		check: "ls", prints: "README\nf\ng\n",
+	},
+	"init, commit": {
+		agent: "git init -q new", person: "cd new; echo x > f; git add f; git commit -qm person", status: 1, says: "the repository",
+		check: "cd new; " + subjects + "git config core.bare", prints: "person\nfalse\n",
+	},
+	"bare by another name": {
+		setup: "git clone -q --bare . .bare; echo .bare >> .git/info/exclude", agent: "git -C .bare branch -f side main; git -C .bare repack -q",
+		person: "cd .bare; git prune-packed; git pack-refs --all",
+		check:  "cd .bare; git fsck --no-dangling && git log -1 --format=%s side", prints: "side\n",
+	},
+}
+
+// gitWorld has a repository that keeps its refs in files or in reftables.
+func gitWorld(t *testing.T, format string) *world {
+	w := newWorld(t)
+	w.Need("git")
+	if format != "files" {
+		if !w.Exists(extraTools + "/git") {
+			unavailable(t, "a git with reftables")
+		}
+		w.Setenv("PATH", extraTools+":"+w.Getenv("PATH"))
+		w.Setenv("GIT_DEFAULT_REF_FORMAT", "reftable")
+		w.Setenv("GIT_DEFAULT_HASH", "sha256")
+		w.Bare(`mv .git "$OUTSIDE/old"; git init -qb main; git add README; git commit -qm first; test -d .git/reftable`).OK()
+	}
+	return w
+}
+
+func (w *world) wantSoundRepository() {
+	w.tb.Helper()
+	w.Bare("git fsck --full --no-dangling --no-progress").OK().Silent().Prints("")
+}
+
+func TestUndoOfGitAmongPeople(t *testing.T) {
+	t.Parallel()
+	for _, format := range []string{"files", "reftable"} {
+		for _, name := range slices.Sorted(maps.Keys(gitCases)) {
+			t.Run(format+"/"+name, func(t *testing.T) {
+				t.Parallel()
+				c, w := gitCases[name], gitWorld(t, format)
+				w.Bare(branchesAndStashes + "\n" + c.setup).OK()
+				before := w.Bare(gitState).Stdout
+				w.Guarded(c.agent).OK()
+				w.Bare("set -e; " + c.person).OK()
+				after := w.Bare(gitState).Stdout
+
+				// Where a ref stays, no force changes that.
+				undo := []string{"undo", "--force"}[:1+c.status]
+				for _, args := range [][]string{append(slices.Clone(undo), "--dry-run"), undo} {
+					w.Bare(gitState).Prints(after)
+					r := w.Guardrun(args...).Exits(c.status)
+					r.want(strings.Contains([]string{r.Stdout, r.Stderr}[c.status], c.says), "the words: "+c.says)
+				}
+				if w.wantSoundRepository(); c.check == "" {
+					w.Bare(gitState).Prints(before)
+				} else {
+					w.Bare(c.check).Prints(c.prints)
+				}
+				if last := w.LastChange(); len(last.Undoes) > 0 {
+					w.Guardrun("undo", last.ID).OK()
+					w.wantSoundRepository()
+				}
+				w.Bare(gitState).Prints(after)
+			})
+		}
+	}
+}
