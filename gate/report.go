@@ -56,7 +56,7 @@ func (j *judge) verdict(text string, unread error) Verdict {
 		} else {
 			v.Prefixes = j.prefixes()
 		}
-	} else if v.Behavior == allow && !v.Covered && v.Reach == ReachRoots {
+	} else if v.Behavior == allow {
 		j.askAgain(&v)
 	}
 	return v

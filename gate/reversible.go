@@ -10,8 +10,8 @@ import (
 	"github.com/guardrun/guardrun/roots"
 )
 
-// keptKinds run unasked in reversible mode only because what they destroy is kept.
-const keptKinds = kinds(1<<removal | 1<<discard | 1<<unknown)
+// keptKinds change files. In reversible mode each such change is kept, or else stopped.
+const keptKinds = kinds(1<<git | 1<<edit | 1<<routine | 1<<removal | 1<<discard | 1<<download | 1<<unknown)
 
 // anywhere returns the kind of a change to a path that is known only at run
 // time. With full access it may lie where nothing is kept.

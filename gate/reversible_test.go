@@ -17,7 +17,7 @@ func TestHeldNeedsAndPrefixes(t *testing.T) {
 	ctx.IsJob = func(pid int) bool { return pid == 7 }
 	for line, want := range map[string][]bool{
 		"unheard-of": {true, true, true}, "rm main.py": {true, false, true}, "mdlint": {true, false, false},
-		"kill 7": {true, false, false}, "kill 7 8": {false, false, false},
+		"touch new": {true, false, true}, "kill 7": {true, false, true}, "kill 7 8": {false, false, false},
 	} {
 		v := g.Line(ctx, line, nil)
 		same(t, line, []bool{v.Behavior == config.Allow, v.Held, v.MustKeep}, want)

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,9 +14,10 @@ import (
 // unless the settings have since opened all that it tried.
 func (j *judge) askAgain(v *Verdict) {
 	var tried []string
+	var loss string
 	for _, stop := range j.ctx.Stops {
-		if !j.opensToHeld(stop.Host) && !slices.Contains(tried, stop.Tried) {
-			tried, v.Needs = append(tried, stop.Tried), j.withSockets(v.Needs, stop)
+		if j.stopsAgain(v, stop) && !slices.Contains(tried, stop.Tried) {
+			tried, v.Needs, loss = append(tried, stop.Tried), j.withSockets(v.Needs, stop), cmp.Or(loss, stop.Loss)
 		}
 	}
 	if len(tried) == 0 {
@@ -26,11 +28,22 @@ func (j *judge) askAgain(v *Verdict) {
 	if len(tried) > named {
 		list += fmt.Sprintf(" and %d more", len(tried)-named)
 	}
+	if loss != "" {
+		loss = " (" + loss + ")"
+	}
 	v.Behavior, v.Source, v.Held, v.MustKeep = ask, SourceMode, false, false
-	v.Reason, v.Hint = "when it last ran, it tried to "+list+", which undo cannot take back; a yes lets it through", ""
+	v.Reason, v.Hint = "when it last ran, it tried to "+list+", which undo cannot take back"+loss+"; a yes lets it through", ""
 	if len(v.Needs) > 0 {
 		v.Reason += "; " + v.Access()
 	}
+}
+
+// stopsAgain reports whether the line would still be stopped as it was.
+func (j *judge) stopsAgain(v *Verdict, stop vocab.Stop) bool {
+	if stop.Loss != "" {
+		return v.MustKeep
+	}
+	return !v.Covered && v.Reach == ReachRoots && !j.opensToHeld(stop.Host)
 }
 
 // withSockets adds the socket that a stopped container client needs. Without

@@ -12,6 +12,8 @@ import (
 	"github.com/guardrun/guardrun/internal/base/display"
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/journal/record"
 	"github.com/guardrun/guardrun/internal/pipeline"
 	"github.com/guardrun/guardrun/internal/state/audit"
 )
@@ -93,7 +95,7 @@ func (h hook) decide(call protocol.Call, r pipeline.Request) protocol.Answer {
 	if r.Verdict.Behavior == config.Ask && h.hasDialog() {
 		id := h.Record(h.trail, r)
 		if err := h.keep(call, id, r.Verdict); err != nil {
-			return denial(cannotKeep(err))
+			return denial(h.cannotKeep(r, err))
 		}
 		// No shell will take this question; it is posted so that the trail gets its answer.
 		_ = h.questions.Post(call.Key(), id, "")
@@ -107,14 +109,19 @@ func (h hook) decide(call protocol.Call, r pipeline.Request) protocol.Answer {
 		return denial(err)
 	}
 	if err := h.keep(call, id, r.Verdict); err != nil {
-		return denial(cannotKeep(err))
+		return denial(h.cannotKeep(r, err))
 	}
 	return protocol.Answer{Behavior: config.Allow}
 }
 
-func cannotKeep(err error) error {
-	return hint.Wrap(errors.New("refused: "+err.Error()+", so the change could not be undone"),
-		"ask the user to make it, or to raise the limits under [undo]")
+// cannotKeep refuses a call whose change could not be undone, and makes it ask next time.
+func (h hook) cannotKeep(r pipeline.Request, err error) error {
+	next := "ask the user to make it, or to raise the limits under [undo]"
+	loss, ok := errors.AsType[*record.Loss](err)
+	if ok && h.WriteStops(r.Verdict.Principal, vocab.Stop{Tried: "change " + loss.Path, Loss: "it cannot be kept: " + loss.Reason}) == nil {
+		next = "make exactly the same call again: the user will be asked, and a yes lets it through"
+	}
+	return hint.Wrap(errors.New("refused: "+err.Error()+", so the change could not be undone"), next)
 }
 
 func denial(err error) protocol.Answer {

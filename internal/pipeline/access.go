@@ -19,11 +19,16 @@ import (
 
 // Stakes returns what a question says about the files that a request endangers.
 func (s *Setup) Stakes(r Request) string {
+	for _, stop := range s.stops(r.Text) {
+		if stop.Loss != "" {
+			return "undo will not bring back what is lost if it is allowed to " + stop.Tried
+		}
+	}
 	spec := s.Keeping(r.Text)
-	undo := stakes.Undo{MaxSize: spec.Store.MaxSize, MaxCopy: spec.Store.MaxCopy, Supervised: r.Level == string(config.LevelSupervised)}
+	undo := stakes.Undo{Supervised: r.Level == string(config.LevelSupervised)}
 	// Without a level, a shell command runs where guardrun does not see it.
 	if len(spec.Roots) > 0 && (r.Level != "" || r.Tool != "bash") && s.storeObstacle() == nil {
-		undo.Keeps = keptBy(spec)
+		undo.Keeps, undo.Fits = keptBy(spec, undo.Supervised)
 	}
 	return stakes.Describe(r.Verdict, undo)
 }

@@ -43,6 +43,9 @@ func (s *Setup) Judge(c Call) Request {
 	ctx.Shell = cmp.Or(c.Shell, ctx.Shell)
 	if len(c.Uses) > 0 {
 		v := s.judgeUses(ctx, c.Uses)
+		if ctx.Stops = s.stops(v.Principal); len(ctx.Stops) > 0 {
+			v = s.judgeUses(ctx, c.Uses) // only the first verdict names the call
+		}
 		return Request{Tool: strings.ToLower(c.Uses[0].Tool), Text: v.Principal, Verdict: v}
 	}
 	if len(c.Argv) > 0 {

@@ -35,7 +35,10 @@ func (s *Setup) CloseKept() {
 	}
 }
 
-func keptBy(spec record.Spec) func(path string) bool { return spec.Keeps }
+// keptBy returns the functions of a stakes.Undo.
+func keptBy(spec record.Spec, supervised bool) (keeps func(path string) bool, fits func(size int64, destroyed bool) bool) {
+	return spec.Keeps, spec.Store.Forecast(!supervised)
+}
 
 // TargetsOf returns the paths that the gate knows a request will change.
 func TargetsOf(v gate.Verdict) (targets []record.Target) {

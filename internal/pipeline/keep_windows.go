@@ -9,4 +9,4 @@ import (
 
 func (*Setup) keepAhead(string, string, gate.Verdict, int) bool { return false }
 
-func keptBy(record.Spec) func(path string) bool { return nil }
+func keptBy(record.Spec, bool) (func(string) bool, func(int64, bool) bool) { return nil, nil }

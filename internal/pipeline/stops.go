@@ -38,26 +38,32 @@ func (s *Setup) stops(text string) (stops []vocab.Stop) {
 func (s *Setup) noteStops(text string, blocked []vocab.Blocked) {
 	var stops []vocab.Stop
 	for _, b := range blocked {
+		stop := vocab.Stop{Tried: display.Clip(b.Act+" "+b.Target, 120), Host: b.Want.Target, Argv: b.Argv}
+		if b.Want.Kind == vocab.WantLoss {
+			stop.Loss = b.Reason
+		}
 		if b.Want.Asks() {
-			stops = append(stops, vocab.Stop{Tried: display.Clip(b.Act+" "+b.Target, 120), Host: b.Want.Target, Argv: b.Argv})
+			stops = append(stops, stop)
 		}
 	}
 	if len(stops) == 0 {
 		return
 	}
-	err := unconfined(func() error {
-		record, err := json.Marshal(stops)
-		if err != nil {
-			return err
-		}
-		return state.Stops.Put(s.stopsName(text), record)
-	})
-	if err != nil {
+	if err := unconfined(func() error { return s.WriteStops(text, stops...) }); err != nil {
 		notice.Say("reversible mode stopped part of this command, and cannot note that: "+err.Error(), "ask the user for an allow rule")
 		return
 	}
 	notice.Say("reversible mode stopped part of this command, so its result may be incomplete",
 		"run exactly the same command again: the user will be asked, and a yes lets it through")
+}
+
+// WriteStops makes a request with this text ask for a day.
+func (s *Setup) WriteStops(text string, stops ...vocab.Stop) error {
+	record, err := json.Marshal(stops)
+	if err != nil {
+		return err
+	}
+	return state.Stops.Put(s.stopsName(text), record)
 }
 
 // unconfined calls do on another thread. After a command, the goroutine that ran

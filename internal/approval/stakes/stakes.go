@@ -25,8 +25,10 @@ const (
 // Undo is what would be kept of a command. The zero value keeps nothing.
 type Undo struct {
 	// Keeps reports whether a path lies in a kept place.
-	Keeps            func(path string) bool
-	MaxSize, MaxCopy int64
+	Keeps func(path string) bool
+	// Fits reports whether the store would take one more file, which is either
+	// destroyed as a whole or changed in place.
+	Fits func(size int64, destroyed bool) bool
 	// Supervised is set if changes that the gate cannot foresee are kept too.
 	Supervised bool
 }
@@ -40,7 +42,7 @@ type tally struct {
 	kept    map[string]bool // by folder
 
 	files, only, lost int // only have no copy in git, and lost would not be kept
-	stored, hashed    int64
+	hashed            int64
 	cut               bool
 }
 
@@ -114,11 +116,8 @@ func (t *tally) add(path string, info fs.FileInfo, act gate.Act) {
 	if t.files++; !t.copied(path, info) {
 		t.only++
 	}
-	// A deleted file is moved into the store, and any other is copied.
-	if !t.keeps(path) || act != gate.ActDelete && info.Size() > t.MaxCopy || t.stored+info.Size() > t.MaxSize {
+	if !t.keeps(path) || !t.Fits(info.Size(), act != gate.ActModify) {
 		t.lost++
-	} else {
-		t.stored += info.Size()
 	}
 }
 

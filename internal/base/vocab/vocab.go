@@ -127,4 +127,5 @@ type Stop struct {
 	Tried string   `json:"tried"`          // for people
 	Host  string   `json:"host,omitempty"` // the entry of held_hosts that would allow it too
 	Argv  []string `json:"argv,omitempty"` // of the program that it tried to run
+	Loss  string   `json:"loss,omitempty"` // why undo could not keep the change
 }

@@ -23,13 +23,16 @@ const (
 	WantCredential WantKind = "credential" // to read this hidden path
 	WantHeldHost   WantKind = "held host"  // to reach this host:port though held
 	WantApproval   WantKind = "approval"   // a person's yes to the command; there is no target
+	WantLoss       WantKind = "loss"       // the same, for a change that undo cannot keep
 )
 
 // HeldOffline is the reason for which a held command reaches no other host.
 const HeldOffline = "a held command has no network"
 
 // Asks reports whether reversible mode stopped the act, and a yes would allow it.
-func (w Want) Asks() bool { return w.Kind == WantHeldHost || w.Kind == WantApproval }
+func (w Want) Asks() bool {
+	return w.Kind == WantHeldHost || w.Kind == WantApproval || w.Kind == WantLoss
+}
 
 // Quiet reports whether tools tend to carry on without it and exit with 0, though
 // something that the user counts on is then missing.

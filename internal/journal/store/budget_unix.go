@@ -190,3 +190,22 @@ func (b *Budget) AdmitLog(size int64) error {
 	}
 	return nil
 }
+
+// Forecast returns a function that guesses, file by file, what a command's budget
+// would admit. It prunes nothing: a store within its size is taken to have
+// older entries that can make room, and one above it to have none.
+func (s Store) Forecast(partial bool) func(size int64, destroyed bool) bool {
+	b := s.Budget(entry.Header{Partial: partial})
+	if _ = b.measure(0); b.others <= s.MaxSize {
+		b.others = 0
+	}
+	return func(size int64, destroyed bool) bool {
+		c := Content{State: disk.State{Version: disk.Version{Size: size}}, Destroyed: destroyed}
+		err := b.fits(size)
+		if b.overLimit(c) != nil || err != nil && !b.admitMinor(size) && !b.mayExceed(c, err) {
+			return false
+		}
+		b.Spend(size)
+		return true
+	}
+}

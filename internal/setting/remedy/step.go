@@ -78,7 +78,7 @@ func (l *Limits) Step(want vocab.Want) (Step, error) {
 		step = Step{Key: "allow_hosts", Value: want.Target}
 	case vocab.WantHeldHost:
 		step = Step{Key: "held_hosts", Value: want.Target}
-	case vocab.WantApproval:
+	case vocab.WantApproval, vocab.WantLoss:
 		return step, errors.New("it needs a yes: run the command again, and answer the question")
 	case vocab.WantGitHook:
 		step = Step{Key: "git_hooks", Value: want.Target}
