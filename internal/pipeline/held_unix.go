@@ -22,9 +22,6 @@ func (s *Setup) storeObstacle() error {
 	if err := kept.Check(); err != nil {
 		return err
 	}
-	if room, err := kept.Room(); err == nil && room <= 0 {
-		return errors.New("the disk of the undo store is nearly full")
-	}
 	for dir := kept.Dir; ; dir = filepath.Dir(dir) {
 		switch err := unix.Access(dir, unix.W_OK|unix.X_OK); {
 		case err == nil:

@@ -68,7 +68,7 @@ func (b *Budget) Admit(c Content) (keep bool, err error) {
 	if b.made == nil {
 		b.made = b.store.madeFor(b.header)
 	}
-	own := b.made.has(disk.ByPath(c.Path), c.State)
+	own := b.made.has(c.Path, c.State, disk.ByPath(c.Path))
 	if err == nil && (!own || size <= b.store.MaxCopy) {
 		err = b.makeRoom(c)
 	} else if err == nil {

@@ -38,6 +38,7 @@ func (s Store) Prepare() error {
 	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
 		return err
 	}
+	s.makeReserve()
 	return s.writeFile(s.Dir+"/format", format+"\n")
 }
 

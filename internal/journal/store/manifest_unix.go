@@ -6,7 +6,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/guardrun/guardrun/internal/journal/disk"
 	"github.com/guardrun/guardrun/internal/journal/entry"
 )
 
@@ -50,12 +49,6 @@ func ageOf(ref Ref) time.Duration {
 }
 
 func (s Store) rebindRestored(*entry.Log) {}
-
-type madeContents struct{}
-
-func (Store) madeFor(entry.Header) *madeContents     { return &madeContents{} }
-func (*madeContents) has(disk.Name, disk.State) bool { return false }
-func (*pruning) dropSpare()                          {}
 
 // The callers of these are being replaced.
 
