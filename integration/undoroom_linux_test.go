@@ -3,6 +3,7 @@ package integration
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 	"time"
 )
@@ -219,6 +220,23 @@ func TestEqualContentsAreSharedAndForgotten(t *testing.T) {
 	if size := w.storeKiB(); size > 0 {
 		t.Errorf("forget left %d KiB", size)
 	}
+}
+
+func TestWhatGitHasGoesBeforeAnOlderEntry(t *testing.T) {
+	t.Parallel()
+	w := roomWorld(t, `max_size = "4MiB"`)
+	untracked, tracked := w.fill("untracked", 300), w.fill("tracked", 600)
+	id := strings.TrimSpace(w.Bare("git add tracked; git commit -qm large; git rev-parse :tracked").OK().Stdout)
+	for _, name := range []string{"untracked", "tracked"} {
+		w.line("rm " + name).OK()
+		w.age(w.LastChange().ID, 48*time.Hour)
+	}
+	w.UndoSettings(`max_size = "512KiB"`)
+	w.Changes()
+	w.Guardrun("undo", "untracked").OK()
+	w.wantSum("untracked", untracked)
+	w.Guardrun("undo", "tracked").Exits(1).Says("git cat-file blob " + id)
+	w.Bare("git cat-file blob " + id + " | cksum").Prints(tracked)
 }
 
 func TestUndoingADownloadEvictsNothing(t *testing.T) {

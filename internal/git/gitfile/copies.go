@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"crypto/sha1" //nolint:gosec // git's name for a content, not a defence
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -30,15 +32,30 @@ func (c *Copies) Holder(file string, info fs.FileInfo) string {
 	if err != nil {
 		content = read(file)
 	}
+	if !isBlob(id, strings.NewReader(content), info.Size()) {
+		return ""
+	}
+	return gitDir
+}
+
+// Blob returns the id under which the index has a file, if that is the id of this
+// content, and else "". The file need not exist.
+func (c *Copies) Blob(file string, content io.Reader, size int64) string {
+	_, gitDir, name := c.locate(file)
+	if id := c.ids[gitDir][name]; len(id) > 0 && isBlob(id, content, size) {
+		return hex.EncodeToString(id)
+	}
+	return ""
+}
+
+func isBlob(id []byte, content io.Reader, size int64) bool {
 	digest := sha1.New() //nolint:gosec // see the import
 	if len(id) == sha256.Size {
 		digest = sha256.New()
 	}
-	_, _ = fmt.Fprintf(digest, "blob %d\x00%s", info.Size(), content)
-	if !bytes.Equal(digest.Sum(nil), id) {
-		return ""
-	}
-	return gitDir
+	_, _ = fmt.Fprintf(digest, "blob %d\x00", size)
+	_, err := io.Copy(digest, content)
+	return err == nil && bytes.Equal(digest.Sum(nil), id)
 }
 
 // Tracks reports whether the index has the file, or a file in the folder.

@@ -13,8 +13,12 @@ import (
 	"github.com/guardrun/guardrun/internal/journal/entry"
 )
 
-// An empty file with one of these suffixes stands in the place of a dropped content.
-const middleSuffix, undoneSuffix = ".middle", ".undone"
+// A file with one of these suffixes stands in the place of a dropped content.
+const (
+	middleSuffix = ".middle"
+	undoneSuffix = ".undone"
+	blobSuffix   = ".blob" // it holds git's id of the content
+)
 
 func isContent(base string) bool { return strings.Trim(base, "0123456789") == "" }
 
@@ -33,16 +37,19 @@ func (r Ref) Content(number uint64) (disk.Name, error) {
 	case exists(name.Path + undoneSuffix):
 		return name, &Dropped{"it was dropped to make room, since a command had made it and was undone"}
 	}
+	if id, err := os.ReadFile(name.Path + blobSuffix); err == nil {
+		return name, &Dropped{"it was dropped to make room, since git has it: git cat-file blob " + string(id)}
+	}
 	return name, fs.ErrNotExist
 }
 
 // drop deletes one content, and leaves a file with the suffix that says why.
-func (p *pruning) drop(e *weighed, number uint64, suffix string) {
+func (p *pruning) drop(e *weighed, number uint64, suffix, note string) {
 	unlessUndoing(e.Ref, func() {
 		name := disk.ByPath(entry.CopyPath(e.Dir, number))
 		if state, _ := name.Look(); unix.Unlink(name.Path) == nil {
 			p.unlinked(e, state)
-			_ = os.WriteFile(name.Path+suffix, nil, 0o600)
+			_ = os.WriteFile(name.Path+suffix, []byte(note), 0o600)
 		}
 	})
 }

@@ -118,6 +118,7 @@ func (p *pruning) relieve() {
 	if p.short() {
 		p.shareEqual()
 	}
+	p.dropTracked()
 	if p.short() {
 		p.dropSpare()
 	}

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sys/unix"
+
+	"github.com/guardrun/guardrun/internal/git/gitfile"
 	"github.com/guardrun/guardrun/internal/journal/disk"
 	"github.com/guardrun/guardrun/internal/journal/entry"
 	"github.com/guardrun/guardrun/internal/journal/manifest"
@@ -121,12 +124,40 @@ func (p *pruning) dropSpare() {
 	undone, middle := p.findSpare()
 	for _, c := range undone {
 		if p.short() {
-			p.drop(c.entry, c.number, undoneSuffix)
+			p.drop(c.entry, c.number, undoneSuffix, "")
 		}
 	}
 	for _, c := range middle {
 		if p.short() {
-			p.drop(c.entry, c.number, middleSuffix)
+			p.drop(c.entry, c.number, middleSuffix, "")
+		}
+	}
+}
+
+// dropTracked drops the contents that git's index has too. An undo does not read
+// git's objects, and git may delete them, so the last day's entries keep theirs.
+func (p *pruning) dropTracked() {
+	var git gitfile.Copies
+	for i := range p.entries {
+		e := &p.entries[i]
+		if e.Open || e.Expired || e.age <= day || !p.short() {
+			continue
+		}
+		m, err := manifest.Open(e.Dir)
+		if err != nil {
+			continue
+		}
+		large, _ := p.largeRows(m)
+		for _, row := range large {
+			if row.Before.Copy == 0 || row.Before.Size < p.worthFreeing() || !p.short() {
+				continue
+			}
+			if file, err := disk.ByPath(manifest.CopyPath(e.Dir, row.Before.Copy)).OpenAsOwner(unix.O_RDONLY); err == nil {
+				id := git.Blob(e.Rebase(m.Project, row.Path), file, row.Before.Size)
+				if _ = file.Close(); id != "" {
+					p.drop(e, row.Before.Copy, blobSuffix, id)
+				}
+			}
 		}
 	}
 }
