@@ -103,6 +103,29 @@ func TestALargeDatabaseIsStoppedAndThenAsks(t *testing.T) {
 	w.approved(patch, "max_copy").OK()
 }
 
+func TestAFileToolIsStoppedAndThenAsks(t *testing.T) {
+	w := newHookWorld(t)
+	w.Setenv("GUARDRUN_MODE", "reversible")
+	w.UndoSettings(`max_copy = "1KiB"`)
+	w.fill("large", 4)
+	for _, want := range []string{"deny", "ask"} {
+		if got := w.hookTool("claude", "Edit", "file_path", "large"); got.behavior() != want || !strings.Contains(got.reason(), "max_copy") {
+			t.Errorf("want %s, got %+v", want, got)
+		}
+	}
+}
+
+func TestAnAllowRuleLetsAnUnkeptChangeThrough(t *testing.T) {
+	t.Parallel()
+	w := roomWorld(t, `max_copy = "1KiB"`)
+	w.fill("large", 4)
+	const patch = "dd if=README of=large conv=notrunc status=none"
+	w.line(patch).Fails().Says(runAgain)
+	w.Guardrun("rules", "add", "allow", "Bash(dd *)").OK()
+	w.Guardrun("rules", "add", "allow", "Edit(./large)").OK()
+	w.line(patch).OK().Says("not kept for undo")
+}
+
 func TestTheLastDaysDeletionsAreNeverEvicted(t *testing.T) {
 	t.Parallel()
 	w := roomWorld(t, `max_size = "1MiB"`)

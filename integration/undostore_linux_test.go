@@ -46,9 +46,8 @@ func TestOldSecretsArePrivateAndGo(t *testing.T) {
 
 	w.Guardrun("changes", "forget", entries[0].ID).OK()
 	w.Guardrun("changes", "forget", "--session", "session").OK()
-	old := time.Now().AddDate(0, 0, -15)
-	w.must(os.Chtimes(w.EntryDir(entries[1].ID)+"/log", old, old))
-	if len(w.Changes()) != 1 || holds("forgotten secret") || holds("expired secret") || holds("session secret") || !holds("all secret") {
+	w.age(entries[1].ID, 15*24*time.Hour)
+	if len(w.Changes()) != 2 || holds("forgotten secret") || holds("expired secret") || holds("session secret") || !holds("all secret") {
 		t.Errorf("the store holds %q", w.Stored())
 	}
 	if w.Guardrun("changes", "forget", "--all").OK(); holds("all secret") {
@@ -65,15 +64,16 @@ func TestTheStoreStaysWithinItsSize(t *testing.T) {
 	for i := range 8 {
 		w.Write("big", strings.Repeat(fmt.Sprint(i), 300<<10))
 		w.Guarded("rm big").OK().Silent()
+		w.age(w.LastChange().ID, 25*time.Hour)
 	}
 	w.Await("the pruning", func() bool { return len(strings.Join(w.Stored(), "")) < 1<<20 })
 	w.Guardrun("undo").OK()
 	w.Bare("head -c 1 big").Prints("7")
 
 	w.Bare("for i in 1 2 3 4; do cp big big$i; done").OK()
-	w.Guarded("rm big?").OK().Says("not kept for undo: ", "big4", "max_size")
+	w.Guarded("for f in big?; do printf x 1<> $f; done").OK().Says("not kept for undo: ", "big4", "max_size")
 	w.Guardrun("undo").Exits(1).Says("big4")
-	w.Bare("ls big?").Prints("big1\nbig2\nbig3\n")
+	w.Bare("head -qc 1 big?").Prints("777x")
 }
 
 func TestAnEntryHoldsOnlyWhatChanged(t *testing.T) {
@@ -120,15 +120,14 @@ func TestAMissingCopyDeletesNothing(t *testing.T) {
 	w.Bare("cat edited replaced made").Prints("new\nnew\n")
 }
 
-func TestUndoOfASessionTellsOfItsPrunedEntries(t *testing.T) {
+func TestUndoOfASessionTellsOfItsExpiredEntries(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	const told = "earlier changes of the session long"
+	const told = "expired"
 	w.Guarded("rm README", "--session", "long").OK()
+	w.age(w.LastChange().ID, 15*24*time.Hour)
 	w.Guarded("mkdir second", "--session", "long").OK()
-	w.UndoSettings(`max_size = "1kB"`)
-	w.Guardrun("changes").OK()
-	w.UndoSettings(`max_size = "1GB"`)
+	w.Guardrun("changes").OK().Shows(told)
 	w.Guarded("mkdir third", "--session", "short").OK()
 
 	w.Guardrun("undo", "--session", "short").OK()
@@ -142,22 +141,16 @@ func TestUndoOfASessionTellsOfItsPrunedEntries(t *testing.T) {
 		t.Error("what was undone is not what the store had")
 	}
 	w.Guardrun("changes", "forget", "--session", "long").OK()
-	w.Guardrun("undo", "--session", "long").OK().Shows("Nothing to undo")
+	w.Guardrun("undo", "--session", "long").Exits(125).Says("short")
 }
 
-func TestPrunedSessionsWithNoEntryLeft(t *testing.T) {
+func TestASessionThatHasOnlyExpiredEntries(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.Guarded("mkdir first", "--session", "busy").OK()
-	w.Guarded("false && rm README", "--session", "idle", "--level", "landlock").Exits(1)
-	// A command in the same project would close the partial entry.
-	w.Dir = w.Outside
-	w.Guarded("mkdir latest", "--project", w.Outside).OK()
-	w.UndoSettings(`max_size = "1kB"`)
+	w.Guarded("rm README", "--session", "busy").OK()
+	w.age(w.LastChange().ID, 15*24*time.Hour)
 	w.Guardrun("changes").OK()
-	w.Dir = w.Project
-	w.Guardrun("undo", "--session", "idle").OK()
-	w.Guardrun("undo", "--session", "busy").Exits(1).Says("pruned")
+	w.Guardrun("undo", "--session", "busy").Exits(1).Says("expired")
 	w.Guardrun("changes", "forget", "--session", "busy").OK()
 	w.Guardrun("changes", "forget", "--session", "busy").Exits(125).Says("no changes")
 }
@@ -213,12 +206,12 @@ func TestAFileOverTheCopyLimit(t *testing.T) {
 	w := newWorld(t)
 	w.UndoSettings(`max_copy = "1KiB"`)
 	w.Bare("head -c 2000 /dev/zero | tee written > deleted").OK()
-	if said := w.Guarded("echo new > written; rm deleted README").OK().Says("not kept for undo: ", "written", "max_copy").Stderr; strings.Count(said, "\n") != 1 {
+	if said := w.Guarded("echo new 1<> written; rm deleted README").OK().Says("not kept for undo: ", "written", "max_copy").Stderr; strings.Count(said, "\n") != 1 {
 		t.Errorf("more than one line: %s", said)
 	}
 	w.Guardrun("changes").OK().Shows("1 not kept")
 	w.Guardrun("undo").Exits(1).Says("not kept, so not restored: written")
-	w.Bare("cat written README; wc -c < deleted").Prints("new\na project\n2000\n")
+	w.Bare("head -1 written; cat README; wc -c < deleted").Prints("new\na project\n2000\n")
 }
 
 // needMounts ends the test unless its user can mount in a namespace of their own.
@@ -248,7 +241,7 @@ func TestUndoOnAFullDisk(t *testing.T) {
 		Says("large: the disk is nearly full", "other: the disk is full", "nothing was undone")
 }
 
-func TestPruningOnAFullDiskIsRemembered(t *testing.T) {
+func TestAnEntryExpiresOnAFullDisk(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.needMounts()
@@ -256,12 +249,12 @@ func TestPruningOnAFullDiskIsRemembered(t *testing.T) {
 	w.Setenv("XDG_STATE_HOME", w.Outside)
 	w.Exec("unshare", "-rm", "bash", "-c", `mount -t tmpfs -o nr_inodes=60 none "$OUTSIDE" || exit
 		guardrun --mode bypass --session long -c 'rm README'
+		touch -d '15 days ago' "$OUTSIDE"/guardrun/undo/*/*/manifest
 		guardrun --mode bypass --session long -c 'mkdir second'
 		for i in {1..60}; do touch "$OUTSIDE/filler$i" 2>/dev/null; done
-		echo 'max_size = "1kB"' >> ~/.config/guardrun/config.toml
 		guardrun changes >/dev/null
 		guardrun undo --session long --dry-run`,
-	).Exits(1).Says("earlier changes of the session long")
+	).Exits(1).Says("expired")
 }
 
 func TestABadStoreStopsNoCommand(t *testing.T) {
@@ -269,14 +262,14 @@ func TestABadStoreStopsNoCommand(t *testing.T) {
 	w := newWorld(t)
 	w.Guarded("rm README").OK()
 	id := w.LastChange().ID
-	log := w.EntryDir(id) + "/log"
+	log := w.EntryDir(id) + "/manifest"
 	whole := w.Read(log)
 	for _, text := range []string{"", "junk", whole[:len(whole)-30], strings.Replace(whole, "project/README", "project/READ/E", 1)} {
 		w.Write(log, text)
 		w.Guardrun("changes").Exits(125).Says(id, "damaged", "forget")
 		w.Guardrun("undo").Exits(125).Says(id, "damaged")
 	}
-	for text, complaint := range map[string]string{"2\n": "newer guardrun", "\x00junk": "damaged"} {
+	for text, complaint := range map[string]string{"3\n": "newer guardrun", "\x00junk": "damaged"} {
 		w.Write(w.UndoStore()+"/format", text)
 		w.Guarded("echo x > new").OK().Says("not kept for undo", complaint)
 		w.Guardrun("changes").Exits(125).Says(complaint)
