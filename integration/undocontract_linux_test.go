@@ -95,6 +95,7 @@ func newGame(t *testing.T, seed int) *game {
 	g := &game{world: gitWorld(t, format), random: rand.New(rand.NewPCG(uint64(seed), 4)), alone: seed%2 == 0, last: map[string]*deed{}}
 	g.Setenv("GUARDRUN_LEVEL", "supervised")
 	g.Bare(gameSetup).OK()
+	g.Guardrun("trust").OK()
 	g.note(fmt.Sprintf("# refs in %s; A and B run guardrun --mode reversible --session A or B -c\n%s", format, gameSetup))
 	g.observe(g.newDeed(person))
 	return g

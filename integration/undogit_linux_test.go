@@ -172,7 +172,8 @@ func TestUndoOfGitAmongPeople(t *testing.T) {
 				c, w := gitCases[name], gitWorld(t, format)
 				w.Bare(branchesAndStashes + "\n" + c.setup).OK()
 				before := w.Bare(gitState).Stdout
-				w.Guarded(c.agent).OK()
+				w.Guardrun("trust").OK()
+				w.Agent("s", c.agent)
 				w.Bare("set -e; " + c.person).OK()
 				after := w.Bare(gitState).Stdout
 

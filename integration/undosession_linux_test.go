@@ -94,6 +94,7 @@ func sessionWorld(t *testing.T, setup string) *world {
 	w := supervisedWorld(t)
 	w.Need("git")
 	w.Bare("set -e; " + setup).OK()
+	w.Guardrun("trust").OK()
 	return w
 }
 
