@@ -5,7 +5,9 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"maps"
 	"os"
+	"slices"
 	"strconv"
 
 	"github.com/guardrun/guardrun/internal/journal/codec"
@@ -173,7 +175,7 @@ func (h *Header) Code(c *codec.Codec) {
 	c.Flag(&h.Partial)
 	codec.Number(c, &h.Process)
 	c.Texts(&h.Undoes)
-	c.Texts(&h.Only)
+	c.Texts(&h.Partly)
 }
 
 func (m *Manifest) code(c *codec.Codec) {
@@ -185,6 +187,17 @@ func (m *Manifest) code(c *codec.Codec) {
 	c.Flag(&m.Gap)
 	c.Texts(&m.Rebuildable)
 	c.Flag(&m.Dropped)
+	codec.Number(c, &m.Until)
+	dirs := slices.Sorted(maps.Keys(m.Surveys))
+	if c.Texts(&dirs); c.Reading && len(dirs) > 0 {
+		m.Surveys = map[string][]byte{}
+	}
+	for _, dir := range dirs {
+		survey := string(m.Surveys[dir])
+		if c.Text(&survey); c.Reading {
+			m.Surveys[dir] = []byte(survey)
+		}
+	}
 }
 
 func (r *Row) code(c *codec.Codec) {
@@ -195,6 +208,7 @@ func (r *Row) code(c *codec.Codec) {
 	for _, side := range [...]*Side{&r.Before, &r.After} {
 		c.State(&side.State)
 		codec.Number(c, &side.Copy)
+		c.Flag(&side.Original)
 		c.Text(&side.Lost)
 		c.Flag(&side.Unknown)
 	}

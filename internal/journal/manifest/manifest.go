@@ -27,7 +27,7 @@ type Header struct {
 	Partial  bool     // only some paths were kept, before the command ran
 	Process  int      // of a partial entry's command, or 0
 	Undoes   []string // the entries that this one takes back
-	Only     []string // the paths to which it limits that
+	Partly   []string // those among them of which something stays in effect
 }
 
 // Totals is what can be known of an entry without reading its rows.
@@ -41,6 +41,10 @@ type Totals struct {
 	Gap         bool     // changes were made that have no row
 	Rebuildable []string // folders that were changed and not kept
 	Dropped     bool     // one of those was removed
+	Until       int64    // when the entry was closed, in nanoseconds
+	// Surveys has gitplan.Survey's notes, by git directory. An entry that was
+	// killed or migrated has none.
+	Surveys map[string][]byte
 }
 
 // Listed reports whether the entry is one to a user.
@@ -94,8 +98,11 @@ type Side struct {
 	// the content of a regular file was replaced or deleted, unless another of its
 	// hard links still has it. After has one for small text files, up to a bound.
 	// Sides with equal contents may share a number. The copy has the side's Size,
-	// and its Sum if there is one; without a Sum it has its Modified time.
+	// and its Sum if there is one.
 	Copy uint64
+	// Original tells that the copy is the file itself, renamed or linked into the
+	// store, so that it had the side's Modified time when the entry was closed.
+	Original bool
 	// Lost says why Before has no copy, although one was due.
 	Lost string
 	// Unknown, on After, tells that the command was killed and someone changed the
