@@ -97,7 +97,7 @@ func TestReversibleRefusesWhatItCannotKeep(t *testing.T) {
 	w.Write(w.Home+"/.config/guardrun/config.toml", "[undo]\nmax_copy = \"1KiB\"\n")
 	large := strings.Repeat("x", 1<<20)
 	w.Write("large", large)
-	w.line(`python3 -c 'open("large", "w")'`).Fails().Says("guardrun: ", "large")
+	w.line(`python3 -c 'open("large", "r+").write("y")'`).Fails().Says("guardrun: ", "large")
 	if w.Read("large") != large {
 		t.Error("the file was changed")
 	}

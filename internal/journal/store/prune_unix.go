@@ -119,9 +119,8 @@ func (p *pruning) relieve() {
 		p.shareEqual()
 	}
 	p.dropTracked()
-	if p.short() {
-		p.dropSpare()
-	}
+	p.dropUndone()
+	p.dropMiddle()
 	p.expireOlder(day, p.short)
 	p.forgetExpired(day, p.short)
 }
