@@ -198,3 +198,32 @@ func TestUndoOfGitAmongPeople(t *testing.T) {
 		}
 	}
 }
+
+func TestUndoLeavesTheBranchOfARebaseInProgress(t *testing.T) {
+	w := sessionWorld(t, branchesAndStashes)
+	w.Agent("s", "git commit -q --allow-empty -m agent")
+	w.Bare("GIT_SEQUENCE_EDITOR='sed -i s/^pick/edit/' git rebase -i --keep-empty side").OK()
+	w.Guardrun("undo").Exits(1).Says("main", "checked out")
+	w.Bare("git rebase --continue && git branch --show-current").OK().Prints("main\n")
+}
+
+func TestACommitThatWasUndoneDoesNotRemain(t *testing.T) {
+	w := sessionWorld(t, branchesAndStashes)
+	w.Agent("s", "echo x > other")
+	w.Agent("s", "echo agent > f; git add f")
+	w.Agent("s", "git commit -qm agent")
+	w.Guardrun("undo").OK()
+	w.Guardrun("undo").OK()
+	w.Bare(personCommits + "; git gc -q --prune=now").OK()
+	w.Guardrun("undo", "--session", "s").OK().Silent()
+	w.Bare(subjects).Prints("person second first\n")
+}
+
+func TestUndoWaitsForGitsLock(t *testing.T) {
+	w := sessionWorld(t, branchesAndStashes)
+	w.Agent("s", agentCommits)
+	w.Write(".git/index.lock", "")
+	before := w.Tree()
+	w.Guardrun("undo").Exits(125).Says("index.lock")
+	w.WantTree(before, "while git is at work")
+}

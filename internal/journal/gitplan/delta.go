@@ -79,7 +79,7 @@ func (d *delta) compare(v *view) error {
 				return err
 			}
 			if after, err := row.After.content(); err == nil {
-				d.logs[checkout+strings.TrimPrefix(inside, "logs/")] = logChange{gitrefs.ParseLog(before), gitrefs.ParseLog(after)}
+				d.logs[checkout+strings.TrimPrefix(inside, "logs/")] = compareLogs(before, after)
 			}
 		}
 	}

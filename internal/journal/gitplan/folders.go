@@ -2,30 +2,33 @@ package gitplan
 
 import "slices"
 
-// settleFolders decides on folders and ordinary files, and with them on whether a
-// repository or a worktree that the work made goes. It stays whole if it holds
-// anything of someone else's.
+// removeRepository plans the end of a repository that the work made, with the
+// packs and caches that anybody's git has added since.
+func (p *planner) removeRepository(work []Entry, first map[string]Row) {
+	clear(p.planned)
+	p.walk(".", func(path string, folder bool) {
+		if _, known := first[path]; kindOf(path) != ordinary && (!folder || !known) {
+			p.remove(path)
+		}
+	})
+	p.Ordinary = keys(work, func(row Row) bool { return isFolder(row) || kindOf(row.Path) == ordinary })
+}
+
+// keepRepository plans anew for a repository that the work made, and in which
+// someone else has worked. The command that made it is not taken back.
+func (p *planner) keepRepository(dir string, work []Entry) (Result, error) {
+	maker := slices.IndexFunc(work, func(e Entry) bool {
+		return slices.ContainsFunc(e.Rows, func(row Row) bool { return row.Path == "HEAD" })
+	})
+	result, err := Plan(dir, work[maker+1:])
+	left := slices.DeleteFunc(p.Left, func(left Problem) bool { return left.What == "HEAD" || slices.Contains(result.Left, left) })
+	result.Left = slices.Concat([]Problem{{"the repository", "someone else has worked in it"}}, left, result.Left)
+	return result, err
+}
+
+// settleFolders decides on git's own folders, and on the ordinary files. Those of
+// a worktree that the work made stay if its HEAD does.
 func (p *planner) settleFolders(work []Entry, first map[string]Row) {
-	made := func(checkout string) bool {
-		head, known := first[checkout+"HEAD"]
-		return known && !head.Before.Exists && p.onDisk(checkout+"HEAD").Exists
-	}
-	if made("") && p.isEmpty() {
-		clear(p.planned)
-		p.walk(".", func(path string, folder bool) {
-			if _, known := first[path]; kindOf(path) != ordinary && (!folder || !known) {
-				p.remove(path)
-			}
-		})
-		p.Ordinary = keys(work, func(row Row) bool { return isFolder(row) || kindOf(row.Path) == ordinary })
-		return
-	}
-	if made("") {
-		clear(p.planned)
-		p.Refs, p.Left = nil, slices.DeleteFunc(p.Left, func(left Problem) bool { return left.What == "HEAD" })
-		p.leave("the repository", "someone else has worked in it")
-		return
-	}
 	for path, row := range first {
 		if kind := kindOf(path); isFolder(row) && kind != object && kind != cache && kind != ordinary && p.folderGoesBack(row) {
 			p.restore(row)
@@ -33,7 +36,8 @@ func (p *planner) settleFolders(work []Entry, first map[string]Row) {
 	}
 	p.Ordinary = keys(work, func(row Row) bool {
 		checkout, _ := split(row.Path + "/")
-		stays := made(checkout) && p.file(checkout+"HEAD").Exists
+		head, known := first[checkout+"HEAD"]
+		stays := known && !head.Before.Exists && p.file(head.Path).Exists
 		return kindOf(row.Path) == ordinary && !stays
 	})
 }

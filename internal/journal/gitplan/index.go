@@ -15,13 +15,15 @@ import (
 type staging struct {
 	*view
 	path     string
-	diverged bool           // it differs from what the next row left, whatever that row says
-	merged   *gitfile.Index // if it is none of the files
+	diverged bool                // it differs from what the next row left, whatever that row says
+	merged   *gitfile.Index      // if it is none of the files
+	owed     map[string][]string // what paths would have, had the checkout not moved on
+	err      error               // why a row could not be compared
 }
 
 func (p *planner) index(checkout string) *staging {
 	if p.indexes[checkout] == nil {
-		p.indexes[checkout] = &staging{view: p.view, path: checkout + "index"}
+		p.indexes[checkout] = &staging{view: p.view, path: checkout + "index", owed: map[string][]string{}}
 	}
 	return p.indexes[checkout]
 }
@@ -55,12 +57,11 @@ func (s *staging) current() (gitfile.Index, error) {
 	return parseIndex(s.file(s.path))
 }
 
-// undoIndex takes back what a command staged, path by path. A path that someone
+// undo takes back what a command staged, path by path. A path that someone
 // has staged again since is theirs. If the checkout has moved on, the index
 // belongs to its new commit: to change it would stage a change for the next one.
-func (p *planner) undoIndex(row Row, checkout string, moved, reported bool) {
-	s := p.index(checkout)
-	if !moved && s.isAsLeft(row) {
+func (s *staging) undo(row Row, moved bool) {
+	if !moved && len(s.owed) == 0 && s.isAsLeft(row) {
 		s.restore(row)
 		s.diverged = false
 		return
@@ -70,24 +71,32 @@ func (p *planner) undoIndex(row Row, checkout string, moved, reported bool) {
 	after, errAfter := parseIndex(row.After)
 	now, errNow := s.current()
 	if err := cmp.Or(errBefore, errAfter, errNow); err != nil {
-		if !reported {
-			p.leave(indexWords(checkout), "it has changed since, and cannot be compared: "+err.Error())
-		}
+		s.err = err
 		return
 	}
 	both := maps.Clone(before.Paths)
 	maps.Copy(both, after.Paths)
-	maps.DeleteFunc(both, func(path string, _ []string) bool {
-		return slices.Equal(before.Paths[path], after.Paths[path]) || !slices.Equal(now.Paths[path], after.Paths[path])
-	})
-	switch {
-	case len(both) == 0, moved && reported:
-	case moved:
-		p.leave(indexWords(checkout), "HEAD has moved on, so it stays as it is for "+some(slices.Sorted(maps.Keys(both))))
-	default:
+	var paths []string
+	for path := range both {
+		entries, owed := s.owed[path]
+		if !owed {
+			entries = now.Paths[path]
+		}
+		if slices.Equal(before.Paths[path], after.Paths[path]) || !slices.Equal(entries, after.Paths[path]) {
+			continue
+		}
+		switch delete(s.owed, path); {
+		case slices.Equal(now.Paths[path], before.Paths[path]):
+		case moved || owed:
+			s.owed[path] = before.Paths[path]
+		default:
+			paths = append(paths, path)
+		}
+	}
+	if len(paths) > 0 {
 		now.IDSize, now.Sparse = max(now.IDSize, before.IDSize), now.Sparse || before.Sparse
 		s.merged = &now
-		takeOver(now, before, slices.Collect(maps.Keys(both)))
+		takeOver(now, before, paths)
 	}
 }
 
@@ -113,6 +122,13 @@ func takeOver(index, from gitfile.Index, paths []string) {
 
 // finishIndex plans the write, with no entry whose object is gone.
 func (p *planner) finishIndex(checkout string, s *staging) {
+	switch {
+	case len(p.Left) > 0: // a ref that stays says it already
+	case s.err != nil:
+		p.leave(indexWords(checkout), "it has changed since, and cannot be compared: "+s.err.Error())
+	case len(s.owed) > 0:
+		p.leave(indexWords(checkout), "HEAD has moved on, so it stays as it is for "+some(slices.Sorted(maps.Keys(s.owed))))
+	}
 	if _, restored := s.planned[s.path]; !restored && s.merged == nil {
 		return
 	}

@@ -15,16 +15,16 @@ type planner struct {
 	touched map[string]bool // the names that were set in refs
 	// byValue is set once the files of refs and logs are no longer those that the
 	// deltas left. Until then the old files come back as they were.
-	byValue bool
-	indexes map[string]*staging
-	said    map[Problem]bool
-	changed map[string]bool // paths that someone else has changed since the delta at hand
+	byValue  bool
+	indexes  map[string]*staging
+	standing map[string][]standing // by ref, the latest first
+	changed  map[string]bool       // paths that someone else has changed since the delta at hand
 }
 
 // Plan says how to take back the work in the git directory that now lies at dir.
 // The earliest entry is the first.
 func Plan(dir string, work []Entry) (Result, error) {
-	p := &planner{view: openView(dir), touched: map[string]bool{}, indexes: map[string]*staging{}, changed: map[string]bool{}, said: map[Problem]bool{}}
+	p := &planner{view: openView(dir), touched: map[string]bool{}, indexes: map[string]*staging{}, changed: map[string]bool{}, standing: map[string][]standing{}}
 	defer p.close()
 	list, first := deltas(work), map[string]Row{}
 	for _, d := range list {
@@ -44,7 +44,14 @@ func Plan(dir string, work []Entry) (Result, error) {
 	if err := p.finish(present); err != nil {
 		return Result{}, fmt.Errorf("%s: %w", dir, err)
 	}
-	p.settleFolders(work, first)
+	switch head, known := first["HEAD"]; {
+	case !known || head.Before.Exists:
+		p.settleFolders(work, first)
+	case p.isEmpty():
+		p.removeRepository(work, first)
+	default:
+		return p.keepRepository(dir, work)
+	}
 	p.Steps = p.steps()
 	for _, step := range p.Steps {
 		if lock := step.Path + ".lock"; p.file(lock).Exists {
@@ -71,7 +78,7 @@ func (p *planner) restoreObjects(list []*delta) {
 	whole := !p.onDisk("objects").Exists
 	for _, d := range list {
 		for _, row := range d.sorted(func(k kind) bool { return k == object || k == cache && whole }) {
-			if row.Before.Exists && (row.Intact && !row.Before.Folder || !p.file(row.Path).Exists) {
+			if row.Before.Exists && (row.Intact && row.After.isFile() || !p.file(row.Path).Exists) {
 				p.restore(row)
 			}
 		}
@@ -112,21 +119,21 @@ func (p *planner) undo(d *delta) (err error) {
 			p.restore(row)
 		}
 	}
-	p.undoCheckouts(d, moved, len(p.Left) > 0)
+	p.undoCheckouts(d, moved)
 	return nil
 }
 
 func isFolder(row Row) bool { return !row.Before.isFile() && !row.After.isFile() }
 
 // undoCheckouts takes back the index, the state of an operation, and housekeeping.
-func (p *planner) undoCheckouts(d *delta, moved map[string]bool, reported bool) {
+func (p *planner) undoCheckouts(d *delta, moved map[string]bool) {
 	for _, row := range d.sorted(func(k kind) bool { return k == index || k == operation || k == housekeeping }) {
 		checkout, inside := split(row.Path)
 		switch kind := kindOf(row.Path); {
 		case isFolder(row):
 		case kind == index:
-			p.undoIndex(row, checkout, moved[checkout], reported)
-		case p.changed[row.Path], moved[checkout] && (kind == operation || inside == "ORIG_HEAD"), inside == "shallow" && reported:
+			p.index(checkout).undo(row, moved[checkout])
+		case p.changed[row.Path], moved[checkout] && (kind == operation || inside == "ORIG_HEAD"), inside == "shallow" && len(p.standing) > 0:
 			p.changed[row.Path] = true
 		default:
 			p.restore(row)
@@ -147,6 +154,11 @@ func (d *delta) operationChanged(v *view, checkout string) bool {
 
 // finish plans the writes that the restored files leave to do.
 func (p *planner) finish(present *store) error {
+	for _, name := range slices.Sorted(maps.Keys(p.standing)) {
+		for _, change := range p.standing[name] {
+			p.leave(change.What, change.Why)
+		}
+	}
 	for _, checkout := range slices.Sorted(maps.Keys(p.indexes)) {
 		p.finishIndex(checkout, p.indexes[checkout])
 	}

@@ -1,6 +1,7 @@
 package gitplan
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -8,12 +9,28 @@ import (
 	"github.com/guardrun/guardrun/internal/git/gitrefs"
 )
 
+// compareLogs parses the files of a log. If one only continues the other, it
+// leaves out all that they share but the last entry.
+func compareLogs(before, after []byte) logChange {
+	if shared := before[:min(len(before), len(after))]; len(shared) > 0 && bytes.HasPrefix(after, shared) {
+		start := bytes.LastIndexByte(shared[:len(shared)-1], '\n') + 1
+		before, after = before[start:], after[start:]
+	}
+	return logChange{gitrefs.ParseLog(before), gitrefs.ParseLog(after)}
+}
+
 // identity tells a reflog's entries apart. It leaves out the old value, which git
 // rewrites when it drops the entry before.
 func identity(e gitrefs.LogEntry) string { return e.New + e.Rest }
 
 // without returns log less one entry for each of those, the latest of equal ones.
 func without(log, those []gitrefs.LogEntry) (rest []gitrefs.LogEntry) {
+	for len(log) > 0 && len(those) > 0 && identity(log[len(log)-1]) == identity(those[len(those)-1]) {
+		log, those = log[:len(log)-1], those[:len(those)-1]
+	}
+	if len(those) == 0 {
+		return slices.Clip(log)
+	}
 	count := map[string]int{}
 	for _, e := range those {
 		count[identity(e)]++
@@ -52,6 +69,9 @@ func withRemoved(log []gitrefs.LogEntry, change logChange, wanted func(gitrefs.L
 	removed, present := map[string]int{}, map[gitrefs.LogEntry]int{}
 	for _, e := range without(change.before, change.after) {
 		removed[identity(e)]++
+	}
+	if len(removed) == 0 {
+		return log
 	}
 	for _, e := range log {
 		present[key(e)]++

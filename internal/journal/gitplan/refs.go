@@ -50,9 +50,13 @@ func (p *planner) judge(d *delta) (stays map[string]string, moved map[string]boo
 		moved[checkout] = p.hasMoved(d, checkout, stays)
 	}
 	for checkout, hasMoved := range moved {
+		if !hasMoved {
+			continue
+		}
 		head := checkout + "HEAD"
-		for name, why := range map[string]string{head: movedOn, p.refs.refs[head].Target(): checkedOut} {
-			if change, ok := d.refs[name]; ok && hasMoved && stays[name] == "" && p.refs.refs[name].Value != change.before.Value {
+		rebased, _ := p.read(checkout + "rebase-merge/head-name")
+		for name, why := range map[string]string{head: movedOn, p.refs.refs[head].Target(): checkedOut, strings.TrimSpace(string(rebased)): checkedOut} {
+			if change, ok := d.refs[name]; ok && stays[name] == "" && p.refs.refs[name].Value != change.before.Value {
 				stays[name] = why
 			}
 		}
@@ -120,15 +124,40 @@ func (p *planner) hasMoved(d *delta, checkout string, stays map[string]string) b
 		!committed && branch != "" && p.refs.refs[branch].Value != d.survey.Refs[headMark+branch].Value
 }
 
+// standing is a change of a ref that is not taken back.
+type standing struct {
+	refChange
+	Problem
+}
+
+// cancel forgets the standing changes of a ref that lead back to its value before
+// an earlier one, as an undo does. Of such a series nothing is left to take back.
+func (p *planner) cancel(name string, earlier refChange) bool {
+	value := earlier.after.Value
+	for i, later := range slices.Backward(p.standing[name]) {
+		if later.before.Value != value || later.unknown || earlier.unknown {
+			break
+		}
+		if value = later.after.Value; value == earlier.before.Value {
+			p.standing[name] = p.standing[name][:i]
+			return true
+		}
+	}
+	return false
+}
+
 // undoRefs takes a delta's refs and logs back in p.refs, but for those that stay.
 func (p *planner) undoRefs(d *delta, stays map[string]string, moved map[string]bool) error {
 	for _, name := range slices.Sorted(maps.Keys(d.refs)) {
 		checkout, _ := split(name)
+		cancels := p.cancel(name, d.refs[name])
 		switch change := d.refs[name]; {
 		case quiet(name) && (stays[name] != "" || followsHead(name) && moved[checkout]):
 			stays[name] = movedOn
 		case stays[name] != "":
-			p.leaveRef(d, name, stays[name])
+			if !cancels {
+				p.standing[name] = append(p.standing[name], standing{change, d.problem(name, stays[name])})
+			}
 		case name != stash || d.logs[stash].before == nil && d.logs[stash].after == nil && p.refs.refs[name].Value == change.after.Value:
 			p.refs.refs[name], p.touched[name] = change.before, true
 			if change.before.Value == "" {
@@ -154,18 +183,23 @@ func (p *planner) undoLog(d *delta, name string, stays bool) error {
 	}
 	was := log
 	if !stays {
-		log = without(log, d.added(name))
+		added := d.added(name)
+		for _, e := range added {
+			delete(p.standing, e.New) // a stash that the work itself made
+		}
+		log = without(log, added)
 	}
 	log = withRemoved(log, d.logs[name], func(e gitrefs.LogEntry) bool {
 		lost := p.objects.lacks(e.New)
 		if lost && name == stash {
-			p.leave("the stash "+short(e.New), pruned)
+			p.standing[e.New] = []standing{{Problem: Problem{"the stash " + short(e.New), pruned}}}
 		}
 		return !lost && (name == stash || !p.objects.lacks(e.Old))
 	})
 	// An expired log leaves the latest stash in the ref.
 	if name == stash && !slices.Equal(log, was) {
 		_, moved := d.refs[name]
+		log = slices.Clone(log)
 		if top := chain(log); top.Value != "" || moved && !stays {
 			p.refs.refs[name] = top
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 type view struct {
 	root    *os.Root // nil if the directory is missing
 	planned map[string]planned
+	heads   map[string]bool // the checkouts that are on disk or planned
 }
 
 // planned is a step, with the file that it leaves.
@@ -26,7 +28,11 @@ type planned struct {
 // openView follows no symlink out of dir, since a command may have planted one.
 func openView(dir string) *view {
 	root, _ := os.OpenRoot(dir)
-	return &view{root, map[string]planned{}}
+	v := &view{root, map[string]planned{}, map[string]bool{"": true}}
+	for _, name := range v.names("worktrees") {
+		v.heads["worktrees/"+name+"/"] = true
+	}
+	return v
 }
 
 func (v *view) close() {
@@ -127,26 +133,15 @@ func (v *view) files(folder string) (paths []string) {
 }
 
 // checkouts returns the prefix of each checkout's files, as split does.
-func (v *view) checkouts() []string {
-	list := []string{""}
-	for _, name := range v.names("worktrees") {
-		list = append(list, "worktrees/"+name+"/")
-	}
-	for path := range v.planned {
-		if checkout, inside := split(path); inside == "HEAD" {
-			list = append(list, checkout)
-		}
-	}
-	slices.Sort(list)
-	return slices.Compact(list)
-}
+func (v *view) checkouts() []string { return slices.Sorted(maps.Keys(v.heads)) }
 
 func (v *view) restore(row Row) {
 	step := Step{Action: Restore, Path: row.Path, Key: row.Key}
 	if !row.Before.Exists {
 		step = Step{Action: Remove, Path: row.Path}
 	}
-	v.planned[row.Path] = planned{step, row.Before}
+	checkout, _ := split(row.Path)
+	v.planned[row.Path], v.heads[checkout] = planned{step, row.Before}, true
 }
 
 func (v *view) remove(path string) { v.restore(Row{Path: path}) }

@@ -60,13 +60,13 @@ func (c RefChange) Describe() string {
 }
 
 func (p *planner) leave(what, why string) {
-	if problem := (Problem{what, why}); !p.said[problem] {
-		p.said[problem], p.Left = true, append(p.Left, problem)
+	if problem := (Problem{what, why}); !slices.Contains(p.Left, problem) {
+		p.Left = append(p.Left, problem)
 	}
 }
 
-// leaveRef says why a ref stays, and names the command's commits that remain.
-func (p *planner) leaveRef(d *delta, name, why string) {
+// problem says why a ref stays, and names the command's commits that remain.
+func (d *delta) problem(name, why string) Problem {
 	change := d.refs[name]
 	var commits []string
 	for _, e := range d.added(name) {
@@ -87,7 +87,7 @@ func (p *planner) leaveRef(d *delta, name, why string) {
 	default:
 		why += "; the commits " + strings.Join(commits, ", ") + " remain"
 	}
-	p.leave(refWords(name), why)
+	return Problem{refWords(name), why}
 }
 
 // Describe says what the work did in the git directory at dir, as a person would.
