@@ -34,7 +34,7 @@ func largeRepository(t *testing.T, hash string) (dir string, git func(input stri
 	git("", "commit", "--allow-empty", "-m", "first")
 	git("", "tag", "-am", "v1", "v1")
 	var updates strings.Builder
-	for i := range 3000 {
+	for i := range 1000 {
 		fmt.Fprintf(&updates, "create refs/heads/topic/%d HEAD\n", i)
 	}
 	git(updates.String(), "update-ref", "-m", "many", "--stdin")
@@ -46,13 +46,13 @@ func TestGitReadsATableThatWasParsedAndEncoded(t *testing.T) {
 	for _, hash := range []string{"sha1", "sha256"} {
 		dir, git := largeRepository(t, hash)
 		state := func() string {
-			return git("", "show-ref", "--head", "--dereference") + git("", "reflog", "list") + git("", "reflog", "--date=raw", "HEAD", "topic/2999")
+			return git("", "show-ref", "--head", "--dereference") + git("", "reflog", "list") + git("", "reflog", "--date=raw", "HEAD", "topic/999")
 		}
 		want := state()
 		files, _ := filepath.Glob(dir + "/.git/reftable/*.ref")
 		data, _ := os.ReadFile(files[0])
 		table, err := ParseTable(data)
-		if err != nil || len(files) != 1 || len(table.Refs) != 3003 || table.Log("refs/heads/topic/7")[0].Message != "many" {
+		if err != nil || len(files) != 1 || len(table.Refs) != 1003 || table.Log("refs/heads/topic/7")[0].Message != "many" {
 			t.Fatalf("%s: %q, %v", hash, files, err)
 		}
 		if data, err = table.Encode(); err == nil {

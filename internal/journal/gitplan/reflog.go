@@ -9,11 +9,11 @@ import (
 	"github.com/guardrun/guardrun/internal/git/gitrefs"
 )
 
-// compareLogs parses the files of a log. If one only continues the other, it
-// leaves out all that they share but the last entry.
+// compareLogs parses the files of a log. If it has only grown, the old
+// entries are left out, but for the last.
 func compareLogs(before, after []byte) logChange {
-	if shared := before[:min(len(before), len(after))]; len(shared) > 0 && bytes.HasPrefix(after, shared) {
-		start := bytes.LastIndexByte(shared[:len(shared)-1], '\n') + 1
+	if len(before) > 0 && bytes.HasPrefix(after, before) {
+		start := bytes.LastIndexByte(before[:len(before)-1], '\n') + 1
 		before, after = before[start:], after[start:]
 	}
 	return logChange{gitrefs.ParseLog(before), gitrefs.ParseLog(after)}
