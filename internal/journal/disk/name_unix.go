@@ -111,6 +111,24 @@ func (n Name) Each(visit func(Name) error) error {
 	}
 }
 
+// EachSocket calls visit with the name of every socket in the folder.
+func (n Name) EachSocket(visit func(base string)) {
+	folder, err := n.Open(unix.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return
+	}
+	defer func() { _ = folder.Close() }()
+	for err == nil {
+		var entries []os.DirEntry
+		entries, err = folder.ReadDir(1024)
+		for _, entry := range entries {
+			if entry.Type() == os.ModeSocket {
+				visit(entry.Name())
+			}
+		}
+	}
+}
+
 // SetModified sets the entry's times.
 func (n Name) SetModified(nanoseconds int64) error {
 	at := unix.NsecToTimespec(nanoseconds)

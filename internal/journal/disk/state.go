@@ -53,3 +53,9 @@ func (s State) IsRegular() bool { return s.Type() == Regular }
 func (s State) SameAccess(other State) bool {
 	return s.Mode == other.Mode && s.UID == other.UID && s.GID == other.GID
 }
+
+// Filesystem lists the ways in which a write through a shared mapping can go unseen.
+type Filesystem struct {
+	SilentMaps bool // it changes no time of the file
+	HiddenMaps bool // once its descriptor is closed, a lease does not show it
+}

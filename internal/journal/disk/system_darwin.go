@@ -30,6 +30,13 @@ func (n Name) Born() int64 {
 // system does not tell.
 func (Name) Unused() bool { return false }
 
+// Writers says whether any process has the file open for writing. This system
+// does not tell.
+func (Name) Writers(ID) (some, known bool) { return false, false }
+
+// FilesystemOf returns the quirks of the filesystem around path.
+func FilesystemOf(string) Filesystem { return Filesystem{} }
+
 // Fill copies the content of from into the empty file to.
 func Fill(to, from *os.File) error {
 	_, err := io.Copy(to, from)

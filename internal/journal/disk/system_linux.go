@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"errors"
 	"io"
 	"os"
 	"strconv"
@@ -50,13 +51,63 @@ func (n Name) Unused() bool {
 	return true
 }
 
-// Fill copies the content of from into the empty file to.
+// Writers says whether any process has the regular file id open for writing, or
+// mapped so. The kernel grants a read lease only if none has. It gives no answer
+// for another's file, or on a filesystem without leases.
+func (n Name) Writers(id ID) (some, known bool) {
+	fd, err := unix.Openat(n.Dir, n.Base, unix.O_RDONLY|openFlags, 0)
+	if err != nil {
+		return false, false
+	}
+	defer unix.Close(fd)
+	var stat unix.Stat_t
+	if unix.Fstat(fd, &stat) != nil || StateOf(&stat).ID() != id {
+		return false, false
+	}
+	if _, err = unix.FcntlInt(uintptr(fd), unix.F_SETLEASE, unix.F_RDLCK); err != nil {
+		return errors.Is(err, unix.EAGAIN), errors.Is(err, unix.EAGAIN)
+	}
+	_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETLEASE, unix.F_UNLCK)
+	return false, true
+}
+
+// FilesystemOf returns the quirks of the filesystem around path.
+func FilesystemOf(path string) Filesystem {
+	var stat unix.Statfs_t
+	_ = unix.Statfs(path, &stat)
+	overlay := stat.Type == unix.OVERLAYFS_SUPER_MAGIC
+	return Filesystem{SilentMaps: stat.Type == unix.TMPFS_MAGIC, HiddenMaps: overlay}
+}
+
+// Fill copies the content of from into the empty file to. Holes stay holes.
 func Fill(to, from *os.File) error {
 	if unix.IoctlFileClone(int(to.Fd()), int(from.Fd())) == nil {
 		return nil
 	}
-	_, err := io.Copy(to, from)
-	return err
+	var stat unix.Stat_t
+	if unix.Fstat(int(from.Fd()), &stat) != nil || stat.Blocks*512 >= stat.Size {
+		_, err := io.Copy(to, from)
+		return err
+	}
+	for end := int64(0); ; {
+		start, err := from.Seek(end, unix.SEEK_DATA)
+		if errors.Is(err, unix.ENXIO) {
+			return to.Truncate(stat.Size)
+		} else if err != nil {
+			return err
+		}
+		if end, err = from.Seek(start, unix.SEEK_HOLE); err != nil {
+			return err
+		}
+		for _, file := range []*os.File{from, to} {
+			if _, err := file.Seek(start, io.SeekStart); err != nil {
+				return err
+			}
+		}
+		if _, err := io.CopyN(to, from, end-start); err != nil {
+			return err
+		}
+	}
 }
 
 // clone reports whether it has created the entry as a clone. Here Fill does that.

@@ -3,194 +3,119 @@
 package entry
 
 import (
-	"errors"
-	"maps"
 	"math"
-	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/guardrun/guardrun/internal/git/gitfile"
 	"github.com/guardrun/guardrun/internal/journal/disk"
+	"github.com/guardrun/guardrun/internal/journal/gitplan"
+	"github.com/guardrun/guardrun/internal/journal/manifest"
 )
 
-// A place is a folder in which the log names something. Unlike a Tree it takes
-// a few bytes for each file.
-type place struct {
-	below map[string]*place
-	names []byte // each ends in a zero byte
-	made  bool   // by the command, so the log does not name all that is in it
+// A closing is one reduction of a log.
+type closing struct {
+	*reducer
+	log     *Log
+	limit   int64 // a later change is not the command's
+	preview bool  // nothing may be written, in the store or outside it
+	ignorer gitfile.Ignorer
 }
 
-func (p *place) at(path string) *place {
-	for name := range strings.SplitSeq(path, "/") {
-		if name == "" {
-			continue
-		}
-		if p.below[name] == nil {
-			p.put(name, &place{made: p.made})
-		}
-		p = p.below[name]
-	}
-	return p
-}
-
-func (p *place) put(name string, below *place) {
-	if p.below == nil {
-		p.below = map[string]*place{}
-	}
-	p.below[strings.Clone(name)] = below
-}
-
-// take detaches the place at path, which is nil for what is no folder.
-func (p *place) take(path string, state disk.State) *place {
-	if !state.IsFolder() {
-		return nil
-	}
-	dir, base := disk.Split(path)
-	taken := p.at(path)
-	delete(p.at(dir).below, base)
-	return taken
-}
-
-func (p *place) note(path string, folder *place) {
-	dir, base := disk.Split(path)
-	parent := p.at(dir)
-	parent.names = append(append(parent.names, base...), 0)
-	if folder != nil {
-		parent.put(base, folder)
-	}
-}
-
-func (p *place) apply(records []Record) {
-	for i, r := range records {
-		switch {
-		case r.Kind == Create && r.State.IsFolder():
-			p.note(r.Path, &place{made: true})
-		case r.Kind == Create, r.Kind == Touch:
-			p.note(r.Path, nil)
-		case r.Kind == Remove, r.Kind == Drop:
-			p.take(r.Path, r.State)
-		case r.Kind == Move:
-			p.note(r.To, p.take(r.Path, r.State))
-		case r.Kind == Swap && i > 0: // it follows the Touch of its other side
-			one, other := p.take(r.Path, r.State), p.take(r.To, records[i-1].State)
-			p.note(r.To, one)
-			p.note(r.Path, other)
-		}
-	}
-}
-
-// Close notes how the command has left each path, and ends the log.
+// Close looks at what the command had not finished with, and writes the manifest.
+// The log stays, so that the entry can be locked until the store has filed it.
 func (l *Log) Close(end End) error {
-	return l.close(end, math.MaxInt64)
+	l.Finished = end.Finished
+	return l.close(math.MaxInt64, time.Now())
 }
 
-// CloseAbandoned closes a log whose writer is gone. What has changed after the
-// writer's last sign of life is someone else's work.
-func (l *Log) CloseAbandoned() error {
-	// The command can write a little longer than its supervisor is seen alive.
-	const grace = 150 * time.Millisecond
-	info, err := l.file.Stat()
+// Preview returns the rows so far, and writes nothing.
+func (l *Log) Preview() (*manifest.Manifest, error) {
+	c := closing{log: l, limit: math.MaxInt64, preview: true}
+	return c.reduce(time.Now())
+}
+
+func (l *Log) close(limit int64, until time.Time) error {
+	c := closing{log: l, limit: limit}
+	m, err := c.reduce(until)
 	if err != nil {
 		return err
 	}
-	limit := info.ModTime().Add(grace).UnixNano()
-	if l.Partial {
-		limit, err = math.MaxInt64, l.compare()
-	} else {
-		err = l.settleLast()
+	if limit == math.MaxInt64 && !l.Closed {
+		m.Surveys = gitplan.Survey(c.paths())
 	}
-	if err == nil {
-		err = l.close(End{Bytes: max(SizeOf(l.Dir)-l.size, 0), Finished: l.Partial}, limit)
-	}
-	if err != nil {
-		l.Vouch(info.ModTime()) // for the next attempt
-	}
-	return err
-}
-
-// SizeOf returns the bytes of all files in an entry's folder.
-func SizeOf(dir string) (bytes int64) {
-	_ = disk.ByPath(dir).Each(func(name disk.Name) error {
-		state, _ := name.Look()
-		bytes += state.Size
-		return nil
-	})
-	return bytes
-}
-
-// settleLast retracts the last frame if its call was never made. It also drops
-// what an earlier attempt to close the log has written.
-func (l *Log) settleLast() error {
-	var last []Record
-	var closing int64
-	var copies uint64
-	err := l.Frames(func(records []Record) {
-		if kind := records[0].Kind; closing == 0 && (kind == Leave || kind == Late) {
-			closing = l.last
+	used := c.usedCopies(&m.Bytes)
+	if !m.Empty() { // else the store deletes the entry
+		if err := m.Write(); err != nil {
+			return err
 		}
-		for _, r := range records {
-			copies = max(copies, r.Copy)
-		}
-		last = append(last[:0], records...)
-	})
-	if err != nil {
-		return err
-	}
-	_ = unix.Unlink(CopyPath(l.Dir, copies+1)) // its record never came
-	if closing != 0 {
-		l.last = closing
-		return l.Retract()
-	}
-	if happened(last) {
-		return l.file.Truncate(l.size)
-	}
-	for _, r := range last {
-		if r.Copy != 0 {
-			_ = unix.Unlink(CopyPath(l.Dir, r.Copy)) // a second name of a file that is still in place
-		}
-	}
-	return l.Retract()
-}
-
-// happened reports whether the disk shows a sign of the call.
-func happened(records []Record) bool {
-	var cursor disk.Cursor
-	defer cursor.Close()
-	undone := false
-	for _, r := range records {
-		if r.Kind == Restore {
-			continue // it has no path
-		}
-		now, err := cursor.Look(r.Path)
-		switch r.Kind {
-		case Remove, Drop, Move, Swap:
-			if err != nil || now.Inode != r.State.Inode || now.Type() != r.State.Type() {
-				return true
+		for number := uint64(1); number < uint64(len(used)); number++ {
+			if !used[number] {
+				_ = unix.Unlink(CopyPath(l.Dir, number))
 			}
-			// Another file may have been given the inode since.
-			if r.Kind == Remove && !now.IsFolder() && now.Version != r.State.Version && now.Links < 2 {
-				return true
-			}
-			undone = true
-		case Create:
-			undone = undone || err == nil && !now.Exists()
 		}
+		l.deleteHeld()
 	}
-	return !undone
+	l.Manifest, l.Bytes, l.Closed = m, m.Bytes, true
+	return nil
 }
 
-// compare adds the records that a partial entry's command would have caused.
-func (l *Log) compare() error {
+func (c *closing) reduce(until time.Time) (*manifest.Manifest, error) {
+	l := c.log
+	c.reducer = newReducer(&l.Header, l.format == 1 || l.Partial)
+	if err := l.Frames(c.apply); err != nil {
+		return nil, err
+	}
+	if l.Partial && !l.Closed {
+		if err := c.compare(); err != nil {
+			return nil, err
+		}
+	}
+	if !l.Closed { // a closed log of format 1 says how all was left
+		c.folder(disk.ByPath("/"), &c.top)
+		c.releaseHeld(until)
+	}
+	c.dropUnsettled(&c.top, "/")
+	c.totals.Finished, c.totals.Gap, c.totals.Until = l.Finished, l.Gap, until.UnixNano()
+	return manifest.New(l.Dir, l.Header, c.totals, c.finish()), nil
+}
+
+func (c *closing) paths() (paths []string) {
+	for _, w := range c.rows {
+		for _, path := range [...]string{w.path, w.from} {
+			if path != "" {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
+}
+
+// usedCopies says by number whether a row needs a copy, and adds up their sizes.
+// The last number is that of a copy whose record may never have come.
+func (c *closing) usedCopies(bytes *int64) []bool {
+	const block, most = 4 << 10, 1 << 26
+	used := make([]bool, min(c.log.Copies, most)+2)
+	for _, w := range c.rows {
+		for _, side := range [...]*manifest.Side{w.before, w.after} {
+			if side != nil && w.kind != manifest.Move && side.Copy != 0 && side.Copy < uint64(len(used)) && !used[side.Copy] {
+				used[side.Copy] = true
+				*bytes += (side.Size + block - 1) / block * block
+			}
+		}
+	}
+	return used
+}
+
+// compare applies the records that a partial entry's command would have caused.
+func (c *closing) compare() error {
 	var cursor disk.Cursor
 	defer cursor.Close()
 	var gone string
-	err := l.Frames(func(records []Record) {
+	return c.log.Frames(func(records []Record) {
 		for _, r := range records {
-			if r.Kind != Touch && r.Kind != Absent || within(r.Path, gone) {
+			if r.Kind != Touch && r.Kind != Absent || disk.Within(r.Path, gone) {
 				continue
 			}
 			now, err := cursor.Look(r.Path)
@@ -198,103 +123,94 @@ func (l *Log) compare() error {
 				continue
 			}
 			if gone = r.Path; r.State.Exists() {
-				l.buffer(Record{Kind: Remove, Path: r.Path, State: r.State})
+				c.apply([]Record{{Kind: Remove, Path: r.Path, State: r.State}})
 			}
 			if now.Exists() {
-				l.buffer(Record{Kind: Create, Path: r.Path, State: now})
+				c.apply([]Record{{Kind: Create, Path: r.Path, State: now}})
 			}
 		}
 	})
-	if err != nil {
-		l.out.data = nil
-		return err
-	}
-	return errors.Join(l.file.Truncate(l.size), l.flush())
 }
 
-// A closing is one walk over the places of a log.
-type closing struct {
-	*Log
-	limit   int64 // a later change is not the command's
-	summer  Summer
-	ignorer gitfile.Ignorer
-	err     error
-}
-
-func (l *Log) close(end End, limit int64) error {
-	var top place
-	if err := l.Frames(top.apply); err != nil {
-		return err
-	}
-	c := closing{Log: l, limit: limit}
-	c.folder(disk.ByPath("/"), &top)
-	l.out.end(end)
-	if err := errors.Join(c.err, l.flush()); err != nil {
-		return err
-	}
-	l.End, l.Closed, l.size = end, true, l.size-endSize
-	return nil
-}
-
-func (c *closing) add(r Record) {
-	if c.buffer(r); len(c.out.data) > 64<<10 {
-		if err := c.flush(); err != nil {
-			c.err = err
-		}
-	}
-}
-
-func (c *closing) folder(name disk.Name, p *place) {
-	named := strings.Split(string(p.names), "\x00")
-	named = slices.AppendSeq(named[:len(named)-1], maps.Keys(p.below))
-	slices.Sort(named)
-	p.names = nil
-	if p.made {
+// folder settles what is in a folder.
+func (c *closing) folder(name disk.Name, n *node) {
+	if c.unlisted && n.made {
 		_ = name.Each(func(inner disk.Name) error {
-			_, known := slices.BinarySearch(named, inner.Base)
-			c.entry(inner, p, known)
+			c.entry(inner, place{n, inner.Base, inner.Path})
 			return nil
 		})
 		return
+	}
+	if n.made { // no record names a socket
+		name.EachSocket(func(base string) {
+			if n.below[base] == nil {
+				c.create(place{n, base, disk.Join(name.Path, base)}, false)
+			}
+		})
 	}
 	fd, err := name.Pin()
 	if err != nil {
 		return
 	}
 	defer unix.Close(fd)
-	for _, base := range slices.Compact(named) {
-		c.entry(disk.Name{Dir: fd, Base: base, Path: disk.Join(name.Path, base)}, p, true)
+	for _, base := range n.names() {
+		if inner := n.below[base]; inner.isFolder || !inner.settled {
+			path := disk.Join(name.Path, base)
+			c.entry(disk.Name{Dir: fd, Base: base, Path: path}, place{n, base, path})
+		}
 	}
 }
 
-func (c *closing) entry(name disk.Name, parent *place, known bool) {
+func (c *closing) entry(name disk.Name, p place) {
 	state, _ := name.Look()
 	late := state.Changed > c.limit
-	if !state.Exists() || late && !known && name.Born() > c.limit {
+	if !state.Exists() || late && p.node() == nil && name.Born() > c.limit {
 		return
 	}
-	inner := parent.below[name.Base]
-	if inner == nil && parent.made {
-		inner = &place{made: true}
+	n := c.nodeAt(p, state.IsFolder())
+	if !n.settled {
+		c.leave(p, c.result(name, state, n.change.before), false)
 	}
-	enter := state.IsFolder() && inner != nil
-	if enter && inner.made && len(inner.names)+len(inner.below) == 0 && c.Skips(name.Path, &c.ignorer) {
-		c.add(Record{Kind: Skip, Path: name.Path})
+	if !n.isFolder {
 		return
 	}
-	covered := c.Covers(name.Path) // else it is a folder above the roots
-	if covered && late && !state.IsFolder() {
-		c.add(Record{Kind: Late, Path: name.Path, State: state})
-	} else if covered {
-		state.Sum = c.summer.Sum(name, name.Path, state)
-		c.add(Record{Kind: Leave, Path: name.Path, State: state})
-	}
-	if !enter {
+	// A folder can become rebuildable after it was made, by a marker or an ignore file.
+	if n.made && Skips(c.header, name.Path, &c.ignorer) && n.allMade() {
+		c.skip(&Record{Kind: Skip, Path: name.Path})
 		return
 	}
 	// The command may have shut itself out of a folder that it has changed.
-	if covered {
+	if !c.preview && c.header.Covers(name.Path) {
 		defer name.Admit(state)()
 	}
-	c.folder(name, inner)
+	c.folder(name, n)
+}
+
+// result returns the side after a change. before is nil for a new file.
+func (c *closing) result(name disk.Name, state disk.State, before *manifest.Side) *manifest.Side {
+	left := &manifest.Side{State: state, Unknown: state.Changed > c.limit && !state.IsFolder()}
+	switch summed := before != nil && before.Sum != ""; {
+	case left.Unknown, before != nil && !hasContent(before):
+	case !c.preview:
+		left.Sum, left.Copy = c.log.KeepResult(name, state, summed)
+	case summed && state.IsRegular():
+		left.Sum = Sum(name, name.Path)
+	}
+	return left
+}
+
+// releaseHeld ends the open rows of jobs that were killed with their supervisor.
+func (c *closing) releaseHeld(at time.Time) {
+	if c.preview {
+		return
+	}
+	var cursor disk.Cursor
+	defer cursor.Close()
+	c.now = max(c.now, at.UnixNano())
+	for _, path := range HeldFiles(c.log.Dir) {
+		if path = c.log.rebased(path); c.header.Covers(path) {
+			state, _ := cursor.Look(path)
+			c.release(path, &manifest.Side{State: state, Unknown: state.Changed > c.limit})
+		}
+	}
 }

@@ -1,50 +1,42 @@
-// Package entry is the log of what one command changed: its format, how it is
-// closed, and the tree of changes that it adds up to. docs/undo.md describes
-// the format.
+// Package entry is the log of what one command changes, and its reduction to a
+// manifest. docs/undo-format.md describes both.
 package entry
 
 import (
-	"errors"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/guardrun/guardrun/internal/git/gitfile"
+	"github.com/guardrun/guardrun/internal/journal/codec"
 	"github.com/guardrun/guardrun/internal/journal/disk"
+	"github.com/guardrun/guardrun/internal/journal/manifest"
 )
 
 // Header opens a log.
-type Header struct {
-	ID, Session, Command, Project string
-
-	At       int64    // when the first change came, in nanoseconds
-	Roots    []string // no path of the log lies outside these
-	FollowUp bool     // background jobs made the changes, after the command had ended
-	Partial  bool     // only some paths were kept, before the command ran
-	Process  int      // of a partial entry's command, or 0
-	Undoes   []string // the entries that this one takes back
-	Only     []string // the paths to which it limits that
-}
+type Header = manifest.Header
 
 // Kind says what a record tells.
 type Kind byte
 
 // Records up to Swap are written before their call, with the state before it.
 const (
-	Touch    Kind = iota + 1 // the file may change in place
-	Create                   // something new comes to Path
-	Remove                   // the entry goes, with all below it
-	Move                     // it goes to To
-	Swap                     // it changes places with To
-	Absent                   // nothing is at a path of a partial entry
-	Skip                     // changes in this rebuildable folder are not kept
-	Drop                     // a rebuildable folder was removed
-	Lose                     // a change here could not be followed
-	Restore                  // an undo gave the content Same the version in State
-	Leave                    // how the command left Path
-	Late                     // someone changed Path before the entry could be closed
-	Reuse                    // the inode's number, which the log has named, now belongs to another file
-	lastKind = Reuse
+	Touch   Kind = iota + 1 // the file may change in place
+	Create                  // something new comes to Path
+	Remove                  // the entry goes, with all below it
+	Move                    // it goes to To
+	Swap                    // it changes places with To, whose Touch comes just before
+	Absent                  // nothing is at a path of a partial entry
+	Skip                    // changes in this rebuildable folder are not kept
+	Drop                    // a rebuildable folder was removed
+	Lose                    // a change here could not be followed
+	Restore                 // an undo gave the content Same the version in State
+	Leave                   // the command has finished with Path, and left it so
+	Late                    // someone changed Path before a killed entry could be closed
+	Forget                  // what the log has said of this inode's number no longer holds
+	Hold                    // like Leave, but a job still has the file open for writing
+	Release                 // the job has closed such a file
+	Watch                   // like Touch, for a file that an earlier command's job has open
+	Unwatch                 // that file has turned out to be a log
+	lastKind = Unwatch
 )
 
 // Record is one fact in a log.
@@ -55,37 +47,57 @@ type Record struct {
 	Copy     uint64 // the number of the file that holds the content, or 0
 	Lost     string // why there is no copy, although one was due
 	Same     disk.Version
+	At       int64 // in nanoseconds; format 1 has none
 }
 
-// End closes a log.
+func (r *Record) code(c *codec.Codec, format int) {
+	codec.Number(c, &r.Kind)
+	c.Text(&r.Path)
+	c.Text(&r.To)
+	c.State(&r.State)
+	codec.Number(c, &r.Copy)
+	c.Text(&r.Lost)
+	c.Version(&r.Same)
+	if format > 1 {
+		codec.Number(c, &r.At)
+	}
+}
+
+func (r *Record) valid(h *Header) bool {
+	moves := r.Kind == Move || r.Kind == Swap
+	if moves && (!h.Covers(r.To) || disk.Within(r.To, r.Path) || disk.Within(r.Path, r.To)) {
+		return false
+	}
+	return r.Kind >= Touch && r.Kind <= lastKind && (r.Kind == Restore || h.Covers(r.Path))
+}
+
+// End is how an entry ended.
 type End struct {
-	Bytes    int64 // that the copies take
+	Bytes    int64 // that the copies take; Close works it out
 	Finished bool  // no kill and no error cut the work short
 }
 
 // ErrDamaged is the error for a log that guardrun cannot have written.
-var ErrDamaged = errors.New("its log is damaged")
+var ErrDamaged = codec.ErrDamaged
 
-// Covers reports whether a path is clean and lies in one of the roots.
-func (h Header) Covers(name string) bool {
-	if len(name) < 2 || name[0] != '/' || path.Clean(name) != name || strings.IndexByte(name, 0) >= 0 {
-		return false
-	}
-	for _, root := range h.Roots {
-		if within(name, root) {
-			return true
-		}
-	}
-	return false
-}
-
-// Skips reports whether the entry leaves out a folder as rebuildable. An undo
+// Skips reports whether an entry leaves out a folder as rebuildable. An undo
 // keeps everything, and a root is kept wherever it lies.
-func (h Header) Skips(dir string, ignorer *gitfile.Ignorer) bool {
+func Skips(h *Header, dir string, ignorer *gitfile.Ignorer) bool {
 	return len(h.Undoes) == 0 && ignorer.Rebuildable(dir) &&
-		!slices.ContainsFunc(h.Roots, func(root string) bool { return within(root, dir) })
+		!slices.ContainsFunc(h.Roots, func(root string) bool { return disk.Within(root, dir) })
 }
 
-func within(name, dir string) bool {
-	return dir != "" && strings.HasPrefix(name, dir) && (len(name) == len(dir) || dir == "/" || name[len(dir)] == '/')
+// A Stamp is the part of a state that shows whether someone has changed a file.
+// The recorder and the reducer must agree on that, so both compare these.
+type Stamp struct {
+	version        disk.Version
+	mode, uid, gid uint32
+}
+
+// StampOf returns a state's stamp. That of a folder ignores what is in it.
+func StampOf(state disk.State) Stamp {
+	if state.IsFolder() {
+		state.Version = disk.Version{}
+	}
+	return Stamp{state.Version, state.Mode, state.UID, state.GID}
 }

@@ -4,60 +4,61 @@ package entry
 
 import (
 	"bufio"
-	"encoding/binary"
+	"bytes"
 	"errors"
 	"io"
 	"os"
-	"slices"
-	"strconv"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/guardrun/guardrun/internal/journal/codec"
 	"github.com/guardrun/guardrun/internal/journal/disk"
+	"github.com/guardrun/guardrun/internal/journal/manifest"
 )
 
-// gapBit in a log's mode says that records are missing. A full disk still has
-// room for that.
-const gapBit = 0o100
+const (
+	// FileName is the log's name in its entry's folder.
+	FileName = "log"
+
+	magic, firstMagic = "guardrun undo 2\n", "guardrun undo 1\n"
+	// gapBit in a log's mode says that records are missing. A full disk still has
+	// room for that.
+	gapBit = 0o100
+)
 
 // Log is the open log of an entry. The records of one call share a frame, and
 // only the last frame can be for a call that was never made.
 type Log struct {
 	Header
 	End
-	Dir    string // the entry's folder
-	Closed bool   // it has its End
-	Gap    bool   // changes were made that it does not have
+	Dir      string             // the entry's folder
+	Closed   bool               // no record follows
+	Gap      bool               // changes were made that it does not have
+	Manifest *manifest.Manifest // once this process has closed it
+	Copies   uint64             // the number of the latest copy
 
 	file              *os.File
+	format            int
 	first, last, size int64 // where the frames start, where the last one does, and where they end
-	out               codec
+	out               codec.Codec
+	results           results
+	recordedAt        string // the project's path in the file, if it has moved since
 }
 
 // CopyPath returns the file that holds a content of the entry in dir.
-func CopyPath(dir string, number uint64) string {
-	return dir + "/" + CopyName(number)
-}
-
-// CopyName returns the name of that file. ext4 searches a block of names one by
-// one, so it takes long ones faster than short ones.
-func CopyName(number uint64) string {
-	const zeros = "00000000000000000000000000000000"
-	digits := strconv.FormatUint(number, 10)
-	return zeros[len(digits):] + digits
-}
+func CopyPath(dir string, number uint64) string { return manifest.CopyPath(dir, number) }
 
 // Begin creates the log in an entry's folder, and locks it.
 func Begin(dir string, h Header) (*Log, error) {
-	file, err := disk.ByPath(dir+"/log").Open(unix.O_RDWR|unix.O_CREAT|unix.O_EXCL, 0o600)
+	file, err := disk.ByPath(dir+"/"+FileName).Open(unix.O_RDWR|unix.O_CREAT|unix.O_EXCL, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	_ = file.Chmod(0o600) // whatever the umask
-	l := &Log{Header: h, Dir: dir, file: file}
-	l.out.data = append(l.out.data, magic...)
-	l.out.frame(func() { l.out.header(&h) })
+	l := &Log{Header: h, Dir: dir, file: file, format: 2}
+	l.out.Data = append(l.out.Data, magic...)
+	l.out.Frame(func() { h.Code(&l.out) })
 	if err = unix.Flock(int(file.Fd()), unix.LOCK_EX); err == nil {
 		err = l.flush()
 	}
@@ -69,11 +70,12 @@ func Begin(dir string, h Header) (*Log, error) {
 	return l, nil
 }
 
-// Open reads the header and the end of the log in an entry's folder.
+// Open reads the header of the log in an entry's folder.
 func Open(dir string) (*Log, error) {
-	file, err := disk.ByPath(dir+"/log").Open(unix.O_RDWR, 0)
+	name := disk.ByPath(dir + "/" + FileName)
+	file, err := name.Open(unix.O_RDWR, 0)
 	if errors.Is(err, unix.EACCES) || errors.Is(err, unix.EROFS) {
-		file, err = disk.ByPath(dir+"/log").Open(unix.O_RDONLY, 0)
+		file, err = name.Open(unix.O_RDONLY, 0)
 	}
 	if err != nil {
 		return nil, err
@@ -93,46 +95,65 @@ func (l *Log) load() error {
 	}
 	l.size, l.Gap = info.Size(), info.Mode()&gapBit != 0
 	in := bufio.NewReaderSize(io.NewSectionReader(l.file, 0, l.size), 1024)
-	if start, _ := in.Peek(len(magic)); string(start) != magic {
+	switch start, _ := in.Peek(len(magic)); string(start) {
+	case magic:
+		l.format = 2
+	case firstMagic:
+		l.format = 1
+	default:
 		return ErrDamaged
 	}
 	_, _ = in.Discard(len(magic))
-	payload, err := readFrame(in, nil)
-	c := codec{data: payload, reading: true}
-	if c.header(&l.Header); err != nil || c.failed {
+	payload, err := codec.ReadFrame(in, nil)
+	c := codec.Codec{Data: payload, Reading: true}
+	l.Header, l.recordedAt = Header{}, ""
+	if l.Code(&c); err != nil || c.Failed {
 		return ErrDamaged
 	}
-	l.first = int64(len(magic) + frameHead + len(payload))
-	if tail := make([]byte, endSize); l.size >= l.first+endSize {
-		if _, err := l.file.ReadAt(tail, l.size-endSize); err != nil {
-			return err
-		}
-		if end, ok := parseEnd(tail); ok {
-			l.End, l.Closed, l.size = end, true, l.size-endSize
-		}
+	l.first = int64(len(magic) + codec.FrameHead + len(payload))
+	if l.format == 1 {
+		return l.loadFirstFormat()
 	}
 	return nil
 }
 
-// readFrame returns io.EOF at the end, and io.ErrUnexpectedEOF for a frame
-// that was not written whole.
-func readFrame(in io.Reader, buffer []byte) ([]byte, error) {
-	var head [frameHead]byte
-	if _, err := io.ReadFull(in, head[:]); err != nil {
-		return nil, err
+// loadFirstFormat reads the frame that ends a closed log of format 1: the byte
+// 255, the size of the copies in 64 bits, and whether the work was finished.
+func (l *Log) loadFirstFormat() error {
+	const endMark, endSize = 0xff, codec.FrameHead + 10
+	if len(l.Partly) > 0 { // the field held the paths to which an undo was limited
+		l.Partly = l.Undoes
 	}
-	size := int(binary.LittleEndian.Uint32(head[:]))
-	if size > maxFrame {
-		return nil, ErrDamaged
+	if l.size < l.first+endSize {
+		return nil
 	}
-	payload := slices.Grow(buffer[:0], size)[:size]
-	if _, err := io.ReadFull(in, payload); err != nil || size == 0 {
-		return nil, io.ErrUnexpectedEOF
+	tail := make([]byte, endSize)
+	if _, err := l.file.ReadAt(tail, l.size-endSize); err != nil {
+		return err
 	}
-	if !intact(head[:], payload) {
-		return nil, ErrDamaged
+	if end, err := codec.ReadFrame(bytes.NewReader(tail), nil); err == nil && len(end) == 10 && end[0] == endMark {
+		l.Finished, l.Closed, l.size = end[9] != 0, true, l.size-endSize
 	}
-	return payload, nil
+	return nil
+}
+
+// Rebase makes the log read as if its project had always been where it is now.
+// It comes after Lock, and no record may be appended afterwards.
+func (l *Log) Rebase(project string) {
+	if project == "" || project == l.Project || l.recordedAt != "" {
+		return
+	}
+	l.recordedAt, l.Project = l.Project, project
+	for i, root := range l.Roots {
+		l.Roots[i] = l.rebased(root)
+	}
+}
+
+func (l *Log) rebased(path string) string {
+	if !disk.Within(path, l.recordedAt) {
+		return path
+	}
+	return l.Project + path[len(l.recordedAt):]
 }
 
 // Frames calls visit with the records of each frame, which it may not retain.
@@ -140,9 +161,9 @@ func (l *Log) Frames(visit func([]Record)) error {
 	in := bufio.NewReaderSize(io.NewSectionReader(l.file, l.first, l.size-l.first), int(min(l.size, 64<<10)))
 	var payload []byte
 	var records []Record
-	for at := l.first; ; at += int64(frameHead + len(payload)) {
+	for at := l.first; ; at += int64(codec.FrameHead + len(payload)) {
 		var err error
-		switch payload, err = readFrame(in, payload); {
+		switch payload, err = codec.ReadFrame(in, payload); {
 		case errors.Is(err, io.EOF):
 			return nil
 		case errors.Is(err, io.ErrUnexpectedEOF) && !l.Closed:
@@ -152,36 +173,35 @@ func (l *Log) Frames(visit func([]Record)) error {
 			return ErrDamaged
 		}
 		records = records[:0]
-		for c := (codec{data: payload, reading: true}); len(c.data) > 0; {
+		for c := (codec.Codec{Data: payload, Reading: true}); len(c.Data) > 0; {
 			var r Record
-			if c.record(&r); c.failed || !l.valid(r) {
+			r.code(&c, l.format)
+			if r.Path, r.To = l.rebased(r.Path), l.rebased(r.To); c.Failed || !r.valid(&l.Header) {
 				return ErrDamaged
 			}
-			records = append(records, r)
+			records, l.Copies = append(records, r), max(l.Copies, r.Copy)
 		}
 		l.last = at
 		visit(records)
 	}
 }
 
-// Append writes one frame, with one system call.
+// Append writes one frame, with one system call. Its records get the present time.
 func (l *Log) Append(records ...Record) error {
+	now := time.Now().UnixNano()
 	l.last = l.size
-	l.buffer(records...)
+	l.out.Frame(func() {
+		for i := range records {
+			records[i].At = now
+			records[i].code(&l.out, l.format)
+		}
+	})
 	return l.flush()
 }
 
-func (l *Log) buffer(records ...Record) {
-	l.out.frame(func() {
-		for i := range records {
-			l.out.record(&records[i])
-		}
-	})
-}
-
 func (l *Log) flush() error {
-	n, err := l.file.WriteAt(l.out.data, l.size)
-	if l.out.data = l.out.data[:0]; err != nil {
+	n, err := l.file.WriteAt(l.out.Data, l.size)
+	if l.out.Data = l.out.Data[:0]; err != nil {
 		_ = l.file.Truncate(l.size)
 		return err
 	}
@@ -204,8 +224,8 @@ func (l *Log) MarkGap() {
 	_ = l.file.Chmod(0o600 | gapBit)
 }
 
-// Vouch notes, as the log's time, until when the command can be taken to run.
-func (l *Log) Vouch(until time.Time) {
+// Heartbeat notes, as the log's time, until when the command can be taken to run.
+func (l *Log) Heartbeat(until time.Time) {
 	at := unix.NsecToTimeval(until.UnixNano())
 	_ = unix.Futimes(int(l.file.Fd()), []unix.Timeval{at, at})
 }
@@ -220,16 +240,4 @@ func (l *Log) Lock() bool {
 func (l *Log) Release() {
 	_ = unix.Flock(int(l.file.Fd()), unix.LOCK_UN) // a child that is being started shares the descriptor
 	_ = l.file.Close()
-}
-
-// Tree reads the records.
-func (l *Log) Tree() (*Tree, error) {
-	t := NewTree()
-	if err := l.Frames(t.Apply); err != nil {
-		return nil, err
-	}
-	if l.Closed {
-		t.End()
-	}
-	return t, nil
 }

@@ -50,6 +50,9 @@ type Totals struct {
 // Listed reports whether the entry is one to a user.
 func (t Totals) Listed() bool { return t.Changes > 0 || t.Gap || t.Dropped }
 
+// Empty reports whether the entry is not worth storing. An undo always is.
+func (m *Manifest) Empty() bool { return m.Rows == 0 && !m.Listed() && len(m.Undoes) == 0 }
+
 // Kind says what a row tells.
 type Kind byte
 

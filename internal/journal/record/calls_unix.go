@@ -13,14 +13,14 @@ import (
 	"github.com/guardrun/guardrun/internal/journal/entry"
 )
 
-// serve runs commit at once if no folder of the paths is watched. Else it runs
-// keep, alone.
+// serve runs commit at once if none of the paths is kept. Else it runs keep, with
+// no other call under way.
 func (r *Recorder) serve(commit, keep func() error, paths ...string) error {
 	r.mu.RLock()
 	watched := false
 	for _, path := range paths {
 		k, _ := r.around(path, false)
-		watched = watched || k.watched() || k == unknown
+		watched = watched || k == kept || k == unknown
 	}
 	if !watched {
 		defer r.mu.RUnlock()
@@ -31,7 +31,7 @@ func (r *Recorder) serve(commit, keep func() error, paths ...string) error {
 	defer r.mu.Unlock()
 	for _, path := range paths {
 		// The supervisor abridges what the kernel cannot name.
-		if k, _ := r.around(path, true); k.watched() && len(path) > unix.PathMax/2 && strings.Contains(path, "/.../") {
+		if k, _ := r.around(path, true); k == kept && len(path) > unix.PathMax/2 && strings.Contains(path, "/.../") {
 			if err := r.untraceable(path, errors.New("its path is too long")); err != nil {
 				return err
 			}
@@ -45,7 +45,7 @@ func (r *Recorder) serve(commit, keep func() error, paths ...string) error {
 func (r *Recorder) Create(name disk.Name, isFolder bool, commit func() error) error {
 	return r.serve(commit, func() error {
 		k, _ := r.around(name.Path, true)
-		if k != old {
+		if k != kept {
 			return commit()
 		}
 		if state, err := name.Look(); err != nil || state.Exists() {
@@ -62,7 +62,7 @@ func (r *Recorder) Create(name disk.Name, isFolder bool, commit func() error) er
 			r.mention(record)
 		}
 		if err == nil {
-			r.markOwn(name)
+			r.created(name)
 		}
 		return err
 	}, name.Path)
@@ -75,14 +75,14 @@ func isIndexLock(path string) bool {
 }
 
 func (r *Recorder) createFolder(name disk.Name, commit func() error) (err error) {
-	made := &folder{kind: fresh}
-	if r.header.Skips(name.Path, &r.ignorer) {
-		made = &folder{kind: rebuildable, made: true}
+	made := &folder{made: true}
+	if entry.Skips(&r.header, name.Path, &r.ignorer) {
+		made.kind = rebuildable
 		if err = commit(); err == nil {
 			r.mention(entry.Record{Kind: entry.Skip, Path: name.Path})
 		}
-	} else {
-		err = r.record(commit, entry.Record{Kind: entry.Create, Path: name.Path, State: disk.State{Mode: disk.Folder}})
+	} else if err = r.record(commit, entry.Record{Kind: entry.Create, Path: name.Path, State: disk.State{Mode: disk.Folder}}); err == nil {
+		r.created(name)
 	}
 	if err == nil {
 		r.setFolder(name.Path, made)
@@ -104,25 +104,27 @@ const (
 // Remove stands around a call that removes an entry.
 func (r *Recorder) Remove(name disk.Name, how Removal, commit func() error) error {
 	return r.serve(commit, func() error {
-		k, _ := r.around(name.Path, true)
-		if !k.watched() {
+		if k, _ := r.around(name.Path, true); k != kept {
 			return commit()
 		}
-		state, err := r.look(name)
+		state, err := r.lookToMove(name)
 		if err != nil || !state.Exists() || state.IsFolder() != (how == RemoveFolder) {
 			return commit() // it fails
 		}
-		if how == Unlink && r.isOlder(k, state) && r.movable(name, state) && r.moveToStore(name, state) {
+		if how == Unlink && r.movable(name, state) && r.moveToStore(name, state) {
 			return nil
 		}
-		records, err := r.removal(name, state, k)
-		if err != nil {
-			return err
-		}
-		if r.log != nil || !isIndexLock(name.Path) || r.isOlder(k, state) || len(records) == 0 {
+		records, err := r.removal(name, state)
+		switch {
+		case err != nil:
+		case r.log == nil && isFull(r.broken) && r.marksOf(state.ID())&expendable != 0:
+			err, r.broken = commit(), nil // there may be room for a log now
+		case r.log != nil || !isIndexLock(name.Path) || r.isOlder(state) || len(records) == 0:
 			err = r.record(commit, records...)
-		} else if err = commit(); err == nil {
-			r.mention(records[0])
+		default:
+			if err = commit(); err == nil {
+				r.mention(records[0])
+			}
 		}
 		if err == nil {
 			r.removed(name.Path, state)
@@ -134,11 +136,12 @@ func (r *Recorder) Remove(name disk.Name, how Removal, commit func() error) erro
 // moveToStore reports whether it has removed the file. If not, nothing has
 // changed, and the real call will give the real error.
 func (r *Recorder) moveToStore(name disk.Name, state disk.State) bool {
-	kept := r.nextCopy()
-	if r.write(entry.Record{Kind: entry.Remove, Path: name.Path, State: state, Copy: r.count + 1}) != nil {
+	to := r.nextCopy()
+	state.Sum = r.summer.Sum(name, name.Path, state)
+	if r.write(entry.Record{Kind: entry.Remove, Path: name.Path, State: state, Copy: r.log.Copies + 1}) != nil {
 		return false
 	}
-	if err := unix.Renameat(name.Dir, name.Base, kept.Dir, kept.Base); err != nil {
+	if err := unix.Renameat(name.Dir, name.Base, to.Dir, to.Base); err != nil {
 		r.cannotMove(state, err)
 		r.broken = r.log.Retract()
 		return false
@@ -148,39 +151,28 @@ func (r *Recorder) moveToStore(name disk.Name, state disk.State) bool {
 	return true
 }
 
-// removal saves a file or an empty folder that lies in a folder of kind k, and
-// returns the record of its going, if one is due.
-func (r *Recorder) removal(name disk.Name, state disk.State, k kind) ([]entry.Record, error) {
+// removal saves a file or an empty folder that lies in a kept folder, and returns
+// the record of its going, if one is due.
+func (r *Recorder) removal(name disk.Name, state disk.State) ([]entry.Record, error) {
 	records := []entry.Record{{Kind: entry.Remove, Path: name.Path, State: state}}
 	if state.IsFolder() {
-		switch inner, node := r.kindOf(name.Path, true); {
-		case inner == rebuildable && node != nil && !node.made:
-			records[0].Kind = entry.Drop
-		case inner == rebuildable && r.log == nil, !k.kept():
+		if k, node := r.kindOf(name.Path, true); k == rebuildable && node.made && r.log == nil {
 			return nil, nil
-		case inner == rebuildable:
+		} else if k == rebuildable {
 			records[0].Kind = entry.Drop
 		}
 		return records, nil
 	}
-	if !r.isOlder(k, state) {
-		if !k.watched() {
-			return nil, nil
-		}
-		return records, nil
-	}
-	if state.IsRegular() && r.marksOf(state.ID())&saved == 0 {
-		return records, r.touch(name, state, true)
+	if r.needsCopy(state, destroyed) {
+		return records, r.touch(name, state, destroyed)
 	}
 	return records, nil
 }
 
 // removed forgets an entry that is gone. Its inode may be used again.
 func (r *Recorder) removed(path string, state disk.State) {
-	if state.IsFolder() {
+	if r.unlinked(state); state.IsFolder() {
 		r.setFolder(path, nil)
-	} else {
-		r.unlinked(state)
 	}
 }
 
@@ -190,6 +182,9 @@ type File struct {
 	State disk.State
 	// Steady tells that no other call has been served since it was found.
 	Steady bool
+	// Truncated tells that the call empties it, and Mappable that it opens it for
+	// both reading and writing.
+	Truncated, Mappable bool
 }
 
 // ErrMoved is the error for a file that another call has moved or removed since
@@ -198,43 +193,58 @@ var ErrMoved = errors.New("the file is no longer where it was found")
 
 // Write stands around a call that opens a file for writing, or truncates it.
 func (r *Recorder) Write(file File, commit func() error) error {
-	if !file.State.IsRegular() {
+	switch {
+	case !file.State.IsRegular():
 		return commit()
+	case file.Truncated:
+		return r.change(file, truncated, commit)
 	}
-	return r.change(file, true, commit)
+	return r.change(file, written, commit)
 }
 
 // Alter stands around a call that changes a file's mode or owner.
 func (r *Recorder) Alter(file File, commit func() error) error {
-	return r.change(file, false, commit)
+	return r.change(file, metadata, commit)
 }
 
-func (r *Recorder) change(file File, content bool, commit func() error) error {
+// SetTimes stands around a call that sets a file's times. That alone is not kept,
+// but on a file that the command has changed it must not pass for another's work.
+func (r *Recorder) SetTimes(file File, commit func() error) error {
+	r.mu.RLock()
+	if r.marksOf(file.State.ID()) == 0 || file.State.IsFolder() {
+		defer r.mu.RUnlock()
+		return commit()
+	}
+	r.mu.RUnlock()
+	return r.Alter(file, commit)
+}
+
+func (r *Recorder) change(file File, what effect, commit func() error) error {
 	if file.State.Links == 0 || !strings.HasPrefix(file.Path, "/") {
 		return commit() // no folder holds it
 	}
 	r.mu.RLock()
-	m := r.marksOf(file.State.ID())
-	known := m&own != 0 || m&listed != 0 && (m&saved != 0 || !content)
-	if known && !file.State.IsFolder() && !r.reused(disk.ByPath(file.Path), file.State.ID()) {
+	id := file.State.ID()
+	m := r.marksOf(id)
+	recorded := m&(own|held) != 0 || m&listed != 0 && (what == metadata || m&dirty != 0 && (m&mappable != 0 || !file.Mappable))
+	if recorded && r.pending[id] != nil && !r.reused(disk.ByPath(file.Path), id) {
 		defer r.mu.RUnlock()
 		return commit()
 	}
 	r.mu.RUnlock()
 	return r.serve(commit, func() error {
-		if err := r.keep(file, content); err != nil {
+		if err := r.keep(file, what); err != nil {
 			return err
 		}
 		return r.changing(file, commit)
 	}, file.Path)
 }
 
-// keep records a pinned file if it is older than the command.
-func (r *Recorder) keep(file File, content bool) error {
+// keep records a pinned file before it is changed.
+func (r *Recorder) keep(file File, what effect) error {
 	name := disk.ByPath(file.Path)
 	state, _ := r.look(name) // stale marks must go, wherever the name is
-	k, _ := r.around(file.Path, true)
-	if !k.watched() {
+	if k, _ := r.around(file.Path, true); k != kept {
 		return nil
 	}
 	switch {
@@ -247,11 +257,14 @@ func (r *Recorder) keep(file File, content bool) error {
 		return r.untraceable(file.Path, errors.New("it was reached by a name that is gone"))
 	}
 	if state.IsFolder() {
-		if inner, _ := r.kindOf(file.Path, true); inner != old {
+		if k, _ := r.kindOf(file.Path, true); k != kept {
 			return nil
 		}
-	} else if !r.isOlder(k, state) {
-		return nil
 	}
-	return r.touch(name, state, content)
+	err := r.touch(name, state, what)
+	if known, ok := r.inodes[state.ID()]; ok && file.Mappable {
+		known.marks |= mappable
+		r.inodes[state.ID()] = known
+	}
+	return err
 }

@@ -9,28 +9,23 @@ import (
 	"github.com/guardrun/guardrun/internal/journal/entry"
 )
 
-// A kind says what a folder can hold, and so what its calls cost.
+// A kind says whether the changes in a folder are recorded.
 type kind uint8
 
 const (
-	old         kind = iota // anything: each first change is recorded
-	fresh                   // only what the command made; it is listed at the end
-	mixed                   // a fresh folder in or below which something older has arrived
-	rebuildable             // nothing worth keeping
-	outside                 // it is in no kept root
-	unknown                 // not looked at yet
+	kept        kind = iota
+	rebuildable      // nothing in it is worth keeping
+	outside          // it is in no kept root
+	unknown          // not looked at yet
 )
-
-func (k kind) kept() bool { return k <= mixed }
-
-func (k kind) watched() bool { return k == old || k == mixed }
 
 // A folder is a node of the tree of folders that calls have touched. It moves
 // with its folder, so what was decided at the first touch stays decided.
 type folder struct {
-	below map[string]*folder
-	kind  kind
-	made  bool // it is rebuildable, and was not there before the command
+	below      map[string]*folder
+	kind       kind
+	made       bool // by the command
+	holdsOlder bool // something that the command did not make has been moved below it
 }
 
 func (f *folder) put(name string, inner *folder) {
@@ -62,13 +57,11 @@ func (r *Recorder) descend(dir, root string, learn bool) (kind, *folder) {
 		case f.kind == rebuildable && start > len(root):
 			return rebuildable, nil
 		case inner != nil:
-		case f.kind == fresh || f.kind == mixed:
-			return fresh, nil
 		case !learn:
 			return unknown, nil
 		default:
 			inner = &folder{}
-			if end > len(root) && r.header.Skips(dir[:end], &r.ignorer) {
+			if end > len(root) && entry.Skips(&r.header, dir[:end], &r.ignorer) {
 				inner.kind = rebuildable
 				r.mention(entry.Record{Kind: entry.Skip, Path: dir[:end]})
 			}
@@ -80,7 +73,7 @@ func (r *Recorder) descend(dir, root string, learn bool) (kind, *folder) {
 }
 
 // around returns the kind and the node of the folder that holds path. A root
-// counts as lying in an old folder.
+// counts as lying in a kept folder.
 func (r *Recorder) around(path string, learn bool) (kind, *folder) {
 	root := r.spec.Root(path)
 	if root == "" {
@@ -90,15 +83,11 @@ func (r *Recorder) around(path string, learn bool) (kind, *folder) {
 	return r.descend(dir, root, learn)
 }
 
-// setFolder makes inner, which may be nil, the node at path. Around anything
-// that is not fresh, the fresh folders become mixed.
+// setFolder makes inner, which may be nil, the node at path.
 func (r *Recorder) setFolder(path string, inner *folder) {
-	if inner != nil && inner.kind != fresh {
-		r.mix(path)
-	}
 	_, base := disk.Split(path)
 	switch k, parent := r.around(path, true); {
-	case !k.watched():
+	case k != kept:
 	case inner == nil:
 		delete(parent.below, base)
 	default:
@@ -106,21 +95,28 @@ func (r *Recorder) setFolder(path string, inner *folder) {
 	}
 }
 
-// mix notes that something older is arriving at path.
-func (r *Recorder) mix(path string) {
-	if k, _ := r.around(path, true); k != fresh {
-		return
-	}
+// noteOlder tells the folders above path that something older has arrived there.
+func (r *Recorder) noteOlder(path string) {
 	dir, _ := disk.Split(path)
 	f := &r.top
 	for name := range strings.SplitSeq(dir[1:], "/") {
-		if f.below[name] == nil {
-			f.put(name, &folder{kind: fresh})
+		if f = f.below[name]; f == nil {
+			return
 		}
-		if f = f.below[name]; f.kind == fresh {
-			f.kind = mixed
-		}
+		f.holdsOlder = true
 	}
+}
+
+// skipIfRebuildable stops recording in a folder that the command has made, if a
+// marker file or a new name has since made it rebuildable.
+func (r *Recorder) skipIfRebuildable(dir string) bool {
+	k, f := r.kindOf(dir, true)
+	if k != kept || !f.made || f.holdsOlder || !entry.Skips(&r.header, dir, &r.ignorer) {
+		return false
+	}
+	f.kind, f.below = rebuildable, nil
+	r.mention(entry.Record{Kind: entry.Skip, Path: dir})
+	return true
 }
 
 // Keeps reports whether a change to what is at a resolved path now would be
@@ -131,5 +127,5 @@ func (s Spec) Keeps(path string) bool {
 	if state, _ := disk.ByPath(path).Look(); state.IsFolder() {
 		k, _ = r.kindOf(path, true)
 	}
-	return k.kept()
+	return k == kept
 }

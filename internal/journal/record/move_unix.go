@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/guardrun/guardrun/internal/base/paths"
-	"github.com/guardrun/guardrun/internal/git/gitfile"
 	"github.com/guardrun/guardrun/internal/journal/disk"
 	"github.com/guardrun/guardrun/internal/journal/entry"
 )
@@ -21,18 +20,15 @@ type end struct {
 	disk.Name
 	state  disk.State
 	in     kind    // of its folder
-	folder *folder // its own node, if it is a folder
-	older  bool    // it is no folder, and was there before the command
+	folder *folder // its own node, if it is a folder in a kept one
 }
 
 func (r *Recorder) end(name disk.Name) (e end, err error) {
 	name.Base = strings.TrimRight(name.Base, "/")
 	e.Name = name
 	e.in, _ = r.around(name.Path, true)
-	if e.state, err = r.look(name); !e.state.IsFolder() {
-		e.older = e.state.Exists() && r.isOlder(e.in, e.state)
-	} else if _, e.folder = r.kindOf(name.Path, true); e.folder == nil || !e.in.kept() {
-		e.folder = &folder{kind: fresh}
+	if e.state, err = r.lookToMove(name); e.state.IsFolder() && e.in == kept {
+		_, e.folder = r.kindOf(name.Path, true)
 	}
 	return e, err
 }
@@ -55,7 +51,7 @@ func (r *Recorder) Rename(fromName, toName disk.Name, exchange bool, commit func
 			paths.Within(to.Path, from.Path), paths.Within(from.Path, to.Path), !sameDevice(from.state, to.Name),
 			!exchange && to.state.Exists() && from.state.IsFolder() != to.state.IsFolder():
 			return commit() // it fails
-		case from.state.ID() == to.state.ID(), !from.in.watched() && !to.in.watched() && len(carried) == 0:
+		case from.state.ID() == to.state.ID(), from.in != kept && to.in != kept && len(carried) == 0:
 			return commit() // it changes nothing that is kept
 		case exchange && len(carried) > 0:
 			if err := r.untraceable(carried[0], errors.New("a folder above it was swapped")); err != nil {
@@ -84,7 +80,7 @@ func (r *Recorder) eviction(roots []string) (records []entry.Record, leaving []d
 		if !state.Exists() {
 			continue
 		}
-		if leaving, err = r.touchTree(name, state, old, leaving); err != nil {
+		if leaving, err = r.touchTree(name, state, leaving); err != nil {
 			return nil, nil, err
 		}
 		records = append(records, entry.Record{Kind: entry.Remove, Path: root, State: state})
@@ -101,7 +97,7 @@ func sameDevice(state disk.State, to disk.Name) bool {
 // refreshesIndex reports whether git, having changed nothing so far, replaces
 // its index by one that means the same.
 func (r *Recorder) refreshesIndex(from, to end) bool {
-	if r.log != nil || from.older || !isIndexLock(from.Path) || from.Path != to.Path+".lock" || !to.state.IsRegular() {
+	if r.log != nil || r.isOlder(from.state) || !isIndexLock(from.Path) || from.Path != to.Path+".lock" || !to.state.IsRegular() {
 		return false
 	}
 	sum := entry.Sum(to.Name, to.Path)
@@ -113,24 +109,19 @@ func (r *Recorder) rename(from, to end, carried []string, commit func() error) e
 	if err != nil {
 		return err
 	}
-	if !to.in.kept() {
-		if leaving, err = r.touchTree(from.Name, from.state, from.in, leaving); err != nil {
-			return err
-		}
-	}
-	records, linked, err := r.replacement(to)
-	if err != nil {
-		return err
-	}
+	var records []entry.Record
+	var linked bool
 	switch {
-	case !to.in.kept():
-		records, err = r.removal(from.Name, from.state, from.in)
-	case !from.in.kept():
-		records = append(records, entry.Record{Kind: entry.Create, Path: to.Path, State: from.state})
-	default:
-		move := from.record(entry.Move)
-		move.To = to.Path
-		records = append(records, move)
+	case to.in == kept:
+		records, linked, err = r.replacement(to)
+		if move := from.record(entry.Move); from.in == kept {
+			move.To = to.Path
+			records = append(records, move)
+		} else {
+			records = append(records, entry.Record{Kind: entry.Create, Path: to.Path, State: from.state})
+		}
+	case from.in == kept:
+		records, leaving, err = r.departure(from, leaving)
 	}
 	if err == nil {
 		err = r.record(commit, append(evicted, records...)...)
@@ -143,35 +134,43 @@ func (r *Recorder) rename(from, to end, carried []string, commit func() error) e
 	if err != nil {
 		return err
 	}
-	if to.state.Exists() && to.in.kept() {
+	if to.state.Exists() && to.in == kept {
 		r.removed(to.Path, to.state)
 	}
 	for _, root := range carried {
 		r.setFolder(root, nil)
 	}
 	r.departed(from, leaving)
+	r.movePending(from, to, false)
 	r.arrived(from, to)
 	return nil
+}
+
+// departure saves what is about to leave the kept places, and returns the record
+// of its going.
+func (r *Recorder) departure(from end, leaving []disk.State) (records []entry.Record, _ []disk.State, err error) {
+	if leaving, err = r.touchTree(from.Name, from.state, leaving); err == nil {
+		records, err = r.removal(from.Name, from.state)
+	}
+	return records, leaving, err
 }
 
 // replacement saves what a rename is about to replace. The name must never be
 // missing, so the file is not moved but linked into the store, if it can be.
 func (r *Recorder) replacement(to end) (records []entry.Record, linked bool, err error) {
-	if !to.state.Exists() || !to.in.watched() {
+	if !to.state.Exists() {
 		return nil, false, nil
 	}
-	if to.older && r.movable(to.Name, to.state) {
-		kept, record := r.nextCopy(), to.record(entry.Remove)
-		if gitfile.IsIndex(to.Path) {
-			record.State.Sum = entry.Sum(to.Name, to.Path)
-		}
-		if err = unix.Linkat(to.Dir, to.Base, kept.Dir, kept.Base, 0); err == nil {
-			record.Copy = r.count + 1
+	if r.movable(to.Name, to.state) {
+		second, record := r.nextCopy(), to.record(entry.Remove)
+		record.State.Sum = r.summer.Sum(to.Name, to.Path, to.state)
+		if err = unix.Linkat(to.Dir, to.Base, second.Dir, second.Base, 0); err == nil {
+			record.Copy = r.log.Copies + 1
 			return []entry.Record{record}, true, nil
 		}
 		r.cannotMove(to.state, err)
 	}
-	records, err = r.removal(to.Name, to.state, to.in)
+	records, err = r.removal(to.Name, to.state)
 	return records, false, err
 }
 
@@ -186,39 +185,77 @@ func (r *Recorder) departed(from end, leaving []disk.State) {
 
 // arrived notes that what was at from is now at to.
 func (r *Recorder) arrived(from, to end) {
-	m := r.marksOf(from.state.ID())
-	switch {
-	case !to.in.kept():
-	case from.folder != nil:
-		r.setFolder(to.Path, from.folder)
-	case from.older, !from.in.kept() && from.state.Links > 1 && m&own == 0:
-		// A file from elsewhere may be an older one under another name. On an
-		// overlay, a new name can come with a new number.
-		now, _ := to.Look()
-		r.mark(to.Name, now.ID(), m|older)
-		r.mix(to.Path)
-	default:
-		if from.state.Links == 1 {
-			r.unlinked(from.state) // git's config arrives as a copy
-		}
-		r.markOwn(to.Name)
+	if to.in != kept {
+		return
 	}
+	if from.in != kept {
+		r.imported(to.Name)
+		return
+	}
+	if from.folder != nil {
+		r.setFolder(to.Path, from.folder)
+		if !from.folder.made || from.folder.holdsOlder {
+			r.noteOlder(to.Path)
+		}
+		r.skipIfRebuildable(to.Path)
+		return
+	}
+	now, _ := to.Look()
+	known := r.inodes[from.state.ID()]
+	if known.marks&own == 0 {
+		r.noteOlder(to.Path)
+	}
+	if known.marks == 0 || !now.Exists() {
+		return
+	}
+	// git's config arrives as a copy, and on an overlay a new name can come with a
+	// new number.
+	if r.resume(from.state.ID()); now.ID() != from.state.ID() && known.marks&own != 0 && from.state.Links == 1 {
+		r.unlinked(from.state)
+	}
+	r.mark(to.Name, now.ID(), known.marks&^settled)
+	r.pend(to.Path, now)
+}
+
+// imported records what has come from a place that is not kept as the command's
+// own. The log has the creation of name itself.
+func (r *Recorder) imported(name disk.Name) {
+	state, _ := name.Look()
+	if state.Links > 1 && !state.IsFolder() && r.isOlder(state) {
+		return // it may be an older file under another name
+	}
+	if r.created(name); !state.IsFolder() {
+		return
+	}
+	if r.setFolder(name.Path, &folder{made: true}); r.skipIfRebuildable(name.Path) {
+		return
+	}
+	defer name.Admit(state)()
+	_ = name.Each(func(inner disk.Name) error {
+		state, _ := inner.Look()
+		if k, _ := r.around(inner.Path, true); k != kept || !state.Exists() {
+			return nil
+		}
+		if err := r.write(entry.Record{Kind: entry.Create, Path: inner.Path, State: state}); err != nil {
+			return err // what is not listed stays after an undo
+		}
+		r.imported(inner)
+		return nil
+	})
 }
 
 func (r *Recorder) exchange(one, other end, commit func() error) (err error) {
-	if !one.in.kept() {
+	if one.in != kept {
 		one, other = other, one
 	}
 	var records []entry.Record
 	var leaving []disk.State
-	if other.in.kept() {
+	if other.in == kept {
 		swap := one.record(entry.Swap)
 		swap.To = other.Path
 		records = []entry.Record{other.record(entry.Touch), swap}
 	} else {
-		if leaving, err = r.touchTree(one.Name, one.state, one.in, nil); err == nil {
-			records, err = r.removal(one.Name, one.state, one.in)
-		}
+		records, leaving, err = r.departure(one, nil)
 		records = append(records, entry.Record{Kind: entry.Create, Path: one.Path, State: other.state})
 	}
 	if err == nil {
@@ -229,6 +266,7 @@ func (r *Recorder) exchange(one, other end, commit func() error) (err error) {
 	}
 	r.departed(one, leaving)
 	r.departed(other, nil)
+	r.movePending(one, other, true)
 	r.arrived(one, other)
 	r.arrived(other, one)
 	return nil
@@ -248,21 +286,23 @@ func (r *Recorder) Link(file File, name disk.Name, commit func() error) error {
 		from := end{state: file.State, in: outside}
 		if len(paths) > 1 {
 			from.in, _ = r.around(file.Path, true)
-			// Where nothing is kept, it could be written to unseen.
-			if err := r.keep(file, !to.in.kept()); err != nil {
+			what := metadata
+			if to.in != kept {
+				what = exposed
+			}
+			if err := r.keep(file, what); err != nil {
 				return err
 			}
-			from.older = r.isOlder(from.in, file.State)
 		}
 		var records []entry.Record
-		if to.in == old {
+		if to.in == kept {
 			records = []entry.Record{{Kind: entry.Create, Path: name.Path}}
 		}
 		if err := r.record(func() error { return r.changing(file, commit) }, records...); err != nil {
 			return err
 		}
-		if now, _ := to.Look(); from.older && now.Exists() && now.ID() != file.State.ID() {
-			// This ties a write under the new number to the file.
+		if now, _ := to.Look(); from.in == kept && r.isOlder(file.State) && now.Exists() && now.ID() != file.State.ID() {
+			// An overlay has renumbered it. This ties a write under the new number to the file.
 			r.mention(entry.Record{Kind: entry.Touch, Path: file.Path, State: now})
 		}
 		r.arrived(from, to)

@@ -16,16 +16,16 @@ import (
 // closed by Store.CloseAbandoned, which the next entry and every reader call,
 // but not while the process of that id runs; 0 stands for none.
 func Ahead(spec Spec, process int, targets []Target) (Summary, error) {
-	r := New(spec)
-	r.header.Partial, r.header.Process = true, process
-	r.budget = min(r.budget, spec.Store.MaxCopy) // the command waits for every byte
+	r, h := &Recorder{spec: spec}, spec.header()
+	h.Partial, h.Process = true, process
+	r.start(h)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var err error
 	var done []string
 	for _, target := range targets {
 		k, _ := r.around(target.Path, true)
-		if err != nil || !k.kept() || slices.ContainsFunc(done, func(tree string) bool { return paths.Within(target.Path, tree) }) {
+		if err != nil || k != kept || slices.ContainsFunc(done, func(tree string) bool { return paths.Within(target.Path, tree) }) {
 			continue
 		}
 		var covered string
@@ -34,7 +34,7 @@ func Ahead(spec Spec, process int, targets []Target) (Summary, error) {
 		}
 	}
 	if r.log != nil {
-		r.pulse.Stop()
+		r.heartbeat.Stop()
 		_ = unix.Close(r.copies)
 		r.log.Release()
 	}
@@ -55,9 +55,12 @@ func (r *Recorder) ahead(target Target) (covered string, err error) {
 	if state.Exists() {
 		name, _ := cursor.Name(path)
 		if state.IsFolder() && !target.Tree {
-			return "", r.keep(File{path, state, true}, false)
+			if k, _ := r.kindOf(path, true); k != kept {
+				return "", nil
+			}
+			return "", r.touch(name, state, metadata)
 		}
-		_, err = r.touchTree(name, state, old, nil)
+		_, err = r.touchTree(name, state, nil)
 		return path, err
 	}
 	// Missing folders on the way will be new too.

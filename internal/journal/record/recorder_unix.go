@@ -16,9 +16,6 @@ import (
 	"github.com/guardrun/guardrun/internal/journal/store"
 )
 
-// maxLog bounds the records of one entry, at about three million files.
-const maxLog = 512 << 20
-
 // Recorder keeps the changes of one command. It is safe for concurrent use, but
 // no folder may be renamed while the path of another call is being resolved. It
 // touches the store only when there is something to keep.
@@ -34,41 +31,56 @@ type Recorder struct {
 // A recording is the state of one entry.
 type recording struct {
 	header  entry.Header
+	budget  *store.Budget
 	top     folder
-	inodes  map[uint64]map[uint64]inode // by device
+	inodes  map[disk.ID]inode
 	ignorer gitfile.Ignorer
 	summer  entry.Summer
 
-	log     *entry.Log
-	copies  int            // the entry's folder
-	waiting []entry.Record // not worth an entry by themselves
-	broken  error          // why no more records are written
-	pulse   *time.Timer
-	active  time.Time
+	log       *entry.Log
+	copies    int            // the entry's folder
+	waiting   []entry.Record // not worth an entry by themselves
+	broken    error          // why no more records are written
+	heartbeat *time.Timer
+	active    time.Time
 
-	budget, bytes int64 // what the copies may take, and do
-	room          int64 // what they may take before the disk is looked at again
-	count         uint64
-	unmovable     map[uint64]bool // devices from which nothing can be renamed into the store
-	losses        int
-	firstLoss     Loss
-	lastLost      string
+	pending  map[disk.ID]*pendingFile // what the command may not have finished with
+	settling *time.Timer              // nil unless a check of those is due
+	nextLook time.Time                // when that is
+	jobFiles []string                 // that the jobs of earlier commands have open
+	hasJobs  bool                     // processes go on from an earlier entry
+
+	filesystems map[uint64]disk.Filesystem // by device
+	unmovable   map[uint64]bool            // devices from which nothing can be renamed into the store
+	losses      int
+	firstLoss   Loss
+	lastLost    string
 }
 
 // New returns a recorder. It makes no system call.
 func New(spec Spec) *Recorder {
 	r := &Recorder{spec: spec}
-	r.header = entry.Header{ID: spec.ID, Session: spec.Session, Command: spec.Command, Project: spec.Project, Roots: spec.Roots}
-	r.budget = spec.Store.MaxSize
+	r.start(spec.header())
 	return r
 }
 
-// NewUndo returns a recorder for taking back other entries, or the given paths
-// of them. It keeps everything, whatever the limits, or else refuses.
-func NewUndo(spec Spec, undoes, only []string) (*Recorder, error) {
+func (s *Spec) header() entry.Header {
+	return entry.Header{ID: s.ID, Session: s.Session, Command: s.Command, Project: s.Project, Roots: s.Roots}
+}
+
+func (r *Recorder) start(h entry.Header) {
+	r.recording = recording{header: h, budget: r.spec.Store.Budget(h)}
+}
+
+// NewUndo returns a recorder for taking back other entries, of which those in
+// partly stay in effect in part. It keeps everything, or else refuses.
+func NewUndo(spec Spec, undoes, partly []string) (*Recorder, error) {
 	spec.Strict = true
-	r := New(spec)
-	r.header.Undoes, r.header.Only = undoes, only
+	r, h := &Recorder{spec: spec}, spec.header()
+	h.Undoes, h.Partly = undoes, partly
+	r.start(h)
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	return r, r.begin()
 }
 
@@ -84,11 +96,7 @@ func (s Spec) Promise() error {
 	if err := unix.Access(s.Store.Dir, unix.W_OK); err != nil {
 		return fmt.Errorf("cannot write to the undo store %s: %w", s.Store.Dir, err)
 	}
-	room, err := s.Store.Room()
-	if err == nil && room <= 0 {
-		return errDiskFull
-	}
-	return err
+	return nil
 }
 
 // begin opens the log if it is not open yet.
@@ -107,7 +115,7 @@ func (r *Recorder) begin() error {
 		return err
 	}
 	r.log, r.active = log, time.Now()
-	r.showLife(log)
+	r.startHeartbeat(log)
 	for _, record := range r.waiting {
 		err = errors.Join(err, r.write(record))
 	}
@@ -115,17 +123,17 @@ func (r *Recorder) begin() error {
 	return err
 }
 
-// The signs of life come quickly while the last record is recent, else slowly.
+// Heartbeats come quickly while the last record is recent, else slowly.
 const quick, slow, recent = 25 * time.Millisecond, time.Second, 10 * time.Second
 
-// showLife keeps the log's time current. If this process is killed, that time
+// startHeartbeat keeps the log's time current. If this process is killed, that time
 // parts the command's changes from those that others make later.
-func (r *Recorder) showLife(log *entry.Log) {
+func (r *Recorder) startHeartbeat(log *entry.Log) {
 	var beat func()
 	beat = func() {
 		// It must go on during a long copy, so it waits for no lock.
 		if !r.mu.TryRLock() {
-			log.Vouch(time.Now())
+			log.Heartbeat(time.Now())
 			time.AfterFunc(quick, beat)
 			return
 		}
@@ -137,10 +145,10 @@ func (r *Recorder) showLife(log *entry.Log) {
 		if time.Since(r.active) > recent {
 			pause, until = slow, until.Add(slow)
 		}
-		log.Vouch(until)
-		r.pulse = time.AfterFunc(pause, beat)
+		log.Heartbeat(until)
+		r.heartbeat = time.AfterFunc(pause, beat)
 	}
-	r.pulse = time.AfterFunc(quick, beat)
+	r.heartbeat = time.AfterFunc(quick, beat)
 }
 
 // write appends one frame. After a failure nothing more is written, for later
@@ -149,14 +157,14 @@ func (r *Recorder) write(records ...entry.Record) error {
 	if err := r.begin(); err != nil {
 		return err
 	}
-	if size := r.log.Size(); size > maxLog || !r.unlimited() && size > r.budget+1<<20 {
-		r.broken = errors.New("the command made too many changes to record")
-	} else {
-		r.broken = r.log.Append(records...)
+	if r.broken = r.budget.AdmitLog(r.log.Size()); r.broken == nil {
+		if r.broken = r.log.Append(records...); isFull(r.broken) && r.spec.Store.ReleaseReserve() {
+			r.broken = r.log.Append(records...)
+		}
 	}
 	now := time.Now()
-	if now.Sub(r.active) > recent && r.pulse.Stop() {
-		r.pulse.Reset(quick) // the write has taken back the time that was vouched for
+	if now.Sub(r.active) > recent && r.heartbeat.Stop() {
+		r.heartbeat.Reset(quick) // the write has set the log's time back to now
 	}
 	r.active = now
 	return r.broken
@@ -219,8 +227,10 @@ func (r *Recorder) lose(path string, cause error) error {
 	return nil
 }
 
+func isFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) }
+
 func reason(cause error) string {
-	if errors.Is(cause, unix.ENOSPC) || errors.Is(cause, unix.EDQUOT) {
+	if isFull(cause) {
 		return "the disk is full"
 	}
 	return cause.Error()
@@ -236,56 +246,6 @@ func (r *Recorder) Restored(earlier, now disk.Version) error {
 	return r.write(entry.Record{Kind: entry.Restore, Same: earlier, State: disk.State{Version: now}})
 }
 
-// Summary is what there is to say when an entry has been closed.
-type Summary struct {
-	Stored bool // the store has grown, and may be due for pruning
-	Losses int  // changes that went ahead without being kept
-	First  Loss
-}
-
-// Close ends the entry. What background jobs change afterwards goes into a
-// follow-up entry with a small budget, which the next Close ends.
-func (r *Recorder) Close() Summary {
-	return r.close(true)
-}
-
-// Abort ends an undo that could not be finished.
-func (r *Recorder) Abort() {
-	r.close(false)
-}
-
-func (r *Recorder) close(finished bool) Summary {
-	const followUpShare, maxFollowUp = 10, 256 << 20
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	ended := Summary{r.log != nil, r.losses, r.firstLoss}
-	log, bytes, header := r.log, r.bytes, r.header
-	if log != nil {
-		r.pulse.Stop()
-		_ = unix.Close(r.copies)
-	}
-	header.ID, header.FollowUp = r.spec.ID+FollowUpSuffix, true
-	r.recording = recording{header: header, budget: min(r.spec.Store.MaxSize/followUpShare, maxFollowUp)}
-	if log != nil {
-		// If this fails, the next reader closes the entry.
-		if log.Close(entry.End{Bytes: bytes, Finished: finished}) == nil {
-			_ = r.spec.Store.Shelve(log)
-		}
-		log.Release()
-	}
-	return ended
-}
-
 // Store returns the store that the recorder writes to.
 func (r *Recorder) Store() store.Store { return r.spec.Store }
 
-// Notice returns the one line that tells of the losses, or "".
-func (s Summary) Notice() string {
-	switch s.Losses {
-	case 0:
-		return ""
-	case 1:
-		return fmt.Sprintf("not kept for undo: %s: %s", s.First.Path, s.First.Reason)
-	}
-	return fmt.Sprintf("not kept for undo: %s, and %d more: %s", s.First.Path, s.Losses-1, s.First.Reason)
-}

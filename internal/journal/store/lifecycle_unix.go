@@ -53,7 +53,7 @@ func (s Store) begin(h entry.Header) (*entry.Log, error) {
 	return log, err
 }
 
-// Finalize reduces an entry whose log is closed and locked, and puts it among the
+// Finalize reduces an entry whose log is locked, and puts it among the
 // others. It deletes one that has turned out to change nothing.
 func (s Store) Finalize(log *entry.Log) error {
 	projectDir := path.Dir(log.Dir)
@@ -74,7 +74,8 @@ func (s Store) Finalize(log *entry.Log) error {
 	if err := s.withReserve(func() error { return unix.Rename(log.Dir, dir) }); err != nil {
 		return err
 	}
-	log.Dir = dir
+	log.Dir, log.Manifest.Dir = dir, dir
+	_ = unix.Unlink(dir + "/" + entry.FileName)
 	s.account(func(u *usage) { u.Bytes += log.Bytes + log.Size() + entryOverhead })
 	s.rebindRestored(log)
 	return nil
@@ -116,9 +117,21 @@ func (s Store) closeUnless(ref Ref, busy func(entry.Header) bool) {
 		return
 	}
 	defer log.Release()
-	if !busy(log.Header) && log.Lock() && (log.Closed || s.withReserve(log.CloseAbandoned) == nil) {
+	if !busy(log.Header) && log.Lock() {
+		if !log.Closed {
+			log.Rebase(ref.Project)
+		}
 		_ = s.Finalize(log)
 	}
+}
+
+// OpenDirs returns the folders of the project's entries that are not closed.
+func (s Store) OpenDirs(project string) (dirs []string) {
+	refs, _ := readRefs(binding{dir: s.projectDir(project)}, true)
+	for _, ref := range refs {
+		dirs = append(dirs, ref.Dir)
+	}
+	return dirs
 }
 
 // commandRuns reports whether a partial entry's command is still at work. After

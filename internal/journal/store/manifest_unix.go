@@ -6,21 +6,27 @@ import (
 	"os"
 	"time"
 
+	"github.com/guardrun/guardrun/internal/journal/disk"
 	"github.com/guardrun/guardrun/internal/journal/entry"
+	"github.com/guardrun/guardrun/internal/journal/manifest"
 )
 
-const manifestFile = "log"
+const manifestFile = manifest.FileName
 
+// reduce sees to it that a closed log has its manifest.
 func reduce(log *entry.Log) (empty bool, err error) {
-	const cheapToRead = 256 << 10
-	if log.Size() < cheapToRead && !log.Gap && len(log.Undoes) == 0 {
-		tree, err := log.Tree()
-		return err == nil && tree.Empty(), nil
+	if log.Manifest == nil {
+		if err := log.CloseAbandoned(); err != nil {
+			return false, err
+		}
 	}
-	return false, nil
+	return log.Manifest.Empty(), nil
 }
 
 func readHeader(ref Ref) (entry.Header, error) {
+	if m, err := manifest.Open(ref.Dir); err == nil {
+		return m.Header, nil
+	}
 	log, err := entry.Open(ref.Dir)
 	if err != nil {
 		return entry.Header{}, err
@@ -31,11 +37,12 @@ func readHeader(ref Ref) (entry.Header, error) {
 
 // estimate is an upper bound of exactWeight that looks at no content.
 func estimate(ref Ref) int64 {
-	if log, err := entry.Open(ref.Dir); err == nil && !ref.Open && !ref.Expired {
-		log.Release()
-		return log.Bytes + log.Size() + entryOverhead
+	m, err := manifest.Open(ref.Dir)
+	rows, _ := disk.ByPath(ref.Dir + "/" + manifestFile).Look()
+	if err != nil || ref.Open || ref.Expired {
+		return exactWeight(ref)
 	}
-	return exactWeight(ref)
+	return m.Bytes + rows.Size + entryOverhead
 }
 
 // ageOf returns the time since an entry's last change.
@@ -49,13 +56,3 @@ func ageOf(ref Ref) time.Duration {
 }
 
 func (s Store) rebindRestored(*entry.Log) {}
-
-// The callers of these are being replaced.
-
-func (s Store) Shelve(log *entry.Log) error { return s.Finalize(log) }
-func (Store) Pruned(string, string) bool    { return false }
-func (Store) ForgetPruned(string) bool      { return false }
-func (s Store) Room() (int64, error) {
-	left, err := s.space()
-	return left.room, err
-}

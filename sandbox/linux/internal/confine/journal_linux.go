@@ -31,15 +31,21 @@ func newJournal(p policy.Policy) *record.Recorder {
 		return nil
 	}
 	p.Undo.ID = p.Audit.Decision
-	return record.New(p.Undo)
+	recorder := record.New(p.Undo)
+	recorder.WatchJobs()
+	return recorder
 }
 
 // closeEntry ends the current entry, and returns what the user must be told.
-func (s *supervisor) closeEntry() (notice string) {
+func (s *supervisor) closeEntry(jobsGoOn bool) (notice string) {
 	if s.server.Journal == nil {
 		return ""
 	}
-	summary := s.server.Journal.Close()
+	end := s.server.Journal.Close
+	if jobsGoOn {
+		end = s.server.Journal.Detach
+	}
+	summary := end()
 	s.stored = s.stored || summary.Stored
 	return summary.Notice()
 }

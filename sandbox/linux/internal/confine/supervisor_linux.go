@@ -83,7 +83,7 @@ func (s *supervisor) run() error {
 	})
 	s.reap()
 	s.server.Flush()
-	s.closeEntry() // that of the background jobs
+	s.closeEntry(false) // that of the background jobs
 	s.prune()
 	return nil
 }
@@ -202,7 +202,6 @@ func (s *supervisor) finish(status unix.WaitStatus) {
 	s.endAgents()
 	s.server.Flush()
 	ended := end{Outcome: process.Outcome(syscall.WaitStatus(status))}
-	ended.Outcome.Blocked, ended.Notice = s.report.list(), s.closeEntry()
 	var usage unix.Rusage
 	ended.Costly = unix.Getrusage(unix.RUSAGE_CHILDREN, &usage) == nil && time.Duration(usage.Utime.Nano()+usage.Stime.Nano()) > 10*time.Millisecond
 	for collected := 1; collected > 0; {
@@ -210,6 +209,7 @@ func (s *supervisor) finish(status unix.WaitStatus) {
 		collected, err = unix.Wait4(-1, nil, unix.WALL|unix.WNOHANG, nil)
 		ended.Last = errors.Is(err, unix.ECHILD)
 	}
+	ended.Outcome.Blocked, ended.Notice = s.report.list(), s.closeEntry(!ended.Last)
 	if !ended.Last {
 		// The caller may now kill its process group, or close its terminal.
 		_, _ = unix.Setsid()

@@ -20,7 +20,7 @@ var errNotMade = errors.New("the call was not made")
 // keep commits an operation that has been judged. It is the last moment at which
 // the files are as they were.
 func (c *call) keep(op *operation) reply {
-	if c.Journal == nil || op.kind == alters && op.change.Op == filepolicy.Stamp || op.kind == creates && op.entry.name == "." {
+	if c.Journal == nil || op.kind == creates && op.entry.name == "." {
 		return op.commit()
 	}
 	// The paths of all other calls must stay true until they are recorded.
@@ -73,8 +73,12 @@ func (c *call) record(op *operation, asOther bool, commit func() error) error {
 		}
 		return c.Journal.Remove(op.entry.kept(), how, commit)
 	case writes:
+		file.Truncated, file.Mappable = op.flags&unix.O_TRUNC != 0, op.flags&unix.O_ACCMODE == unix.O_RDWR
 		return c.Journal.Write(file, commit)
 	case alters:
+		if op.change.Op == filepolicy.Stamp {
+			return c.Journal.SetTimes(file, commit)
+		}
 		return c.Journal.Alter(file, commit)
 	case renames:
 		return c.Journal.Rename(op.source.kept(), op.entry.kept(), len(op.moves) > 1, commit)

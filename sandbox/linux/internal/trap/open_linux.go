@@ -168,8 +168,12 @@ func (c *call) truncate(arg at, length int64) operation {
 	case is(f.stat, unix.S_IFDIR):
 		return settle(fail(unix.EISDIR))
 	}
+	var flags int
+	if length == 0 {
+		flags = unix.O_TRUNC
+	}
 	return operation{
-		kind: writes, change: c.change(filepolicy.Overwrite, f.path, false), file: f, refusal: unix.EACCES,
+		kind: writes, change: c.change(filepolicy.Overwrite, f.path, false), file: f, flags: flags, refusal: unix.EACCES,
 		commit: func() reply { return result(unix.Truncate(f.magic(), length)) },
 	}
 }

@@ -1,0 +1,153 @@
+//go:build unix
+
+package record
+
+import (
+	"time"
+
+	"github.com/guardrun/guardrun/internal/journal/disk"
+	"github.com/guardrun/guardrun/internal/journal/entry"
+)
+
+// No call shows when a command has finished with a file. So a timer looks at each
+// file that it has changed until no process has it open for writing, and then
+// settles it: the log gets its state, and a later change is someone else's. What
+// cannot be settled is looked at when the entry is closed.
+
+const (
+	firstLook, slowestLook = 2 * time.Millisecond, time.Second
+	// After a round of looks comes a pause of this many times its length, up to a limit.
+	pauseFactor, longestPause = 8, 50 * time.Millisecond
+	// A job that has a file open for this long holds it.
+	holdAfter = 100 * time.Millisecond
+)
+
+// A pendingFile is one that the command may still be changing.
+type pendingFile struct {
+	path       string
+	since, due time.Time
+}
+
+// pend has a file looked at soon.
+func (r *Recorder) pend(path string, state disk.State) {
+	if r.header.Partial || len(r.header.Undoes) > 0 {
+		return // they change files by calls that the recorder does not see
+	}
+	if r.pending == nil {
+		r.pending = map[disk.ID]*pendingFile{}
+	}
+	now := time.Now()
+	r.pending[state.ID()] = &pendingFile{path, now, now}
+	if r.settling == nil || r.nextLook.Sub(now) > longestPause {
+		r.lookAgain(firstLook)
+	}
+}
+
+func (r *Recorder) lookAgain(after time.Duration) {
+	if r.settling != nil {
+		r.settling.Stop()
+	}
+	r.settling, r.nextLook = time.AfterFunc(after, r.settleDue), time.Now().Add(after)
+}
+
+// resume notes that the command has come back to a file, which the log must say already.
+func (r *Recorder) resume(id disk.ID) {
+	if known := r.inodes[id]; known.marks&settled != 0 {
+		r.log.DropResult(known.result)
+		r.inodes[id] = inode{marks: known.marks &^ settled, born: known.born}
+	}
+}
+
+// movePending follows the pending files through a rename of their folder.
+func (r *Recorder) movePending(from, to end, exchange bool) {
+	if !from.state.IsFolder() && !to.state.IsFolder() {
+		return
+	}
+	for id, file := range r.pending {
+		old := file.path
+		if disk.Within(old, from.Path) {
+			file.path = to.Path + old[len(from.Path):]
+		} else if exchange && disk.Within(old, to.Path) {
+			file.path = from.Path + old[len(to.Path):]
+		}
+		if file.path != old && r.marksOf(id)&held != 0 {
+			r.listHeld()
+		}
+	}
+}
+
+func (r *Recorder) settleDue() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.settling != nil {
+		r.settling.Stop()
+	}
+	// Without a log there is only the lock of a git that looks.
+	if r.settling = nil; r.log == nil || r.broken != nil {
+		return
+	}
+	start := time.Now()
+	next := start.Add(slowestLook)
+	for id, file := range r.pending {
+		if !file.due.After(start) {
+			age := start.Sub(file.since)
+			file.due = start.Add(min(age/4, slowestLook))
+			r.settle(id, file, r.hasJobs && age > holdAfter)
+		}
+		if r.pending[id] == file && file.due.Before(next) {
+			next = file.due
+		}
+	}
+	if len(r.pending) > 0 {
+		r.lookAgain(max(firstLook, min(pauseFactor*time.Since(start), longestPause), time.Until(next)))
+	}
+}
+
+// settle looks at a pending file once. With hold, one that is still open is left
+// to its job.
+func (r *Recorder) settle(id disk.ID, file *pendingFile, hold bool) {
+	name, known := disk.ByPath(file.path), r.inodes[id]
+	state, _ := name.Look()
+	open, sure := false, state.ID() == id
+	if sure && state.IsRegular() && known.marks&(own|saved|held) != 0 {
+		if open, sure = name.Writers(id); sure && !open {
+			state, _ = name.Look()
+		}
+	}
+	k, _ := r.around(file.path, true)
+	switch {
+	case known.marks&held != 0:
+		if !open {
+			r.release(id, file.path, state)
+		}
+	case k != kept, !sure, state.ID() != id:
+		delete(r.pending, id)
+	case open:
+		if hold {
+			r.hold(id, name, state)
+		}
+	// The log may know it under further names, and a mapping may outlive its descriptor.
+	case state.Links > 1 && !state.IsFolder(), known.marks&(own|mappable) == mappable && r.filesystem(file.path, state).HiddenMaps:
+		delete(r.pending, id)
+	default:
+		delete(r.pending, id)
+		if record, err := r.leave(entry.Leave, name, state, known.marks); err == nil {
+			r.inodes[id] = inode{known.marks | settled, known.born, entry.StampOf(state), record.Copy}
+		}
+		if dir, base := disk.Split(file.path); base == "CACHEDIR.TAG" || base == "pyvenv.cfg" || base == ".gitignore" {
+			r.skipIfRebuildable(dir)
+		}
+	}
+}
+
+// leave writes a record of how a file is now, with its content if the command may
+// have written that.
+func (r *Recorder) leave(kind entry.Kind, name disk.Name, state disk.State, m marks) (entry.Record, error) {
+	record := entry.Record{Kind: kind, Path: name.Path, State: state}
+	if m&watched != 0 && state.Size > 0 && isText(name) {
+		record.Kind = entry.Unwatch
+	} else if m&(own|saved|held) != 0 {
+		record.State.Sum, record.Copy = r.log.KeepResult(name, state, m&summed != 0)
+	}
+	return record, r.write(record)
+}
