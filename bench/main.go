@@ -47,6 +47,8 @@ func rows() []row {
 		{"undo-scale", 100, measureUndoScale},
 		{"undo-tree", 15, measureUndoTree},
 		{"undo-memory", 1, measureUndoMemory},
+		{"undo-session", 3, measureUndoSession},
+		{"undo-diff", 1, measureDiffMemory},
 	}
 }
 

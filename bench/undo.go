@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/guardrun/guardrun/config"
@@ -72,7 +73,7 @@ func measureUndoLaunch(ctx context.Context, s *site, runs int) ([]figure, error)
 	return []figure{
 		ratio("undo: read-only launch", t[0], t[1], "undo off", 1.02), // that much is noise
 		ratio("undo: supervised launch", t[2], t[3], "undo off", 1.05),
-		ratio("undo: launch that edits a file", t[4], t[5], "undo off", 0),
+		ratio("undo: launch that edits a file", t[4], t[5], "undo off", 1.15),
 	}, on.confirmEntry(ctx, editLine)
 }
 
@@ -167,4 +168,52 @@ func measureUndoMemory(ctx context.Context, s *site, _ int) ([]figure, error) {
 	}
 	_, err := w.shell(ctx, `"$1" changes forget --all`, s.guardrun)
 	return figures, err
+}
+
+// measureUndoSession times the undo of a session with ten times the entries, under
+// a limit on descriptors that is below the number of either's entries.
+func measureUndoSession(ctx context.Context, s *site, runs int) ([]figure, error) {
+	const (
+		fill = `mkdir steps; for ((i = 0; i < $2; i++)); do "$1" --mode bypass --session long -c "echo $i > edited; echo $i > steps/$i"; done`
+		redo = `test ! -s ../said || "$1" undo "$(sed -n 's/^To redo: guardrun undo //p' ../said)"`
+		undo = `ulimit -n 256; "$0" undo --session long > ../said`
+	)
+	var subjects []subject
+	entries := max(s.calls/2000, 1)
+	for i, n := range []int{entries, 10 * entries} {
+		w, err := s.newWorld(ctx, "session"+strconv.Itoa(i), usualSize())
+		if err == nil {
+			_, err = w.shell(ctx, fill, s.guardrun, strconv.Itoa(n))
+		}
+		if err != nil {
+			return nil, err
+		}
+		subjects = append(subjects, w.after(redo, w.timed(s.bash, "-c", undo, s.guardrun)))
+	}
+	t, err := interleave(ctx, runs, subjects...)
+	if err != nil {
+		return nil, err
+	}
+	return []figure{ratio(fmt.Sprintf("undo of a session of %d entries", 10*entries), t[1], t[0], strconv.Itoa(entries)+" entries", 12)}, nil
+}
+
+// measureDiffMemory shows the patch of a command that deleted many files.
+func measureDiffMemory(ctx context.Context, s *site, _ int) ([]figure, error) {
+	const fill = `mkdir many; for d in $(seq "$2"); do mkdir many/$d; for f in many/$d/file-number-{1..1000}.txt; do echo $f > $f; done; done
+		"$1" --mode bypass -c 'rm -rf many'`
+	w, folders := s.usual, max(s.calls/10_000, 1)
+	if _, err := w.shell(ctx, fill, s.guardrun, strconv.Itoa(folders)); err != nil {
+		return nil, err
+	}
+	diff := w.command(ctx, s.guardrun, "diff")
+	patch, err := diff.Output()
+	if err != nil {
+		return nil, err
+	}
+	usage, known := diff.ProcessState.SysUsage().(*syscall.Rusage)
+	if shown := strings.Count(string(patch), "deleted file mode"); shown != folders*1000 || !known {
+		return nil, fmt.Errorf("the patch has %d files of %d000", shown, folders)
+	}
+	_, err = w.shell(ctx, `"$1" changes forget --all`, s.guardrun)
+	return []figure{{fmt.Sprintf("peak memory, diff of %d000 files", folders), float64(usage.Maxrss) * 1024 / 1e6, "MB RSS", 150, "guardrun diff"}}, err
 }

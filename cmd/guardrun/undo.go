@@ -35,9 +35,9 @@ func diffCommand(caller *pipeline.Caller) *cli.Command {
 	return selecting(&cli.Command{
 		Name:        "diff",
 		Usage:       "show what a command changed, as a patch",
-		UsageText:   "guardrun diff [ID | --session ID] [PATH...]",
+		UsageText:   "guardrun diff [ID | --since ID | --session ID] [PATH...]",
 		Description: "Without an ID it shows the command that undo would take back.",
-		Flags:       []cli.Flag{sessionFlag("show all")},
+		Flags:       []cli.Flag{sinceFlag("show"), sessionFlag("show all")},
 	}, caller, showDiff)
 }
 
@@ -45,13 +45,15 @@ func undoCommand(caller *pipeline.Caller) *cli.Command {
 	return selecting(&cli.Command{
 		Name:      "undo",
 		Usage:     "take back what a command changed",
-		UsageText: "guardrun undo [ID | --session ID] [PATH...] [--dry-run] [--force]",
+		UsageText: "guardrun undo [ID | --since ID | --session ID] [PATH...] [--dry-run] [--skip-conflicts] [--force]",
 		Description: `Without an ID it takes back the latest command that has not been undone. An undo
 has an ID too, and undoing that is redo. Exits 1 on a conflict, which changes
-nothing, and if something was not kept.`,
+nothing, and whenever something is not back.`,
 		Flags: []cli.Flag{
+			sinceFlag("take back"),
 			sessionFlag("take back all"),
 			switchFlag("dry-run", "only say what would be done"),
+			switchFlag("skip-conflicts", "do the rest, and name what is left"),
 			switchFlag("force", "also replace what has been changed since; that is kept too"),
 		},
 	}, caller, undo)
@@ -59,6 +61,10 @@ nothing, and if something was not kept.`,
 
 func sessionFlag(verb string) cli.Flag {
 	return &cli.StringFlag{Name: "session", Usage: verb + " commands of the session `ID`"}
+}
+
+func sinceFlag(verb string) cli.Flag {
+	return &cli.StringFlag{Name: "since", Usage: verb + " the command `ID` and all later ones of its session"}
 }
 
 func switchFlag(name, usage string) cli.Flag {
@@ -108,13 +114,17 @@ func readSelection(c *cli.Context) (s selection, err error) {
 			s.Paths = append(s.Paths, new(paths.Resolver).Entry(path))
 		case word == "--":
 			onlyPaths = true
-		case name == "--session":
+		case name == "--session", name == "--since":
 			if !hasValue && i+1 < len(s.words) {
 				i++
 				value = s.words[i]
 			}
-			if s.Session = value; value == "" {
-				return s, errors.New("--session needs an ID")
+			if value == "" {
+				return s, errors.New(name + " needs an ID")
+			} else if name == "--since" {
+				s.Since = value
+			} else {
+				s.Session = value
 			}
 		case word == "-h":
 			s.switches = append(s.switches, "--help")
@@ -126,6 +136,9 @@ func readSelection(c *cli.Context) (s selection, err error) {
 	}
 	if s.ID != "" && s.Session != "" {
 		return s, errors.New("give an ID or --session, not both")
+	}
+	if s.Since != "" && s.ID+s.Session != "" {
+		return s, errors.New("--since goes with neither another ID nor --session")
 	}
 	return s, nil
 }

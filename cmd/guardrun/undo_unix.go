@@ -4,131 +4,28 @@ package main
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
 	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/internal/base/display"
 	"github.com/guardrun/guardrun/internal/base/exit"
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/notice"
 	"github.com/guardrun/guardrun/internal/base/quote"
+	"github.com/guardrun/guardrun/internal/jobs"
 	"github.com/guardrun/guardrun/internal/journal"
-	"github.com/guardrun/guardrun/internal/journal/patch"
 	"github.com/guardrun/guardrun/internal/pipeline"
-	"github.com/guardrun/guardrun/internal/state"
-	"github.com/guardrun/guardrun/sandbox"
 )
-
-// openJournal returns the journal as the caller, or a person, may see it.
-func openJournal(c *cli.Context, caller *pipeline.Caller) (*pipeline.Setup, journal.Journal, error) {
-	switch {
-	case state.Dir() == "":
-		return nil, journal.Journal{}, state.ErrNoHome
-	case caller != nil:
-		j := journalOf(caller.Setup)
-		j.Session, j.Hides = caller.Session, caller.HiddenFromCommands
-		return caller.Setup, j, nil
-	case sandbox.Confined():
-		return nil, journal.Journal{}, exit.With(exit.Refused, hint.Wrap(errors.New("refused: a command cannot reach the undo store"),
-			"run guardrun "+c.Command.Name+" as a line of its own, with plain words and no pipe"))
-	}
-	// A command may have broken the settings, and undo is how to repair them.
-	s, err := pipeline.Load(readOptions(c))
-	if err != nil {
-		s, err = pipeline.Locate(readOptions(c))
-	}
-	if err != nil {
-		return nil, journal.Journal{}, err
-	}
-	return s, journalOf(s), nil
-}
-
-func journalOf(s *pipeline.Setup) journal.Journal {
-	parts, wholes := s.Kin()
-	return journal.Journal{Store: s.Store(), Project: s.Project.Dir, Parts: parts, Wholes: wholes}
-}
-
-func listChanges(c *cli.Context, caller *pipeline.Caller) error {
-	if err := countArguments(c, 0, 0); err != nil {
-		return err
-	}
-	s, j, err := openJournal(c, caller)
-	if err != nil {
-		return err
-	}
-	if j.Store.MaxSize > 0 && j.Store.Check() == nil {
-		j.Store.Prune()
-	}
-	entries, err := j.Entries(c.String("session"))
-	out := bufio.NewWriter(os.Stdout)
-	switch {
-	case c.Bool("json"):
-		lines := json.NewEncoder(out)
-		lines.SetEscapeHTML(false)
-		for _, entry := range entries {
-			err = errors.Join(err, lines.Encode(entry))
-		}
-	case len(entries) > 0:
-		err = errors.Join(err, journal.List(out, entries))
-	case err == nil && !s.Settings.Undo && j.Store.MaxSize > 0:
-		notice.Say("no changes are kept: undo is switched off", "set enabled = true under [undo]")
-	case err == nil:
-		notice.Say("no changes are kept for this project", lookAbove(j))
-	}
-	return errors.Join(err, out.Flush())
-}
-
-func forgetChanges(c *cli.Context, caller *pipeline.Caller) error {
-	if caller != nil {
-		return exit.With(exit.Refused, hint.Wrap(errors.New("refused: no command can forget changes"), "ask the user to do it"))
-	}
-	chosen := journal.Selection{ID: c.Args().First(), Session: c.String("session")}
-	if ways := slices.DeleteFunc([]bool{chosen.ID != "", chosen.Session != "", c.Bool("all")}, func(given bool) bool { return !given }); len(ways) != 1 || c.NArg() > 1 {
-		return usageError(c, errors.New("forget takes one ID, or --session ID, or --all"), false)
-	}
-	_, j, err := openJournal(c, nil)
-	if err != nil {
-		return err
-	}
-	var forgotten, inUse int
-	if c.Bool("all") {
-		forgotten, inUse, err = j.Store.Empty()
-	} else if forgotten, err = j.Forget(chosen); err == nil {
-		if marked := chosen.Session != "" && j.Store.ForgetPruned(chosen.Session); forgotten == 0 && !marked {
-			return hint.Wrap(fmt.Errorf("no changes of %s are kept", chosen.ID+chosen.Session), "guardrun changes lists the entries")
-		}
-	}
-	fmt.Printf("Entries forgotten: %d\n", forgotten)
-	if inUse > 0 {
-		err = errors.Join(err, exit.With(1, fmt.Errorf("entries left, because their commands are still running: %d", inUse)))
-	}
-	return err
-}
-
-func showDiff(c *cli.Context, caller *pipeline.Caller, chosen selection) error {
-	_, j, err := openJournal(c, caller)
-	if err != nil {
-		return err
-	}
-	style := patch.Plain
-	if term.IsTerminal(int(os.Stdout.Fd())) {
-		if style = patch.Coloured; os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" {
-			style = patch.Terminal
-		}
-	}
-	found, err := j.Diff(os.Stdout, chosen.Selection, style)
-	if !found && err == nil {
-		notice.Say("there are no changes to show", lookAbove(j))
-	}
-	return err
-}
 
 func undo(c *cli.Context, caller *pipeline.Caller, chosen selection) error {
 	s, j, err := openJournal(c, caller)
@@ -137,46 +34,96 @@ func undo(c *cli.Context, caller *pipeline.Caller, chosen selection) error {
 	}
 	o := journal.Options{
 		DryRun: slices.Contains(chosen.switches, "--dry-run"), Force: slices.Contains(chosen.switches, "--force"),
-		Session: s.Session, Command: quote.Words(append([]string{"guardrun", "undo"}, chosen.words...)...),
+		SkipConflicts: slices.Contains(chosen.switches, "--skip-conflicts"),
+		Session:       s.Session, Command: quote.Words(append([]string{"guardrun", "undo"}, chosen.words...)...),
 	}
 	switch {
 	case o.DryRun:
 	case caller == nil:
-		o.ID = s.DecideOwn("undo", o.Command)
+		if o.ID = s.DecideOwn("undo", o.Command); term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stderr.Fd())) {
+			o.Confirm = confirmEarlierSession
+		}
 	case s.Settings.Workspace == config.WorkspaceReadOnly:
 		return exit.With(exit.Refused, hint.Wrap(errors.New("refused: the workspace is read-only"), "ask the user to run guardrun undo"))
 	default:
 		o.ID = caller.Decision
 	}
-	debug.SetGCPercent(200) // nearly all that an undo allocates lives until its end
-	result, err := j.Undo(chosen.Selection, o)
+	journals, missing, err := journalsFor(j, chosen)
 	if err != nil {
 		return err
 	}
-	if result.Print(os.Stdout, os.Stderr, o.DryRun); !result.Complete() {
-		return exit.Status(1)
+	debug.SetGCPercent(200) // nearly all that an undo allocates lives until its end
+	if len(journals) > 1 && !o.DryRun {
+		// A conflict in one project stops the undo of all.
+		trial := o
+		trial.DryRun = true
+		for _, one := range journals {
+			if result, err := one.Undo(chosen.Selection, trial); err != nil {
+				return err
+			} else if len(result.Conflicts) > 0 {
+				printUndo(result, one, j, true)
+				return exit.Status(1)
+			}
+		}
 	}
-	if len(result.Entries) == 0 {
-		notice.Say("", lookAbove(j))
+	complete, id := len(missing) == 0, o.ID
+	for i, one := range journals {
+		if i > 0 {
+			o.ID = id + "." + strconv.Itoa(i+1)
+		}
+		result, err := one.Undo(chosen.Selection, o)
+		if errors.Is(err, journal.ErrDeclined) {
+			return exit.With(1, err)
+		} else if err != nil {
+			return err
+		}
+		printUndo(result, one, j, o.DryRun)
+		complete = complete && result.Complete()
+	}
+	if len(missing) > 0 {
+		journal.Result{NotKept: missing}.Print(os.Stdout, os.Stderr, o.DryRun)
+	}
+	if !complete {
+		return exit.Status(1)
 	}
 	return nil
 }
 
-// lookAbove returns the hint for someone who finds nothing, because the command
-// ran in a project around this one.
-func lookAbove(j journal.Journal) string {
-	if dir := j.Enclosing(); dir != "" {
-		return "this project is " + j.Project + "; for the commands that ran in " + dir + ", run it there"
+// printUndo says what was done in a project, to someone who is in here.
+func printUndo(result journal.Result, in, here journal.Journal, dryRun bool) {
+	if in.Project != here.Project {
+		fmt.Printf("In %s:\n", display.Visible(in.Project))
 	}
-	return ""
+	if result.Print(os.Stdout, os.Stderr, dryRun); len(result.Entries) == 0 && result.Complete() {
+		notice.Say("", lookAbove(in))
+	}
+	if result.JobsRun || len(result.Writing) > 0 {
+		nameJobs(in.Project, result.Writing)
+	}
 }
 
-// changesByDecision returns a function that says in a few words what the command
-// of a decision changed, or "".
-func changesByDecision() func(id string) string {
-	kept := new(pipeline.Setup).Store()
-	if kept.Dir == "" || sandbox.Confined() {
-		return func(string) string { return "" }
+// nameJobs tells of the jobs that have one of the files open, or else of all in the project.
+func nameJobs(project string, files []string) {
+	all, _ := jobs.List(project)
+	writers := slices.DeleteFunc(slices.Clone(all), func(job jobs.Job) bool {
+		descriptors, _ := filepath.Glob("/proc/" + strconv.Itoa(job.Pid) + "/fd/*")
+		return !slices.ContainsFunc(descriptors, func(descriptor string) bool {
+			path, _ := os.Readlink(descriptor)
+			return slices.Contains(files, strings.TrimSuffix(path, " (deleted)"))
+		})
+	})
+	if len(writers) == 0 {
+		writers = all
 	}
-	return journal.Summaries(kept)
+	for _, job := range writers {
+		notice.Say(fmt.Sprintf("the job %d is still writing: %s", job.Pid, display.Clip(display.Visible(quote.Words(job.Args...)), 72)),
+			fmt.Sprintf("end it with kill %d, and then undo again; guardrun jobs lists all", job.Pid))
+	}
+}
+
+func confirmEarlierSession(e journal.Entry) bool {
+	fmt.Fprintf(os.Stderr, "guardrun: the latest session has nothing left to undo. The next entry is of the session %s, from %s:\n  %s\nguardrun: undo it? [y/N] ",
+		display.Visible(e.Session), e.At.Format("Jan _2 15:04"), display.Clip(display.Visible(e.Command), 200))
+	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
 }

@@ -3,55 +3,117 @@
 package journal
 
 import (
+	"errors"
+	"iter"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
-	"github.com/guardrun/guardrun/internal/journal/entry"
+	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/journal/disk"
+	"github.com/guardrun/guardrun/internal/journal/manifest"
+	"github.com/guardrun/guardrun/internal/journal/plan"
+	"github.com/guardrun/guardrun/internal/journal/store"
 )
 
-// describe lists the changes of the nodes that count.
-func (p *past) describe(tree *entry.Tree, counts func(*entry.Node) bool) Entry {
-	e := Entry{
-		ID: p.id(), Session: p.Session, At: time.Unix(0, p.Header.At), Command: p.Command, Files: []Change{}, Bytes: p.Bytes, Undoes: p.Undoes,
-		Undone: p.undone, Running: !p.closed, Killed: p.closed && !p.Finished, Partial: p.Partial, FollowUp: p.FollowUp, Incomplete: p.gap,
+// Entries returns the project's entries, or those of one session, oldest first.
+// The error is about those that cannot be read.
+func (j Journal) Entries(session string) (entries []Entry, err error) {
+	h, err := j.settled()
+	if err != nil {
+		return nil, err
 	}
-	name := func(path string) string { return relative(path, p.Header.Project) }
-	add := func(n *entry.Node, kind Kind, path, from string) {
-		e.Files = append(e.Files, Change{name(path), kind, from, n.IsFolder()})
-	}
-	for _, n := range tree.Old() {
-		if !counts(n) {
+	for e := range h.backwards {
+		if session != "" && e.Session != session && e.err == nil {
 			continue
 		}
-		switch next := n.Successor(); {
-		case n.Moved():
-			add(n, Moved, n.Path(), name(n.Origin()))
-		case !n.Gone():
-			add(n, Modified, n.Path(), "")
-		case next != nil && next.Made() && !next.IsFolder() && !n.IsFolder():
-			add(n, Modified, next.Path(), "")
-		case len(n.Before) == 0 && (next == nil || !next.Made() || !next.IsFolder() || !n.IsFolder()):
-			add(n, Deleted, n.Origin(), "")
+		if failed := e.load(); failed != nil {
+			err = errors.Join(err, failed)
+		} else if e.Listed() || len(e.Undoes) > 0 {
+			entries = append(entries, describe(&e.Entry, e.rows, j.Project))
 		}
-		if n.File != nil && n.File.Lost != "" && (n.Gone() || n.Rewritten()) {
-			e.NotKept = append(e.NotKept, Problem{name(n.Origin()), n.File.Lost})
-		}
+		e.Rows = nil
 	}
-	for _, n := range tree.Present() {
-		if !n.Made() || !counts(n) || len(n.After) > 0 {
+	slices.Reverse(entries)
+	return entries, err
+}
+
+// Summaries returns a function that says in a line what the entry with an id
+// changed, in whichever project, or "". It lists the store at its first call.
+func Summaries(s store.Store) func(id string) string {
+	refs := sync.OnceValue(func() map[string]store.Ref {
+		byID := map[string]store.Ref{}
+		for _, ref := range s.All() {
+			byID[ref.ID] = ref
+		}
+		return byID
+	})
+	return func(id string) string {
+		ref, known := refs()[id]
+		if !known {
+			return ""
+		}
+		if e, idle := open(ref); idle == nil && e.load() == nil && e.Listed() {
+			return describe(&e.Entry, e.rows, e.rebase(e.Project)).Summary()
+		}
+		return ""
+	}
+}
+
+func (e *storedEntry) rows(yield func(*manifest.Row) bool) {
+	for i := 0; i < len(e.Rows) && yield(&e.Rows[i]); i++ {
+	}
+}
+
+// describe returns an entry with what some of its rows add up to.
+func describe(e *plan.Entry, rows iter.Seq[*manifest.Row], project string) Entry {
+	described := Entry{
+		ID: e.Ref.ID, Session: e.Session, At: time.Unix(0, e.At), Command: e.Command, Bytes: e.Bytes, Undoes: e.Undoes, Undone: e.Undone,
+		Running: e.Ref.Open, Killed: !e.Ref.Open && !e.Finished, Partial: e.Partial, FollowUp: e.FollowUp, Incomplete: e.Gap, Expired: e.Ref.Expired,
+	}
+	if e.Ref.Expired {
+		described.Bytes = 0
+	}
+	var net netChanges
+	filled := map[string]bool{} // folders with a row inside
+	for row := range rows {
+		if !row.Differs() {
 			continue
 		}
-		if was := n.Predecessor(); was == nil || !was.Gone() || was.IsFolder() != n.IsFolder() {
-			add(n, Created, n.Path(), "")
+		path := relative(row.Path, project)
+		if row.Before.Lost != "" {
+			described.NotKept = append(described.NotKept, Problem{Path: path, Reason: row.Before.Lost})
 		}
+		change := Change{Path: path, Kind: Modified, Folder: row.Before.IsFolder() || row.After.IsFolder()}
+		switch {
+		case row.Kind == manifest.Untracked:
+			continue
+		case row.Kind == manifest.Move:
+			change.Kind, change.From = Moved, relative(row.From, project)
+		case !row.Before.Exists():
+			change.Kind = Created
+		case !row.After.Exists():
+			change.Kind = Deleted
+		}
+		dir, _ := disk.Split(row.Path)
+		filled[relative(dir, project)] = true
+		net.add(change)
 	}
-	slices.SortStableFunc(e.Files, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
-	for _, r := range tree.Lost {
-		e.NotKept = append(e.NotKept, Problem{name(r.Path), r.Lost})
+	described.Files = slices.DeleteFunc(net.list(), func(c Change) bool { return filled[c.Path] && c.Folder && (c.Kind == Created || c.Kind == Deleted) })
+	slices.SortStableFunc(described.Files, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+	for _, path := range e.Rebuildable {
+		described.Rebuildable = append(described.Rebuildable, relative(path, project))
 	}
-	for _, path := range tree.Skipped {
-		e.Rebuildable = append(e.Rebuildable, name(path))
+	return described
+}
+
+func relative(path, project string) string {
+	switch {
+	case path == project:
+		return "."
+	case paths.Within(path, project):
+		return paths.Below(path, project)
 	}
-	return e
+	return path
 }

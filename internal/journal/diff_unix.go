@@ -4,15 +4,15 @@ package journal
 
 import (
 	"io"
+	"maps"
 	"slices"
 	"strings"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/git/gitfile"
 	"github.com/guardrun/guardrun/internal/journal/disk"
 	"github.com/guardrun/guardrun/internal/journal/patch"
+	"github.com/guardrun/guardrun/internal/journal/plan"
 )
 
 // Diff writes what the selected entries changed as a patch. It reports whether
@@ -22,128 +22,85 @@ func (j Journal) Diff(out io.Writer, s Selection, style patch.Style) (found bool
 	if err != nil {
 		return false, err
 	}
-	targets, err := h.pick(s)
-	if err != nil || len(targets) == 0 {
-		return false, err
-	}
-	oldest := targets[len(targets)-1]
-	v := newVersions([]*past{oldest}, h.after(oldest))
-	var deltas []delta
-	for _, p := range slices.Backward(targets) {
-		tree, err := p.tree()
+	for entries, err := range h.candidates(s) {
 		if err != nil {
 			return false, err
 		}
-		deltas = compose(deltas, p.deltas(tree, v, h.after(p)))
+		choice, err := h.choice(entries, s.Paths, false)
+		if err != nil {
+			return false, err
+		}
+		if work := plan.Show(choice); !s.isLatest() || work.Stands {
+			return true, j.write(patch.NewWriter(out, style), work)
+		}
 	}
-	deltas = slices.DeleteFunc(deltas, func(d delta) bool {
-		return len(s.Paths) > 0 && !withinAny(d.before.path, s.Paths) && !withinAny(d.after.path, s.Paths)
-	})
-	deltas = j.untangle(deltas)
-	slices.SortStableFunc(deltas, func(a, b delta) int { return strings.Compare(a.name(), b.name()) })
-	return true, j.write(patch.NewWriter(out, style), deltas)
+	return false, nil
 }
 
-// write puts the remarks first, where git apply passes over them.
-func (j Journal) write(out *patch.Writer, deltas []delta) error {
-	var shown, aside []delta
-	inGit := map[string]map[string]delta{}
-	for _, d := range deltas {
-		name := relative(d.name(), j.Project)
-		dir, inside, isGit := gitfile.Dir(d.name())
-		switch why := d.obstacle(); {
-		case j.Hides != nil && slices.ContainsFunc([]string{d.before.path, d.after.path, d.before.at, d.after.at}, j.hidden):
-			out.Remark(name + ": hidden")
-		case isGit && inside != "":
-			if inGit[dir] == nil {
-				inGit[dir] = map[string]delta{}
-			}
-			inGit[dir][inside] = d
-		case why != "":
-			out.Remark(name + ": " + why)
-		case !j.appliesTo(d.name()):
-			aside = append(aside, d)
-		default:
-			shown = append(shown, d)
-		}
+// write reads one file at a time. Lines that start with # are for people: git apply passes over them.
+func (j Journal) write(out *patch.Writer, work *plan.Work) error {
+	for _, dir := range slices.Sorted(maps.Keys(work.Repositories)) {
+		out.Remark(relative(dir, j.Project) + ": " + strings.Join(work.Repositories[dir], "; "))
 	}
-	j.remarkOnGit(out, inGit)
-	for _, d := range slices.Concat(aside, shown) {
-		before, err := j.patchFile(d.before, d.sameContent)
-		if err != nil {
-			return err
+	for _, d := range work.Deltas {
+		if j.Hides != nil && slices.ContainsFunc(append(d.Before.Paths(), d.After.Paths()...), j.Hides) {
+			out.Remark(relative(d.Name(), j.Project) + ": hidden")
+			continue
 		}
-		after, err := j.patchFile(d.after, d.sameContent)
-		if err != nil {
-			return err
-		}
-		if j.appliesTo(d.name()) {
-			out.Change(before, after)
-		} else {
-			out.Aside(before, after)
+		for _, edit := range work.Edits(d) {
+			from, to := file{d.Before.Path, edit[0]}, file{d.After.Path, edit[1]}
+			if from.Exists() && to.Exists() && (j.appliesTo(from.path) != j.appliesTo(to.path) || from.isSpecial() != to.isSpecial()) {
+				j.writeChange(out, work, from, file{})
+				from = file{}
+			}
+			j.writeChange(out, work, from, to)
 		}
 	}
 	return out.Flush()
+}
+
+type file struct {
+	path string
+	plan.Content
+}
+
+func (f file) isSpecial() bool { return f.Exists() && !f.IsRegular() && f.Type() != disk.Symlink }
+
+func (j Journal) writeChange(out *patch.Writer, work *plan.Work, from, to file) {
+	var sides [2]patch.File
+	same, applies := work.Same(from.Content, to.Content), true
+	for i, f := range []file{from, to} {
+		if !f.Exists() || f.path == "" {
+			continue
+		}
+		name, why := relative(f.path, j.Project), ""
+		sides[i] = patch.File{Name: strings.TrimPrefix(name, "/"), Symlink: f.Type() == disk.Symlink, Executable: f.Mode&0o100 != 0, Content: []byte(f.Target)}
+		var err error
+		switch applies = j.appliesTo(f.path); {
+		case f.isSpecial():
+			why = "a special file"
+		case same, !f.IsRegular():
+		case f.Size > plan.MaxText:
+			why = "too large to show"
+		default:
+			if sides[i].Content, err = work.Read(f.Content); err != nil {
+				why = []string{"its old content was not kept", "its content after the command is not known"}[i] + ": " + err.Error()
+			}
+		}
+		if why != "" {
+			out.Remark(name + ": " + why)
+			return
+		}
+	}
+	if applies {
+		out.Change(sides[0], sides[1])
+	} else {
+		out.Aside(sides[0], sides[1])
+	}
 }
 
 // appliesTo reports whether git apply, run in the project, can change a path.
 func (j Journal) appliesTo(path string) bool {
 	_, _, isGit := gitfile.Dir(path)
 	return paths.Within(path, j.Project) && !isGit
-}
-
-// hidden lets the copies pass, which are judged by the paths that they stand for.
-func (j Journal) hidden(path string) bool {
-	return path != "" && !withinAny(path, []string{j.Store.Dir}) && j.Hides(path)
-}
-
-const maxShown = 16 << 20
-
-// obstacle returns why a patch cannot show the change, or "".
-func (d delta) obstacle() string {
-	for _, s := range []side{d.before, d.after} {
-		switch {
-		case s.path == "", s.Type() == disk.Symlink:
-		case s.special():
-			return "a special file"
-		case d.sameContent:
-		case s.Size > maxShown:
-			return "too large to show"
-		case s.at == "" && s == d.before:
-			return "its old content was not kept"
-		case s.at == "":
-			return "it has been changed since, so its content after the command is not known"
-		}
-	}
-	return ""
-}
-
-func (j Journal) patchFile(s side, withoutContent bool) (file patch.File, err error) {
-	if s.path == "" {
-		return file, nil
-	}
-	file = patch.File{Name: strings.TrimPrefix(relative(s.path, j.Project), "/"), Symlink: s.Type() == disk.Symlink, Executable: s.Mode&0o100 != 0}
-	if file.Content = []byte(s.Target); s.IsRegular() && !withoutContent {
-		file.Content, err = content(s.at)
-	}
-	return file, err
-}
-
-// content reads a file without following a symlink to it.
-func content(path string) ([]byte, error) {
-	if path == "" {
-		return nil, nil
-	}
-	var cursor disk.Cursor
-	defer cursor.Close()
-	name, err := cursor.Name(path)
-	if err != nil {
-		return nil, err
-	}
-	file, err := name.OpenAsOwner(unix.O_RDONLY)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	return io.ReadAll(io.LimitReader(file, maxShown))
 }

@@ -6,14 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/journal/entry"
+	"github.com/guardrun/guardrun/internal/journal/manifest"
+	"github.com/guardrun/guardrun/internal/journal/plan"
 	"github.com/guardrun/guardrun/internal/journal/record"
 	"github.com/guardrun/guardrun/internal/journal/store"
 )
@@ -30,29 +32,21 @@ type Journal struct {
 	Hides func(path string) bool
 }
 
-// A past is an entry, with what later ones say about it.
-type past struct {
-	store.Ref
-	entry.Header
-	entry.End
-	closed, gap bool
-	elsewhere   bool  // it is another folder's, and changed nothing here
-	err         error // why it cannot be read
-
-	undone      bool
-	partly      [][]string  // the paths of it that have been undone
-	interrupted []*past     // undos of it that did not finish
-	plan        *plan       // for the selected paths, if picking it has taken one
-	shown       *entry.Tree // its tree, once a diff has had to look through it
+// A storedEntry is an entry whose rows are read only when they are needed.
+type storedEntry struct {
+	plan.Entry
+	manifest  *manifest.Manifest
+	elsewhere bool  // it is another folder's, and changed nothing here
+	err       error // why it cannot be read
 }
 
 // A history reads a project's entries from the latest back, as far as needed.
 type history struct {
 	Journal
-	refs []store.Ref // not read yet, oldest first
-	read []*past     // latest first
-	// undos holds the undos that have not been undone, by the ids that they name.
-	undos   map[string][]*past
+	refs []store.Ref    // not read yet, oldest first
+	read []*storedEntry // latest first
+	// undone has the ids that an undo in effect names: true if it took back all of the entry.
+	undone  map[string]bool
 	waiting []waiting
 }
 
@@ -61,10 +55,7 @@ func (j Journal) history() (*history, error) {
 		return nil, err
 	}
 	refs, err := j.list()
-	if err != nil {
-		return nil, err
-	}
-	return &history{Journal: j, refs: refs, undos: map[string][]*past{}}, nil
+	return &history{Journal: j, refs: refs, undone: map[string]bool{}}, err
 }
 
 // settled is history, after a moment's wait for a command that has just been
@@ -82,9 +73,9 @@ func (j Journal) settled() (h *history, err error) {
 }
 
 // backwards yields the entries that the caller may see, latest first.
-func (h *history) backwards(yield func(*past) bool) {
+func (h *history) backwards(yield func(*storedEntry) bool) {
 	for i := 0; i < len(h.read) || h.readNext(); i++ {
-		if p := h.read[i]; !p.elsewhere && (h.Session == "" || p.Session == h.Session || p.err != nil) && !yield(p) {
+		if e := h.read[i]; !e.elsewhere && (h.Session == "" || e.Session == h.Session || e.err != nil) && !yield(e) {
 			return
 		}
 	}
@@ -92,108 +83,101 @@ func (h *history) backwards(yield func(*past) bool) {
 
 func (h *history) readNext() bool {
 	for len(h.refs) > 0 {
-		p := &past{Ref: h.refs[len(h.refs)-1]}
+		ref := h.refs[len(h.refs)-1]
 		h.refs = h.refs[:len(h.refs)-1]
-		log, err := entry.Open(p.Dir)
-		switch {
-		case err != nil && (p.Open || errors.Is(err, fs.ErrNotExist) && !exists(p.Dir)):
-			continue // it is being started, or has been pruned
-		case err != nil:
-			p.err = p.damaged(err)
-		case !log.Closed && !p.Open:
-			p.Header, p.err = log.Header, p.damaged(entry.ErrDamaged)
-		default:
-			p.Header, p.End, p.closed, p.gap = log.Header, log.End, log.Closed, log.Gap
+		e, idle := open(ref)
+		if _, gone := os.Lstat(ref.Dir); e.err != nil && (ref.Open || errors.Is(gone, fs.ErrNotExist)) {
+			continue // it is being started, or has been forgotten
 		}
-		if log != nil {
-			kept, idle := log.Idle()
-			if log.Release(); idle && p.err == nil {
-				h.waiting = append(h.waiting, waiting{p.Ref, kept})
-				continue
-			}
+		if idle != nil {
+			h.waiting = append(h.waiting, waiting{ref, idle})
+			continue
 		}
-		h.adopt(p)
-		h.relate(p)
-		h.read = append(h.read, p)
+		h.relate(e)
+		e.elsewhere = h.isElsewhere(e)
+		h.read = append(h.read, e)
 		return true
 	}
 	return false
 }
 
-func (h *history) relate(p *past) {
-	for _, undo := range h.undos[p.id()] {
-		switch {
-		case !undo.Finished:
-			p.interrupted = append(p.interrupted, undo)
-		case len(undo.Only) > 0:
-			p.partly = append(p.partly, undo.Only)
-		default:
-			p.undone = true
-		}
-	}
-	for _, id := range p.Undoes {
-		if !p.undone {
-			h.undos[id] = append(h.undos[id], p)
-		}
-	}
-}
-
-func (p *past) id() string { return p.Ref.ID }
-
-func (p *past) damaged(err error) error {
-	return hint.Wrap(fmt.Errorf("cannot read the entry %s in the undo store: %w", p.id(), err), "guardrun changes forget "+p.id()+" drops it")
-}
-
-func (p *past) tree() (*entry.Tree, error) {
-	if p.err != nil {
-		return nil, p.err
-	}
-	log, err := entry.Open(p.Dir)
-	if err != nil {
-		return nil, p.damaged(err)
-	}
-	defer log.Release()
-	tree, err := log.Tree()
-	if err != nil {
-		return nil, p.damaged(err)
-	}
-	return tree, nil
-}
-
-// after returns the entries since p, oldest first.
-func (h *history) after(p *past) []*past {
-	later := slices.Clone(h.read[:slices.Index(h.read, p)])
-	slices.Reverse(later)
-	return later
-}
-
-// pick returns the selected entries, latest first.
-func (h *history) pick(s Selection) (picked []*past, err error) {
-	for p := range h.backwards {
-		switch {
-		case s.ID != "" && p.id() != s.ID:
-		case s.ID == "" && s.Session != "" && p.Session != s.Session && p.Session != "":
-		case p.err != nil:
-			return nil, p.err
-		case s.ID != "":
-			return []*past{p}, nil
-		case p.undone || len(p.Undoes) > 0:
-		case s.Session != "":
-			if p.Session == s.Session {
-				picked = append(picked, p)
+// open reads an entry's header. For one that waits for its call, it returns the paths that it has kept.
+func open(ref store.Ref) (e *storedEntry, idle []string) {
+	e = &storedEntry{Entry: plan.Entry{Ref: ref}}
+	var err error
+	if e.manifest, err = manifest.Open(ref.Dir); errors.Is(err, fs.ErrNotExist) {
+		var log *entry.Log
+		if log, err = entry.Open(ref.Dir); err == nil {
+			defer log.Release()
+			if kept, isIdle := log.Idle(); isIdle {
+				return e, append([]string{}, kept...)
 			}
-		case p.FollowUp:
-		default:
-			if matters, err := p.matters(s.Paths); matters || err != nil {
-				return []*past{p}, err
+			if e.manifest, err = log.Preview(); !ref.Open && !log.Closed {
+				err = manifest.ErrDamaged
 			}
 		}
 	}
-	if s.ID != "" {
-		return nil, hint.Wrap(fmt.Errorf("no changes of %s are kept for this project", s.ID),
-			"guardrun changes lists the entries; a command that changed nothing has none")
+	if err != nil {
+		e.err = e.damaged(err)
+		return e, nil
 	}
-	return picked, nil
+	e.Header, e.Totals = e.manifest.Header, e.manifest.Totals
+	e.Roots, e.Rebuildable = e.rebaseAll(e.Roots), e.rebaseAll(e.Rebuildable)
+	return e, nil
+}
+
+func (e *storedEntry) rebase(path string) string { return e.Ref.Rebase(e.Project, path) }
+
+func (e *storedEntry) rebaseAll(list []string) (moved []string) {
+	for _, path := range list {
+		moved = append(moved, e.rebase(path))
+	}
+	return moved
+}
+
+// relate notes whether later entries have undone e, and what e itself undoes.
+// An undo of which a part has been redone no longer takes back all of anything.
+func (h *history) relate(e *storedEntry) {
+	whole, named := h.undone[e.Ref.ID]
+	if e.Undone = whole; whole {
+		return
+	}
+	partly := map[string]bool{}
+	for _, id := range e.Partly {
+		partly[id] = true
+	}
+	for _, id := range e.Undoes {
+		h.undone[id] = h.undone[id] || e.Finished && !named && !partly[id]
+	}
+}
+
+func (e *storedEntry) damaged(err error) error {
+	return hint.Wrap(fmt.Errorf("cannot read the entry %s in the undo store: %w", e.Ref.ID, err), "guardrun changes forget "+e.Ref.ID+" drops it")
+}
+
+// load reads the rows.
+func (e *storedEntry) load() error {
+	if e.err != nil || e.Rows != nil {
+		return e.err
+	}
+	e.Rows = make([]manifest.Row, 0, min(e.Totals.Rows, 1<<20))
+	err := e.manifest.Each(func(row manifest.Row) {
+		row.Path, row.From = e.rebase(row.Path), e.rebase(row.From)
+		e.Rows = append(e.Rows, row)
+	})
+	if err != nil {
+		e.Rows, e.err = nil, e.damaged(err)
+	}
+	return e.err
+}
+
+// touches reports whether a row is at, below or, as a moved folder, above one of the paths.
+func (e *storedEntry) touches(wanted []string) bool {
+	return e.load() != nil || slices.ContainsFunc(e.Rows, func(row manifest.Row) bool {
+		return slices.ContainsFunc(wanted, func(path string) bool {
+			return paths.Within(row.Path, path) || row.Kind == manifest.Move && (paths.Within(row.From, path) || paths.Within(path, row.From))
+		})
+	})
 }
 
 // Enclosing returns the nearest folder above the project that has entries of its
@@ -205,94 +189,4 @@ func (j Journal) Enclosing() string {
 		}
 	}
 	return ""
-}
-
-// matters reports whether a plain undo stops at the entry. With paths, it stops
-// only at one that changed some of them.
-func (p *past) matters(paths []string) (bool, error) {
-	if !p.closed && p.Partial {
-		return true, nil // what it changes is not known yet
-	}
-	plan, err := newPlan(p, paths)
-	if err != nil {
-		return false, err
-	}
-	// A path that a gap has swallowed must not be taken from an earlier entry.
-	if len(plan.chosen) > 0 || len(p.partly) == 0 && (p.gap || len(paths) == 0 && !plan.tree.Empty()) {
-		p.plan = plan
-	}
-	return p.plan != nil, nil
-}
-
-// Entries returns the project's entries, or those of one session, oldest first.
-// The error is about those that cannot be read.
-func (j Journal) Entries(session string) (entries []Entry, err error) {
-	h, err := j.settled()
-	if err != nil {
-		return nil, err
-	}
-	for p := range h.backwards {
-		if session != "" && p.Session != session && p.err == nil {
-			continue
-		}
-		if tree, failed := p.tree(); failed != nil {
-			err = errors.Join(err, failed)
-		} else if !tree.Empty() || p.gap || len(p.Undoes) > 0 {
-			entries = append(entries, p.describe(tree, (*entry.Node).Changed))
-		}
-	}
-	slices.Reverse(entries)
-	return entries, err
-}
-
-// Forget deletes the selected entries with their copies, and returns how many.
-// An id also stands for the follow-up entry of its command.
-func (j Journal) Forget(s Selection) (n int, err error) {
-	if err := j.Store.Check(); err != nil {
-		return 0, err
-	}
-	for _, ref := range j.Store.All() {
-		chosen := s.ID != "" && (ref.ID == s.ID || ref.ID == s.ID+record.FollowUpSuffix)
-		if log, err := entry.Open(ref.Dir); err == nil {
-			log.Release()
-			chosen = chosen || s.ID == "" && s.Session != "" && log.Session == s.Session
-		}
-		if !chosen {
-			continue
-		}
-		if failed := j.Store.Remove(ref); failed != nil {
-			err = errors.Join(err, fmt.Errorf("cannot forget %s: %w", ref.ID, failed))
-		} else {
-			n++
-		}
-	}
-	return n, err
-}
-
-// Summaries returns a function that says in a line what the entry with an id
-// changed, in whichever project, or "". It lists the store at its first call.
-func Summaries(s store.Store) func(id string) string {
-	refs := sync.OnceValue(func() map[string]store.Ref {
-		byID := map[string]store.Ref{}
-		for _, ref := range s.All() {
-			byID[ref.ID] = ref
-		}
-		return byID
-	})
-	return func(id string) string {
-		ref, known := refs()[id]
-		if !known {
-			return ""
-		}
-		log, err := entry.Open(ref.Dir)
-		if err != nil {
-			return ""
-		}
-		defer log.Release()
-		tree, err := log.Tree()
-		if err != nil || tree.Empty() {
-			return ""
-		}
-		return (&past{Ref: ref, Header: log.Header}).describe(tree, (*entry.Node).Changed).Summary()
-	}
 }

@@ -26,6 +26,7 @@ type Entry struct {
 	Partial    bool `json:"partial,omitempty"`
 	FollowUp   bool `json:"follow_up,omitempty"`
 	Incomplete bool `json:"incomplete,omitempty"` // its log lacks some changes
+	Expired    bool `json:"expired,omitempty"`    // its copies have gone
 }
 
 // Kind is a kind of change.
@@ -54,31 +55,45 @@ type Problem struct {
 	Reason string `json:"reason"`
 }
 
-// Selection picks entries: the one with the ID, else all of the Session, else
-// the latest that can be undone.
+// Selection picks entries: the one with the ID, or that with the id Since and
+// the later ones of its session, or all of the Session. Without any of these it
+// is the latest that can be undone.
 type Selection struct {
-	ID, Session string
-	Paths       []string // resolved; if there are any, only these count
+	ID, Since, Session string
+	Paths              []string // resolved; if there are any, only these count
 }
+
+func (s Selection) isLatest() bool { return s.ID == "" && s.Since == "" && s.Session == "" }
 
 // Options say how to undo.
 type Options struct {
-	DryRun, Force bool
+	DryRun, Force, SkipConflicts bool
 	// ID, Session and Command are those of the undo's own entry.
 	ID, Session, Command string
+	// Confirm, if set, is asked before the latest entry is undone, if that is not
+	// of the latest session.
+	Confirm func(Entry) bool
 }
 
 // Result is what an undo did, or would do. With Conflicts it did nothing.
 type Result struct {
-	Entries   []Entry // latest first, each with the changes that were taken back
-	Already   bool    // the entry had been undone before
+	Entries []Entry  // latest first, each with the changes that were taken back
+	Already bool     // the entry had been undone before
+	Refs    []string // what became of git's refs, in words
+	Redo    string   // the id of the undo's own entry
+
 	Conflicts []Problem
+	Skipped   []Problem // conflicts that were left as they are
+	Since     string    // the id for --since that takes along the entries that are in the way
 	NotKept   []Problem
+	Left      []Problem // refs that someone else has moved on
 	Stayed    []Problem // what a command made, and is left on purpose
-	Redo      string    // the id of the undo's own entry
+
+	Writing []string // the files that a job still has open; these paths are absolute
+	JobsRun bool     // jobs of the selection are still changing things
 }
 
 // Complete reports whether everything is back.
 func (r Result) Complete() bool {
-	return len(r.Conflicts) == 0 && len(r.NotKept) == 0
+	return len(r.Conflicts)+len(r.Skipped)+len(r.NotKept)+len(r.Left) == 0
 }

@@ -3,8 +3,10 @@
 package journal
 
 import (
+	"os"
 	"slices"
 
+	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/journal/store"
 )
 
@@ -45,14 +47,49 @@ func (j Journal) lock() (unlock func(), err error) {
 	return unlock, nil
 }
 
-// adopt makes an entry name its paths from the project. One of a project of which
-// this is only a part stays out of sight unless it changed something here.
-func (h *history) adopt(p *past) {
-	if slices.Contains(h.Wholes, p.Header.Project) && p.Header.Project != h.Project {
-		if p.elsewhere = !slices.Contains(p.Roots, h.Project); !p.elsewhere {
-			tree, err := p.tree()
-			p.elsewhere = err == nil && tree.Find(h.Project) == nil
+// isElsewhere reports whether an entry is out of sight: it is of a project of
+// which this is only a part, and changed nothing here.
+func (h *history) isElsewhere(e *storedEntry) bool {
+	return e.err == nil && e.Ref.Project != h.Project && slices.Contains(h.Wholes, e.Ref.Project) &&
+		(!slices.Contains(e.Roots, h.Project) || !e.touches([]string{h.Project}))
+}
+
+// OfSession returns a journal for each project in which a session has worked,
+// with its worktrees, and the projects that cannot be found. open returns the
+// journal of another project.
+func (j Journal) OfSession(id string, open func(project string) Journal) (journals []Journal, missing []Problem, err error) {
+	if j.Session != "" && id != j.Session {
+		return nil, nil, hint.Wrap(&store.UnknownSession{ID: id}, "a command sees only its own session, "+j.Session)
+	}
+	if j.Session != "" {
+		return []Journal{j}, nil, nil
+	}
+	if _, err := j.list(); err != nil { // which finds the project if it has been moved here
+		return nil, nil, err
+	}
+	session, err := j.Store.Session(id)
+	if err != nil {
+		return nil, nil, err
+	}
+	j.Parts, j.Wholes = j.projects(), nil
+	candidates := []Journal{j}
+	for _, project := range session.Projects {
+		if !project.Missing && !slices.Contains(j.Parts, project.Path) {
+			other := open(project.Path)
+			other.Parts, other.Wholes = other.projects(), nil
+			candidates = append(candidates, other)
 		}
 	}
-	p.Header.Project = h.Project
+	// A main checkout has all its worktrees, and each of those only itself and the main one.
+	slices.SortStableFunc(candidates, func(a, b Journal) int { return len(b.Parts) - len(a.Parts) })
+	taken := map[int]bool{}
+	for _, project := range session.Projects {
+		i := slices.IndexFunc(candidates, func(c Journal) bool { return slices.Contains(c.Parts, project.Path) })
+		if _, err := os.Lstat(project.Path); project.Missing && (i < 0 || err == nil && candidates[i].Project == project.Path) {
+			missing = append(missing, Problem{Path: project.Path, Reason: "the project has been deleted or moved; if it has moved, run this in it"})
+		} else if !taken[i] {
+			journals, taken[i] = append(journals, candidates[i]), true
+		}
+	}
+	return journals, missing, nil
 }

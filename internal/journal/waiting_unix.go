@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/guardrun/guardrun/internal/journal/entry"
+	"github.com/guardrun/guardrun/internal/journal/plan"
 	"github.com/guardrun/guardrun/internal/journal/record"
 	"github.com/guardrun/guardrun/internal/journal/store"
 )
@@ -17,15 +18,15 @@ type waiting struct {
 	paths []string
 }
 
-// waitingOn returns the waiting entries with a path that the plans will change.
-func (h *history) waitingOn(plans []*plan) []waiting {
-	return slices.DeleteFunc(slices.Clone(h.waiting), func(w waiting) bool { return !slices.ContainsFunc(plans, w.meets) })
-}
-
-// renew keeps their paths afresh after the undo, which they would otherwise take
-// for the work of their calls.
-func (h *history) renew(entries []waiting) {
-	for _, w := range entries {
+// renewWaiting keeps afresh the paths of waiting entries that an undo has changed.
+// They would otherwise take the undo for the work of their calls.
+func (h *history) renewWaiting(p *plan.Plan) {
+	for _, w := range h.waiting {
+		if !slices.ContainsFunc(p.Steps, func(step plan.Step) bool {
+			return slices.Contains(w.paths, step.Path) || slices.Contains(w.paths, step.From)
+		}) {
+			continue
+		}
 		log, err := entry.Open(w.ref.Dir)
 		if err != nil {
 			continue
@@ -41,13 +42,4 @@ func (h *history) renew(entries []waiting) {
 		spec := record.Spec{Store: h.Store, ID: log.ID, Session: log.Session, Command: log.Command, Project: log.Project, Roots: log.Roots}
 		_, _ = record.Ahead(spec, log.Process, targets) // only a strict one fails
 	}
-}
-
-func (w waiting) meets(pl *plan) bool {
-	for n := range pl.chosen {
-		if slices.Contains(w.paths, n.Path()) || slices.Contains(w.paths, n.Origin()) {
-			return true
-		}
-	}
-	return false
 }

@@ -66,33 +66,6 @@ func (e Entry) Summary() string {
 	return e.Counts() + ": " + strings.Join(names, ", ")
 }
 
-// Sum returns what the entries that are in effect add up to, as one. A path is
-// listed once.
-func Sum(entries []Entry) (sum Entry) {
-	at := map[string]int{}
-	for _, e := range entries {
-		if e.Undone || len(e.Undoes) > 0 {
-			continue
-		}
-		sum.Bytes, sum.NotKept = sum.Bytes+e.Bytes, append(sum.NotKept, e.NotKept...)
-		for _, change := range e.Files {
-			i, seen := at[change.Path]
-			switch {
-			case !seen || sum.Files[i].Kind == "":
-				at[change.Path], sum.Files = len(sum.Files), append(sum.Files, change)
-			case change.Kind == Deleted && sum.Files[i].Kind == Created:
-				sum.Files[i].Kind = ""
-			case change.Kind == Deleted:
-				sum.Files[i].Kind = Deleted
-			case sum.Files[i].Kind == Deleted:
-				sum.Files[i].Kind = Modified
-			}
-		}
-	}
-	sum.Files = slices.DeleteFunc(sum.Files, func(c Change) bool { return c.Kind == "" })
-	return sum
-}
-
 func (e Entry) notes() string {
 	var notes []string
 	for _, note := range []struct {
@@ -100,7 +73,7 @@ func (e Entry) notes() string {
 		word  string
 	}{
 		{e.Undone, "undone"}, {e.Running, "running"}, {e.Killed, "killed"}, {e.Partial, "partial"},
-		{e.FollowUp, "background"}, {e.Incomplete, "incomplete"},
+		{e.FollowUp, "background"}, {e.Incomplete, "incomplete"}, {e.Expired, "expired"},
 	} {
 		if note.holds {
 			notes = append(notes, note.word)
@@ -137,9 +110,11 @@ func (r Result) Print(out, problems io.Writer, dryRun bool) {
 	case len(r.Conflicts) > 0:
 		printProblems(problems, "conflict", r.Conflicts)
 		printProblems(problems, "not kept, so even --force cannot restore it", r.NotKept)
-		fmt.Fprintln(problems, "guardrun: nothing was undone\nhint: --force undoes it anyway and keeps what it replaces; or name the paths to undo")
+		fmt.Fprintln(problems, "guardrun: nothing was undone")
+		r.offerSince(problems)
+		fmt.Fprintln(problems, "hint: --skip-conflicts undoes the rest; --force undoes it all anyway, and keeps what it replaces")
 		return
-	case len(r.Entries) == 0 && len(r.NotKept) == 0:
+	case len(r.Entries) == 0 && r.Redo == "" && r.Complete():
 		fmt.Fprintln(out, "Nothing to undo.")
 	case r.Already:
 		fmt.Fprintf(out, "Nothing to undo: %s has been undone already.\n", r.Entries[0].ID)
@@ -148,6 +123,9 @@ func (r Result) Print(out, problems io.Writer, dryRun bool) {
 			e.printUndone(out, dryRun)
 		}
 	}
+	for _, ref := range r.Refs {
+		fmt.Fprintln(out, "  git: "+display.Visible(ref))
+	}
 	for _, p := range r.Stayed {
 		fmt.Fprintf(out, "Left %s in place: %s.\n", display.Visible(p.Path), display.Visible(p.Reason))
 	}
@@ -155,6 +133,15 @@ func (r Result) Print(out, problems io.Writer, dryRun bool) {
 		fmt.Fprintf(out, "To redo: guardrun undo %s\n", r.Redo)
 	}
 	printProblems(problems, "not kept, so not restored", r.NotKept)
+	printProblems(problems, "not taken back", r.Left)
+	printProblems(problems, "conflict, skipped", r.Skipped)
+	r.offerSince(problems)
+}
+
+func (r Result) offerSince(out io.Writer) {
+	if r.Since != "" {
+		fmt.Fprintf(out, "hint: guardrun undo --since %s also takes back the later commands of its session\n", display.Visible(r.Since))
+	}
 }
 
 func printProblems(out io.Writer, label string, list []Problem) {

@@ -113,7 +113,8 @@ func changesOf(s *pipeline.Setup) (string, error) {
 	if !s.Settings.Undo {
 		return "", nil
 	}
-	entries, err := journal.Journal{Store: s.Store(), Project: s.Project.Dir}.Entries(s.Session)
+	parts, wholes := s.Kin()
+	entries, err := journal.Journal{Store: s.Store(), Project: s.Project.Dir, Parts: parts, Wholes: wholes}.Entries(s.Session)
 	if sum := journal.Sum(entries); len(sum.Files)+len(sum.NotKept) > 0 {
 		return sum.Summary(), err
 	}

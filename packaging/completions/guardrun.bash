@@ -12,8 +12,8 @@ _guardrun_command() {
 	jobs) options=--json ;;
 	changes) options='--json --session' subcommands=forget ;;
 	'changes forget') options='--session --all' ;;
-	diff) options=--session ;;
-	undo) options='--session --dry-run --force' ;;
+	diff) options='--since --session' ;;
+	undo) options='--since --session --dry-run --skip-conflicts --force' ;;
 	audit) options='--json --session --follow' subcommands=rm ;;
 	trust | untrust) options=--project ;;
 	rules) subcommands='list add remove import' ;;

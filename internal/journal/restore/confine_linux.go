@@ -1,4 +1,4 @@
-package journal
+package restore
 
 import (
 	"fmt"

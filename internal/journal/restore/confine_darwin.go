@@ -1,4 +1,4 @@
-package journal
+package restore
 
 // confined calls work. Seatbelt confines only a whole process, so here an undo
 // relies on following no symlink.

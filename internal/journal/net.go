@@ -1,0 +1,73 @@
+package journal
+
+import (
+	"cmp"
+	"slices"
+)
+
+// netChanges adds up changes that are given in order, so that each file is listed once.
+type netChanges struct {
+	changes          []Change
+	present, deleted map[string]int // the change for what is at a path, and for what was
+}
+
+func (n *netChanges) add(c Change) {
+	if n.present == nil {
+		n.present, n.deleted = map[string]int{}, map[string]int{}
+	}
+	source := cmp.Or(c.From, c.Path)
+	i, known := n.present[source]
+	delete(n.present, source)
+	if was, ok := n.deleted[c.Path]; ok && c.Kind == Created && n.changes[was].Folder == c.Folder {
+		i, n.changes[was].Kind = was, Modified
+		delete(n.deleted, c.Path)
+	} else if !known || c.Kind == Created {
+		i, n.changes = len(n.changes), append(n.changes, c)
+	} else {
+		n.changes[i] = n.changes[i].then(c)
+	}
+	if c.Kind != Deleted {
+		n.present[c.Path] = i
+	} else if n.changes[i].Kind != "" {
+		n.deleted[n.changes[i].Path] = i
+	}
+}
+
+// then returns what the change and a later one to the same file come to. Nothing has no Kind.
+func (c Change) then(later Change) Change {
+	origin := cmp.Or(c.From, c.Path)
+	switch {
+	case later.Kind == Modified:
+	case c.Kind == Created && later.Kind == Deleted:
+		c.Kind = ""
+	case c.Kind == Created:
+		c.Path = later.Path
+	case later.Kind == Deleted:
+		c.Kind, c.Path, c.From = Deleted, origin, ""
+	case later.Path == origin:
+		c.Kind, c.Path, c.From = Modified, origin, ""
+	default:
+		c.Kind, c.Path, c.From = Moved, later.Path, origin
+	}
+	return c
+}
+
+func (n *netChanges) list() []Change {
+	return append([]Change{}, slices.DeleteFunc(n.changes, func(c Change) bool { return c.Kind == "" })...)
+}
+
+// Sum returns what the entries that are in effect add up to, as one.
+func Sum(entries []Entry) (sum Entry) {
+	var net netChanges
+	for _, e := range entries {
+		if e.Undone || len(e.Undoes) > 0 {
+			continue
+		}
+		sum.Bytes, sum.NotKept = sum.Bytes+e.Bytes, append(sum.NotKept, e.NotKept...)
+		for _, change := range e.Files {
+			net.add(change)
+		}
+	}
+	sum.Files = net.list()
+	return sum
+}

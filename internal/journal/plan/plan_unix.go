@@ -1,0 +1,212 @@
+//go:build unix
+
+// Package plan works out what taking back some entries comes to. It only reads.
+//
+// The rows of all entries are sorted into two kinds of history. A slot is a name
+// in a folder, and its history says which object was there. An object is a file
+// or a folder, followed through moves, and its history says what it held. A gap
+// between one change's after and the next one's before is someone else's work.
+// Each history is taken back by itself, the results are checked to form a tree,
+// and the difference between that tree and the disk is the list of steps.
+package plan
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+
+	"github.com/guardrun/guardrun/internal/journal/manifest"
+	"github.com/guardrun/guardrun/internal/journal/store"
+)
+
+// Entry is a stored entry, with its paths as they are today.
+type Entry struct {
+	Ref store.Ref
+	manifest.Header
+	manifest.Totals
+	Rows   []manifest.Row
+	Undone bool // an undo has taken back all of it, and has not been redone
+}
+
+// Choice says what to take back.
+type Choice struct {
+	// Entries are, oldest first, the Work and all that have changed anything since it began.
+	Entries, Work []*Entry
+	Paths         []string // if there are any, only these count
+	Force         bool
+	SkipConflicts bool
+}
+
+// Problem is a path that is not taken back, and why.
+type Problem struct {
+	Path, Reason string
+	Because      *Entry // the later entry that is in the way, if one is
+}
+
+// Taken is the part of an entry that a plan takes back.
+type Taken struct {
+	*Entry
+	Rows []*manifest.Row
+}
+
+// Plan is what an undo will do. With Conflicts it has no steps.
+type Plan struct {
+	Roots []string // no step lies outside these
+	Above []string // missing folders above the roots, outermost first
+	Steps []Step
+
+	Taken []Taken // latest first
+	// Undoes has the ids that the undo's own entry names, and Partly those among
+	// them of which something stays in effect.
+	Undoes, Partly []string
+	Refs           []string // what happens to git's refs, in words
+	Open           []string // chosen files that a job still has open for writing
+
+	Conflicts []Problem
+	Skipped   []Problem // conflicts that are left as they are
+	NotKept   []Problem // there is nothing to restore these from
+	Left      []Problem // git's refs that others have moved on
+	Stayed    []Problem // made by the work, and left on purpose
+}
+
+// Action says what a Step does.
+type Action int
+
+// The actions.
+const (
+	Remove     Action = iota + 1 // a file, or a folder if it is empty
+	RemoveTree                   // a folder with all in it
+	Move                         // From comes to Path
+	MakeFolder
+	Put     // a new file
+	Replace // a new file in the place of another
+	Link    // Path becomes another name of From
+	Overwrite
+	Touch
+	SetAccess
+	Unlock // SetAccess, so that the owner can work in a folder; it may fail
+)
+
+// ChangesName reports whether the action needs rights on the folder around its path.
+func (a Action) ChangesName() bool { return a < Overwrite }
+
+// Step is one change to the disk. Its paths hold once the steps before it are taken.
+type Step struct {
+	Action     Action
+	Path, From string
+	Content    Content
+	Fresh      bool // the file gets the current time, so that make notices it
+}
+
+// SpareName returns a name under which a file can wait for its place.
+func SpareName() string { return ".guardrun-" + strconv.FormatUint(rand.Uint64(), 36) }
+
+// A planner is one attempt to take back the chosen slots.
+type planner struct {
+	*history
+	*Plan
+	force    bool
+	blocked  []*slot // those with a conflict
+	reverted []*object
+}
+
+// Make compares the entries with the disk, and plans the undo.
+func Make(c Choice) (*Plan, error) {
+	h := newHistory(c)
+	defer h.cursor.Close()
+	h.choose(c.Paths)
+	h.findOtherLinks()
+	var skipped []Problem
+	for {
+		p := planner{history: h, Plan: &Plan{Roots: h.roots, Skipped: skipped}, force: c.Force}
+		if err := p.revert(); err != nil {
+			return nil, err
+		}
+		if p.shape(); len(p.Conflicts) > 0 && c.SkipConflicts && h.spread(p.blocked, false) {
+			skipped = append(skipped, p.Conflicts...)
+			continue
+		}
+		if p.account(c.Paths); len(p.Conflicts) == 0 {
+			p.order()
+		}
+		return p.Plan, nil
+	}
+}
+
+// conflict reports whether force overrules it.
+func (p *planner) conflict(s *slot, reason string, later *change) bool {
+	if !p.force {
+		p.block(s, s.path(), reason, later)
+	}
+	return p.force
+}
+
+// block notes a conflict at path that keeps s from being taken back.
+func (p *planner) block(s *slot, path, reason string, later *change) {
+	p.blocked = append(p.blocked, s)
+	if p.named[path] == p.Plan {
+		return
+	}
+	p.named[path] = p.Plan
+	found := Problem{Path: path, Reason: reason}
+	if later != nil {
+		found.Because, found.Reason = later.entry.Entry, later.entry.Ref.ID+" has "+later.verb()+" since"
+	}
+	p.Conflicts = append(p.Conflicts, found)
+}
+
+// account says which rows are taken back, and what the entries themselves lack.
+func (p *planner) account(paths []string) {
+	for _, o := range p.reverted {
+		if o.now != nil && slices.ContainsFunc(o.changes, func(c *change) bool { return c.end == math.MaxInt64 }) {
+			p.Open = append(p.Open, o.home.path())
+		}
+	}
+	taken, partly := map[*entry][]*manifest.Row{}, map[*entry]bool{}
+	for _, s := range p.slots {
+		for _, c := range s.changes {
+			switch {
+			case c.entry.role == other, !c.row.Differs():
+			case !s.chosen:
+				partly[c.entry] = partly[c.entry] || !c.cancelled
+			case !c.cancelled || s.want != s.now:
+				rows := taken[c.entry]
+				if !s.left && (c.after != nil || !c.isMove()) {
+					rows = append(rows, c.row)
+				}
+				taken[c.entry] = rows
+			}
+		}
+	}
+	for _, e := range slices.Backward(p.entries) {
+		if e.role == other {
+			continue
+		}
+		rows, some := taken[e]
+		var ordered []*manifest.Row
+		listed := make(map[*manifest.Row]bool, len(rows))
+		for _, row := range rows {
+			listed[row] = true
+		}
+		for i := range e.Rows {
+			if row := &e.Rows[i]; listed[row] {
+				ordered = append(ordered, row)
+			} else if row.Kind == manifest.Untracked && (len(paths) == 0 || withinAny(row.Path, paths)) {
+				p.NotKept, some = append(p.NotKept, Problem{Path: row.Path, Reason: row.Before.Lost}), some || !e.Undone
+			}
+		}
+		if reason := "the log could not be continued"; e.role == work && e.Gap {
+			if e.Ref.Expired {
+				reason = "its entry has expired"
+			}
+			p.NotKept = append(p.NotKept, Problem{Path: "other changes of " + e.Ref.ID, Reason: reason})
+		}
+		if e.role == work && (some || len(paths) == 0 && !e.Undone && (e.Gap || e.Dropped || len(e.Undoes) > 0)) {
+			p.Taken = append(p.Taken, Taken{e.Entry, ordered})
+		}
+		if p.Undoes = append(p.Undoes, e.Ref.ID); partly[e] || len(paths) > 0 && !some || e.role == follower && len(paths)+len(p.Skipped) > 0 {
+			p.Partly = append(p.Partly, e.Ref.ID)
+		}
+	}
+}

@@ -1,0 +1,335 @@
+//go:build unix
+
+package plan
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/guardrun/guardrun/internal/journal/disk"
+	"github.com/guardrun/guardrun/internal/journal/manifest"
+)
+
+// read takes the rows of all entries, in the order of their times.
+func (h *history) read() {
+	type item struct {
+		*reader
+		row *manifest.Row
+		at  int64
+	}
+	var items []item
+	for _, e := range h.entries {
+		r, at := h.newReader(e), int64(0)
+		items = slices.Grow(items, len(e.Rows))
+		for i := range e.Rows {
+			at = max(at, e.Rows[i].At) // the clock may have been set back
+			items = append(items, item{r, &e.Rows[i], at})
+		}
+	}
+	slices.SortStableFunc(items, func(a, b item) int { return cmp.Compare(a.at, b.at) })
+	for _, it := range items {
+		switch it.row.Kind {
+		case manifest.Change:
+			it.change(it.row)
+		case manifest.Move:
+			it.move(it.row)
+		case manifest.Release:
+			it.slotAt(it.row.Path).holds.release(&it.row.After, it.row.At)
+		case manifest.Untracked, manifest.Restored:
+		}
+	}
+}
+
+// A reader reads the rows of one entry.
+type reader struct {
+	*history
+	entry    *entry
+	links    map[disk.ID]*links
+	restored map[disk.Version]disk.Version // of an undo: what each new version stands for
+}
+
+// links is what an entry says of an inode with several names. Its number may
+// stand for one file before the command and for another after it.
+type links struct {
+	before, after *object
+	first         *manifest.Side // the earliest Before
+	inPlace       bool           // the two are the same file
+	removed, made uint64         // names
+}
+
+func (h *history) newReader(e *entry) *reader {
+	r := &reader{history: h, entry: e}
+	if len(e.Undoes) > 0 {
+		r.restored = map[disk.Version]disk.Version{}
+	}
+	for i := range e.Rows {
+		row := &e.Rows[i]
+		if row.Kind == manifest.Restored && r.restored != nil {
+			r.restored[row.After.Version] = row.Before.Version
+		}
+		// A restored folder is named by its inode alone, which holds only within the entry.
+		if row.Kind == manifest.Restored && row.After.Version != (disk.Version{Inode: row.After.Inode}) ||
+			row.Kind == manifest.Change && row.Before.IsRegular() && !row.Rewrites() && manifest.SameContent(row.Before.State, row.After.State) {
+			if from, to := h.first(row.After.Version), h.first(row.Before.Version); from != to {
+				h.earlier[from] = to
+			}
+		}
+		for _, side := range []*manifest.Side{&row.Before, &row.After} {
+			if row.Kind == manifest.Change && side.Links > 1 && !side.IsFolder() {
+				if r.links == nil {
+					r.links = map[disk.ID]*links{}
+				}
+				r.links[side.ID()] = &links{}
+			}
+		}
+	}
+	for i := 0; len(r.links) > 0 && i < len(e.Rows); i++ {
+		r.count(&e.Rows[i])
+	}
+	return r
+}
+
+func isInPlace(row *manifest.Row) bool {
+	return row.Before.Type() == row.After.Type() && (row.Before.IsFolder() || row.Before.ID() == row.After.ID())
+}
+
+func (r *reader) count(row *manifest.Row) {
+	if row.Kind != manifest.Change {
+		return
+	}
+	if l := r.links[row.Before.ID()]; l != nil {
+		if l.first = cmp.Or(l.first, &row.Before); isInPlace(row) {
+			l.inPlace = true
+			return
+		}
+		l.removed++
+	}
+	if l := r.links[row.After.ID()]; l != nil {
+		l.made++
+	}
+}
+
+// slotAt returns the slot at path, after the rows that have been read. Folders
+// on the way that no row has named are older.
+func (h *history) slotAt(path string) (s *slot) {
+	folder := h.top
+	for name := range strings.SplitSeq(path[1:], "/") {
+		if s != nil {
+			folder = h.occupant(s, disk.Folder)
+		}
+		s = h.slotIn(folder, name)
+	}
+	return s
+}
+
+// occupant returns the object of a kind that is known to be in s.
+func (h *history) occupant(s *slot, kind uint32) *object {
+	if s.holds == nil || s.holds.kind != kind {
+		s.hold(nil)
+		s.hold(h.successor(s, kind))
+	}
+	return s.holds
+}
+
+// successor returns the object that a new file in an empty slot counts as: the
+// one that was removed from there, if nothing else can still be that one.
+func (h *history) successor(s *slot, kind uint32) *object {
+	if o := s.vacated; o != nil && o.kind == kind && o.names == 0 && o.home == s && !o.linked {
+		return o
+	}
+	return h.newObject(kind)
+}
+
+func (s *slot) hold(o *object) {
+	if s.holds == o {
+		return
+	}
+	if s.holds != nil {
+		s.holds.names--
+		s.vacated = s.holds
+	}
+	if s.holds = o; o != nil {
+		o.enter(s)
+		o.names, o.home, o.linked, o.lingers = o.names+1, s, o.linked || o.names > 0, false
+	}
+}
+
+// differsByLinks reports whether a file in the object's place cannot be a later
+// version of it, because one of the two lives on under another name.
+func (o *object) differsByLinks(state *disk.State) bool {
+	return !o.isFolder() && o.last != nil && o.last.Inode != state.Inode && max(o.last.Links, state.Links) > 1
+}
+
+// byInode returns the known file that has this state under any name, or nil.
+func (h *history) byInode(state *disk.State) *object {
+	o := h.inodes[state.ID()]
+	if o != nil && o.kind == state.Type() && o.last.ID() == state.ID() && (o.names > 0 || o.lingers) &&
+		(o.last.Version == state.Version && manifest.SameContent(*o.last, *state) || o.claim(state)) {
+		return o
+	}
+	return nil
+}
+
+// claim reports whether a file that has lost its known names was written by the
+// command that removed them, through a descriptor. That is then part of its change.
+func (o *object) claim(state *disk.State) bool {
+	if !o.lingers {
+		return false
+	}
+	c := o.changes[len(o.changes)-1]
+	if state.Modified < c.entry.At-tick || state.Modified > c.entry.Until {
+		return false
+	}
+	c.after = &manifest.Side{State: *state}
+	return true
+}
+
+func (h *history) see(o *object, state *disk.State) {
+	if o.last = state; !o.isFolder() {
+		h.inodes[state.ID()], o.linked = o, o.linked || state.Links > 1
+	}
+}
+
+// find returns the object that a row met in s.
+func (r *reader) find(s *slot, state *disk.State) (o *object) {
+	l := r.links[state.ID()]
+	if l != nil && l.before != nil && l.before.kind == state.Type() {
+		o = l.before
+	} else if o = r.byInode(state); o == nil {
+		if o = r.occupant(s, state.Type()); o.differsByLinks(state) {
+			o = r.newObject(o.kind)
+		}
+	}
+	if s.hold(o); o.last == nil || len(o.changes) == 0 || o.changes[len(o.changes)-1].entry != r.entry {
+		r.see(o, state)
+	}
+	return o
+}
+
+func (r *reader) move(row *manifest.Row) {
+	from := r.slotAt(row.From)
+	o := r.find(from, &row.Before.State)
+	from.hold(nil)
+	to := r.slotAt(row.Path)
+	to.hold(o)
+	leave := &change{entry: r.entry, row: row, slot: from, was: o, before: &row.Before}
+	from.changes, o.moves = append(from.changes, leave), append(o.moves, leave)
+	to.changes = append(to.changes, &change{entry: r.entry, row: row, slot: to, is: o, after: &row.After})
+}
+
+func (r *reader) change(row *manifest.Row) {
+	s := r.slotAt(row.Path)
+	c := &change{entry: r.entry, row: row, slot: s}
+	if row.Before.Exists() {
+		c.was, c.before = r.find(s, &row.Before.State), &row.Before
+		if l := r.links[row.Before.ID()]; l != nil {
+			if l.before = c.was; l.inPlace {
+				l.after = c.was
+			}
+		}
+	}
+	isNew := false
+	if isInPlace(row) {
+		c.is = c.was
+	} else {
+		r.remove(c)
+		if row.After.Exists() {
+			c.is, isNew = r.create(s, &row.After.State)
+			s.hold(c.is)
+		}
+	}
+	s.changes = append(s.changes, c)
+	if c.was != nil && c.was != c.is {
+		gone := change{entry: r.entry, row: row, slot: s, was: c.was, before: c.before}
+		if n := len(c.was.changes); c.was.names > 0 || c.was.lingers {
+			if gone.is, gone.after = c.was, c.before; n > 0 && c.was.changes[n-1].entry == r.entry {
+				gone.after = cmp.Or(c.was.changes[n-1].after, c.before)
+			}
+		}
+		c.was.changes = append(c.was.changes, &gone)
+	}
+	if c.is == nil {
+		return
+	}
+	if c.after = &row.After; c.was == c.is || isNew {
+		own := &change{entry: r.entry, row: row, slot: s, is: c.is, after: c.after}
+		if c.was == c.is {
+			own.was, own.before = c.was, c.before
+		}
+		if row.Open {
+			own.end = math.MaxInt64
+		}
+		c.is.changes = append(c.is.changes, own)
+	}
+	c.is.unsteady = c.is.unsteady || row.Before.Version == row.After.Version && row.Rewrites()
+	r.see(c.is, &row.After.State)
+}
+
+// remove empties the change's slot.
+func (r *reader) remove(c *change) {
+	if c.slot.hold(nil); c.was == nil || c.was.names > 0 {
+		return
+	}
+	l := r.links[c.before.ID()]
+	if c.was.lingers = l != nil && (l.inPlace || l.first.Links > l.removed); !c.was.lingers {
+		c.was.release(c.before, c.row.At)
+	}
+}
+
+// release ends the changes that a job kept open. Until then, all was their work.
+func (o *object) release(left *manifest.Side, at int64) {
+	for i := 0; o != nil && i < len(o.changes); i++ {
+		if c := o.changes[i]; c.end == math.MaxInt64 {
+			c.after, c.end, o.last = &manifest.Side{State: left.State}, at, &left.State
+		}
+	}
+}
+
+// create returns the object to which a row gave a name, and whether the row also
+// gave it its content.
+func (r *reader) create(s *slot, state *disk.State) (o *object, isNew bool) {
+	l := cmp.Or(r.links[state.ID()], &links{made: 1})
+	defer func() { l.after = o }()
+	if l.after != nil {
+		return l.after, false
+	}
+	if l.inPlace || l.first != nil && l.first.Version == state.Version && manifest.SameContent(l.first.State, *state) {
+		if l.before = cmp.Or(l.before, r.byInode(&l.first.State)); l.before == nil {
+			l.before = r.newObject(state.Type())
+		}
+		return l.before, false
+	}
+	if o = r.byInode(state); o != nil && state.Links > 1 {
+		return o, false
+	}
+	isNew = state.IsFolder() || state.Links <= l.made
+	if o = r.revived(s, state); o != nil && (isNew || o.lingers && o.last.ID() == state.ID()) {
+		return o, isNew
+	}
+	if !isNew {
+		return r.newObject(state.Type()), false
+	}
+	return r.successor(s, state.Type()), true
+}
+
+// revived returns the object that an undo has brought back to s, or nil.
+func (r *reader) revived(s *slot, state *disk.State) (latest *object) {
+	if r.restored == nil {
+		return nil
+	}
+	version := state.Version
+	if state.IsFolder() {
+		version = r.restored[disk.Version{Inode: state.Inode}]
+	}
+	for _, c := range slices.Backward(s.changes) {
+		if o := c.was; o != nil && o.names == 0 && o.kind == state.Type() {
+			if r.first(c.before.Version) == r.first(version) {
+				return o
+			}
+			latest = cmp.Or(latest, o)
+		}
+	}
+	return latest
+}

@@ -1,0 +1,90 @@
+//go:build unix
+
+package journal
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/journal/plan"
+)
+
+// isCommand reports whether the entry is a command's that a user knows of.
+func (e *storedEntry) isCommand() bool {
+	return len(e.Undoes) == 0 && (e.Listed() || e.Ref.Open && e.Partial)
+}
+
+// candidates yields the entries that a selection can mean, each list latest
+// first. That is one list, unless it is to be the latest entry that still matters.
+func (h *history) candidates(s Selection) iter.Seq2[[]*storedEntry, error] {
+	return func(yield func([]*storedEntry, error) bool) {
+		if s.ID != "" || s.Since != "" || s.Session != "" {
+			if work, err := h.named(s); len(work) > 0 || err != nil {
+				yield(work, err)
+			}
+			return
+		}
+		for e := range h.backwards {
+			matters := e.err != nil || e.isCommand() && !e.Undone && !e.FollowUp &&
+				(len(s.Paths) == 0 || e.Gap || e.Ref.Open && e.Partial || e.touches(s.Paths))
+			if matters && !yield([]*storedEntry{e}, e.err) {
+				return
+			}
+		}
+	}
+}
+
+func (h *history) named(s Selection) (work []*storedEntry, err error) {
+	id := s.ID + s.Since
+	for e := range h.backwards {
+		switch {
+		case e.Ref.ID == id && s.Since == "":
+			return []*storedEntry{e}, e.err
+		case e.Ref.ID == id:
+			work = slices.DeleteFunc(work, func(later *storedEntry) bool { return later.Session != e.Session })
+			return append(work, e), e.err
+		case e.err != nil && s.ID == "" && (e.Session == "" || e.Session == s.Session):
+			return nil, e.err
+		case len(e.Undoes) == 0 && (id != "" || e.Session == s.Session):
+			work = append(work, e)
+		}
+	}
+	if id != "" {
+		return nil, hint.Wrap(fmt.Errorf("no changes of %s are kept for this project", id),
+			"guardrun changes lists the entries; a command that changed nothing has none")
+	}
+	return work, nil
+}
+
+// choice loads the work and the entries since it began. With overlapping, it
+// also takes the earlier ones that were still running then.
+func (h *history) choice(work []*storedEntry, paths []string, overlapping bool) (plan.Choice, error) {
+	c, oldest := plan.Choice{Paths: paths}, work[len(work)-1]
+	for _, e := range work {
+		if err := e.load(); err != nil {
+			return c, err
+		}
+		c.Work = append(c.Work, &e.Entry)
+	}
+	for overlapping && h.readNext() {
+	}
+	for _, e := range slices.Backward(h.read) {
+		// What cannot be read explains nothing, which at worst makes a conflict.
+		if (e.Ref.At >= oldest.Ref.At || overlapping && (e.Ref.Open || e.Until > oldest.Ref.At)) && e.load() == nil {
+			c.Entries = append(c.Entries, &e.Entry)
+		}
+	}
+	return c, nil
+}
+
+// latestSession returns the session of the latest command.
+func (h *history) latestSession() string {
+	for e := range h.backwards {
+		if e.isCommand() && !e.FollowUp {
+			return e.Session
+		}
+	}
+	return ""
+}
