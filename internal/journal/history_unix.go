@@ -30,6 +30,8 @@ type Journal struct {
 	Session string
 	// Hides, if set, reports the paths whose content must not be shown.
 	Hides func(path string) bool
+
+	sharesSession bool // it is one of several that OfSession has returned
 }
 
 // A storedEntry is an entry whose rows are read only when they are needed.

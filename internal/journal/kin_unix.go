@@ -91,5 +91,8 @@ func (j Journal) OfSession(id string, open func(project string) Journal) (journa
 			journals, taken[i] = append(journals, candidates[i]), true
 		}
 	}
+	for i := range journals {
+		journals[i].sharesSession = len(journals) > 1
+	}
 	return journals, missing, nil
 }

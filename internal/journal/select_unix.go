@@ -5,9 +5,11 @@ package journal
 import (
 	"fmt"
 	"iter"
+	"os"
 	"slices"
 
 	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/journal/plan"
 )
 
@@ -20,7 +22,11 @@ func (e *storedEntry) isCommand() bool {
 // first. That is one list, unless it is to be the latest entry that still matters.
 func (h *history) candidates(s Selection) iter.Seq2[[]*storedEntry, error] {
 	return func(yield func([]*storedEntry, error) bool) {
-		if s.ID != "" || s.Since != "" || s.Session != "" {
+		if err := h.checkPaths(s); err != nil {
+			yield(nil, err)
+			return
+		}
+		if !s.isLatest() {
 			if work, err := h.named(s); len(work) > 0 || err != nil {
 				yield(work, err)
 			}
@@ -34,6 +40,24 @@ func (h *history) candidates(s Selection) iter.Seq2[[]*storedEntry, error] {
 			}
 		}
 	}
+}
+
+// checkPaths returns an error for a path that can only be a typing error. That of
+// a session may lie in another of its projects.
+func (h *history) checkPaths(s Selection) error {
+	for _, path := range s.Paths {
+		_, err := os.Lstat(path)
+		known := err == nil || h.sharesSession && !slices.ContainsFunc(h.projects(), func(project string) bool { return paths.Within(path, project) })
+		for e := range h.backwards {
+			if known = known || e.Gap || e.touches([]string{path}); known {
+				break
+			}
+		}
+		if !known {
+			return hint.Wrap(fmt.Errorf("%s does not exist, and no entry has it", relative(path, h.Project)), "guardrun changes --json lists the paths of each entry")
+		}
+	}
+	return nil
 }
 
 func (h *history) named(s Selection) (work []*storedEntry, err error) {
@@ -60,8 +84,8 @@ func (h *history) named(s Selection) (work []*storedEntry, err error) {
 
 // choice loads the work and the entries since it began. With overlapping, it
 // also takes the earlier ones that were still running then.
-func (h *history) choice(work []*storedEntry, paths []string, overlapping bool) (plan.Choice, error) {
-	c, oldest := plan.Choice{Paths: paths}, work[len(work)-1]
+func (h *history) choice(work []*storedEntry, wanted []string, overlapping bool) (plan.Choice, error) {
+	c, oldest := plan.Choice{Paths: wanted}, work[len(work)-1]
 	for _, e := range work {
 		if err := e.load(); err != nil {
 			return c, err

@@ -1,0 +1,80 @@
+package integration
+
+import "testing"
+
+// These are about which work an undo or a diff takes.
+
+func TestUndoAsksBeforeItLeavesTheLatestSession(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Guarded("touch yesterday", "--session", "old").OK()
+	w.Guarded("touch today", "--session", "new").OK()
+	if status := guardrunOnTerminal(w, "undo").Wait().ExitStatus(); status != 0 || w.Exists("today") {
+		t.Fatalf("the latest session's entry: status %d", status)
+	}
+	for status, keys := range []string{1: "\n", 0: "y\n"} {
+		w.Guarded("touch again", "--session", "new").OK()
+		w.Guardrun("undo").OK()
+		terminal := guardrunOnTerminal(w, "undo")
+		terminal.Expect("session old", "touch yesterday", "[y/N]")
+		terminal.Type(keys)
+		if got := terminal.Wait().ExitStatus(); got != status || w.Exists("yesterday") != (status == 1) {
+			t.Errorf("after %q: status %d", keys, got)
+		}
+		w.Guarded("touch yesterday", "--session", "old").OK()
+	}
+}
+
+func TestAMistypedPathIsNeverNothingToUndo(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Guarded("rm README", "--session", "s").OK()
+	for _, args := range [][]string{{"undo", "READEM"}, {"undo", "README", "READEM"}, {"undo", "--session", "s", "READEM"}, {"diff", "READEM"}} {
+		w.Guardrun(args...).Exits(125).Says("READEM").Prints("")
+	}
+	w.Guardrun("undo", "README").OK().Shows("restored README")
+}
+
+func TestAConflictInOneProjectStopsTheSessionsUndoInAll(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Guarded("echo agent > README", "--session", "s").OK()
+	w.Dir = w.Outside
+	w.Guarded("echo agent > made", "--session", "s", "--project", w.Outside).OK()
+	w.Dir = w.Home
+	for _, edited := range []string{w.Project + "/README", w.Outside + "/made"} {
+		w.Write(edited, "person\n")
+		w.Guardrun("undo", "--session", "s").Exits(1).Says("conflict")
+		w.Write(edited, "agent\n")
+		w.Bare(`cat "$PROJECT/README" "$OUTSIDE/made"`).Prints("agent\nagent\n")
+	}
+	w.Guardrun("undo", "--session", "s").OK().Shows("restored README", "removed made")
+	w.Guardrun("undo", "--session", "s").OK().Shows("Nothing to undo")
+}
+
+func TestDiffOutlastsWhatHappensToTheFile(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Guarded("echo agent >> README; echo new > made").OK()
+	id := w.LastChange().ID
+	want := w.Guardrun("diff").OK().Shows("+agent\n", "+new\n").Stdout
+	w.Guardrun("undo").OK()
+	w.Guardrun("diff", id).OK().Prints(want)
+	w.Guardrun("undo", w.LastChange().ID).OK()
+	w.Bare("echo person > README; rm made").OK()
+	w.Guardrun("diff", id).OK().Prints(want)
+}
+
+func TestALaterMoveOfTheFolderIsAConflict(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Write("src/a", "old\n")
+	w.Guarded("echo new > src/a", "--session", "s").OK()
+	edit := w.LastChange().ID
+	w.Guarded("mv src lib", "--session", "s").OK()
+	w.Guardrun("undo", edit).Exits(1).Says("src/a", w.LastChange().ID+" has moved src to lib", "--since "+edit)
+	w.Guardrun("undo", edit, "--force").OK()
+	w.Bare("cat lib/a").Prints("old\n")
+	w.Guardrun("undo", "--session", "s").OK()
+	w.Bare("cat src/a; ls").Prints("old\nREADME\nsrc\n")
+}
