@@ -23,10 +23,11 @@ const MaxText = 16 << 20
 // Content is a state of a file, and where its bytes are. The zero value stands for no file.
 type Content struct {
 	*disk.State
-	of    *object
-	entry *entry
-	copy  uint64 // in the entry, or 0
-	data  []byte // if it was put together in memory
+	of       *object
+	entry    *entry
+	copy     uint64 // in the entry, or 0
+	original bool   // the copy is the file itself, and so still has its time
+	data     []byte // if it was put together in memory
 }
 
 // Exists reports whether there is a file.
@@ -91,7 +92,7 @@ func (c *change) old() Content {
 	if c.before == nil {
 		return Content{}
 	}
-	return Content{State: &c.before.State, of: c.was, entry: c.entry, copy: c.before.Copy}
+	return Content{State: &c.before.State, of: c.was, entry: c.entry, copy: c.before.Copy, original: c.before.Original}
 }
 
 func (c *change) new() Content {
@@ -184,7 +185,9 @@ func (c Content) check() error {
 	if dropped, ok := errors.AsType[*store.Dropped](err); ok {
 		return dropped
 	}
-	if state, _ := name.Look(); err != nil || !state.IsRegular() || state.Size != c.Size || c.Sum != "" && c.digest() != c.Sum {
+	state, _ := name.Look()
+	if err != nil || !state.IsRegular() || state.Size != c.Size || c.Sum != "" && c.digest() != c.Sum ||
+		c.Sum == "" && c.original && state.Modified != c.Modified && !c.entry.Ref.IsShared(c.copy) {
 		return errDamaged
 	}
 	return nil
@@ -206,7 +209,7 @@ func (h *history) locate(want Content) (Content, error) {
 				continue
 			}
 			if same, _ := h.compare(want, found); same && found.check() == nil {
-				want.entry, want.copy = found.entry, found.copy
+				want.entry, want.copy, want.original = found.entry, found.copy, false
 				return want, nil
 			}
 		}

@@ -20,6 +20,14 @@ const (
 	blobSuffix   = ".blob" // it holds git's id of the content
 )
 
+// A file with this suffix stands beside a content that is a link to an equal one.
+const sharedSuffix = ".shared"
+
+// IsShared reports whether a content has been exchanged for an equal one, which has another time.
+func (r Ref) IsShared(number uint64) bool {
+	return exists(entry.CopyPath(r.Dir, number) + sharedSuffix)
+}
+
 func isContent(base string) bool { return strings.Trim(base, "0123456789") == "" }
 
 // Content returns the file that holds a content of the entry. The error is a

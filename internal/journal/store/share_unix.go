@@ -70,7 +70,7 @@ func (p *pruning) share(kept, c stored) (done bool) {
 		unlessUndoing(c.entry.Ref, func() {
 			draft := p.Dir + "/" + gonePrefix + "link"
 			now, _ := disk.ByPath(c.path).Look()
-			done = now.Exists() && unix.Link(kept.path, draft) == nil && unix.Rename(draft, c.path) == nil
+			done = now.Exists() && os.WriteFile(c.path+sharedSuffix, nil, 0o600) == nil && unix.Link(kept.path, draft) == nil && unix.Rename(draft, c.path) == nil
 			if _ = unix.Unlink(draft); done {
 				p.unlinked(c.entry, now)
 			}
