@@ -19,23 +19,23 @@ type Kind byte
 
 // Records up to Swap are written before their call, with the state before it.
 const (
-	Touch   Kind = iota + 1 // the file may change in place
-	Create                  // something new comes to Path
-	Remove                  // the entry goes, with all below it
-	Move                    // it goes to To
-	Swap                    // it changes places with To, whose Touch comes just before
-	Absent                  // nothing is at a path of a partial entry
-	Skip                    // changes in this rebuildable folder are not kept
-	Drop                    // a rebuildable folder was removed
-	Lose                    // a change here could not be followed
-	Restore                 // an undo gave the content Same the version in State
-	Leave                   // the command has finished with Path, and left it so
-	Late                    // someone changed Path before a killed entry could be closed
-	Forget                  // what the log has said of this inode's number no longer holds
-	Hold                    // like Leave, but a job still has the file open for writing
-	Release                 // the job has closed such a file
-	Watch                   // like Touch, for a file that an earlier command's job has open
-	Unwatch                 // that file has turned out to be a log
+	Touch    Kind = iota + 1 // the file may change in place
+	Create                   // something new comes to Path
+	Remove                   // the entry goes, with all below it
+	Move                     // it goes to To
+	Swap                     // it changes places with To, whose Touch comes just before
+	Absent                   // nothing is at a path of a partial entry
+	Skip                     // changes in this rebuildable folder are not kept
+	Drop                     // a rebuildable folder was removed
+	Lose                     // a change here could not be followed
+	Restore                  // an undo gave the content Same the version in State
+	Leave                    // the command has finished with Path, and left it so
+	Late                     // someone changed Path before a killed entry could be closed
+	Forget                   // what the log has said of this inode's number no longer holds
+	Hold                     // like Leave, but a job still has the file open for writing
+	Release                  // the job has closed such a file
+	Watch                    // like Touch, for a file that an earlier command's job has open
+	Unwatch                  // that file has turned out to be a log
 	lastKind = Unwatch
 )
 

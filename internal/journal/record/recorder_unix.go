@@ -248,4 +248,3 @@ func (r *Recorder) Restored(earlier, now disk.Version) error {
 
 // Store returns the store that the recorder writes to.
 func (r *Recorder) Store() store.Store { return r.spec.Store }
-
