@@ -65,6 +65,16 @@ func TestAKilledMigrationGoesOn(t *testing.T) {
 	})
 }
 
+func TestAMigratedEntryKeepsItsAge(t *testing.T) {
+	withEachRelease(t, secondRelease, func(t *testing.T, w *world, released string) {
+		w.Exec(released, "--mode", "bypass", "-c", "rm README").OK()
+		w.Bare("touch -d '15 days ago' " + w.EntryDir(w.latestID(released)) + "/log").OK()
+		if e := w.LastChange(); !e.Expired {
+			t.Errorf("the entry is %+v", e)
+		}
+	})
+}
+
 func TestWhatTheReleasePrunedIsListedAsExpired(t *testing.T) {
 	withEachRelease(t, secondRelease, func(t *testing.T, w *world, released string) {
 		w.Setenv("GUARDRUN_SESSION", "old")

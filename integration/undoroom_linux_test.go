@@ -331,7 +331,7 @@ func TestDeletingOnAFullDisk(t *testing.T) {
 		guardrun changes >/dev/null
 		guardrun undo --session night >/dev/null; echo undo $?
 		ls; cmp first second; cksum < first | cmp - "$TMPDIR/sum"`,
-	).OK().Prints("theirs 0\nown 0 1\nundo 0\nfirst\nsecond\n")
+	).OK().Prints("theirs 0\nown 0 1\nundo 0\nfirst\nsecond\n").Says("frees no space", "guardrun changes forget dec_")
 }
 
 func TestDeletingTheLogOfAJobThatFilledTheDisk(t *testing.T) {
@@ -375,6 +375,18 @@ func TestAMovedProjectKeepsItsEntries(t *testing.T) {
 	}
 }
 
+func TestAWorktreeThatUndoBringsBackKeepsItsEntries(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Guarded("git worktree add -q ../side", "--session", "first").OK()
+	side := w.in(w.Root + "/side")
+	side.Guarded("echo x >> README", "--session", "first").OK()
+	w.Guarded("git worktree remove --force ../side", "--session", "second").OK()
+	w.Guardrun("undo").OK()
+	side.Guardrun("undo", "README").OK()
+	side.Bare("cat README").Prints("a project\n")
+}
+
 func TestAReusedInodeNumberIsAnotherProject(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
@@ -394,7 +406,7 @@ func TestASessionIsFoundFromAnywhere(t *testing.T) {
 	w.Dir = w.Tmp
 	w.Guardrun("undo", "--session", "nihgt-42").Exits(125).Says("night-42, morning")
 	w.Guardrun("undo", "--session", "night-42").OK()
-	if !w.Exists(w.Root+"/renamed/README") || other.Exists("made") || !other.Exists("stays") {
+	if !w.Exists(w.Root+"/renamed/README") || w.Exists(other.Dir+"/made") || !w.Exists(other.Dir+"/stays") {
 		t.Error("the session's changes, and only those, should be undone")
 	}
 }

@@ -2,7 +2,6 @@ package integration
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -71,9 +70,9 @@ func TestTheStoreStaysWithinItsSize(t *testing.T) {
 	w.Bare("head -c 1 big").Prints("7")
 
 	w.Bare("for i in 1 2 3 4; do cp big big$i; done").OK()
-	w.Guarded("for f in big?; do printf x 1<> $f; done").OK().Says("not kept for undo: ", "big4", "max_size")
+	w.Guarded("for f in big?; do printf x 1<> $f; done").OK().Says("not kept for undo: ", "big3, and 1 more", "max_size")
 	w.Guardrun("undo").Exits(1).Says("big4")
-	w.Bare("head -qc 1 big?").Prints("777x")
+	w.Bare("head -qc 1 big?").Prints("77xx")
 }
 
 func TestAnEntryHoldsOnlyWhatChanged(t *testing.T) {
@@ -101,7 +100,7 @@ func TestTwoSessionsInOneProject(t *testing.T) {
 
 	// The conflict is with the session's first command, and stops its last too.
 	w.Guarded("echo one > shared", "--session", "one").OK()
-	w.Guarded("echo two >> shared", "--session", "two").OK()
+	w.Guarded("echo two > shared", "--session", "two").OK()
 	w.Guarded("echo one >> shared; rm a", "--session", "one").OK()
 	tree := w.Tree()
 	w.Guardrun("undo", "--session", "one").Exits(1).Says("conflict: shared")
@@ -111,11 +110,12 @@ func TestTwoSessionsInOneProject(t *testing.T) {
 func TestAMissingCopyDeletesNothing(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.Bare("echo old | tee edited replaced").OK()
+	w.Bare("echo one > edited; echo old > replaced").OK()
 	w.Guarded("echo new > edited; sed -i s/old/new/ replaced; echo x > made").OK()
 	dir := w.EntryDir(w.LastChange().ID)
-	w.Write(entry.CopyPath(dir, 1), "bad\n")
-	w.must(os.Remove(entry.CopyPath(dir, 2)))
+	w.Dir = dir
+	w.Bare(`echo bad > "$(grep -lx one 0*)" && rm "$(grep -lx old 0*)"`).OK()
+	w.Dir = w.Project
 	w.Guardrun("undo", "--force").Exits(1).Says("edited: its copy is missing", "replaced: its copy is missing")
 	w.Bare("cat edited replaced made").Prints("new\nnew\n")
 }
@@ -238,7 +238,7 @@ func TestUndoOnAFullDisk(t *testing.T) {
 		guardrun undo; echo undo $?; cat small
 		: > "$OUTSIDE/filler"; guardrun undo >/dev/null; echo undo $?; cat small`,
 	).Prints("ran 0\nundo 1\nold\nnew\nran 0\nundo 125\nnew\nundo 0\nold\n").
-		Says("large: the disk is nearly full", "other: the disk is full", "nothing was undone")
+		Says("large: the disk is nearly full", "other: the disk is nearly full", "nothing was undone")
 }
 
 func TestAnEntryExpiresOnAFullDisk(t *testing.T) {

@@ -17,14 +17,18 @@ type Summary struct {
 	Stored bool // the store has grown, and may be due for pruning
 	Losses int  // changes that went ahead without being kept
 	First  Loss
+	// Crowding is the entry's id if it keeps deleted files on a nearly full disk.
+	Crowding string
 }
 
-// Notice returns the one line that tells of the losses, or "".
+// Notice returns the one line that tells of the losses or the lack of space, or "".
 func (s Summary) Notice() string {
-	switch s.Losses {
-	case 0:
+	switch {
+	case s.Losses == 0 && s.Crowding != "":
+		return "the disk is nearly full, and deleting frees no space while undo keeps the files; the user can free it with guardrun changes forget " + s.Crowding
+	case s.Losses == 0:
 		return ""
-	case 1:
+	case s.Losses == 1:
 		return fmt.Sprintf("not kept for undo: %s: %s", s.First.Path, s.First.Reason)
 	}
 	return fmt.Sprintf("not kept for undo: %s, and %d more: %s", s.First.Path, s.Losses-1, s.First.Reason)
@@ -88,7 +92,10 @@ func (r *Recorder) close(next entry.Header, end entry.End, jobsGoOn bool) Summar
 		}
 		r.log.Release()
 	}
-	summary := Summary{r.log != nil, r.losses, r.firstLoss}
+	summary := Summary{Stored: r.log != nil, Losses: r.losses, First: r.firstLoss}
+	if r.log != nil && r.budget.CrowdsDisk() {
+		summary.Crowding = r.log.ID
+	}
 	r.start(next)
 	if r.hasJobs = jobsGoOn; len(open) > 0 && r.begin() == nil {
 		for id, file := range open {

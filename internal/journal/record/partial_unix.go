@@ -38,7 +38,7 @@ func Ahead(spec Spec, process int, targets []Target) (Summary, error) {
 		_ = unix.Close(r.copies)
 		r.log.Release()
 	}
-	summary := Summary{r.log != nil, r.losses, r.firstLoss}
+	summary := Summary{Stored: r.log != nil, Losses: r.losses, First: r.firstLoss}
 	r.log = nil
 	return summary, err
 }

@@ -42,6 +42,7 @@ type Budget struct {
 	left      space
 	lookAgain int64 // the value of spent at which the disk is measured again
 	exhausted bool  // pruning can free nothing more
+	crowds    bool
 	made      *madeContents
 }
 
@@ -81,8 +82,13 @@ func (b *Budget) Admit(c Content) (keep bool, err error) {
 		return false, err
 	}
 	b.noteCopy(c)
+	b.crowds = b.crowds || errors.Is(err, errDiskFull) && !b.isUndo()
 	return true, nil
 }
+
+// CrowdsDisk reports whether the entry keeps deleted files on a disk that is nearly
+// full. Their deletion was probably meant to free space.
+func (b *Budget) CrowdsDisk() bool { return b.crowds }
 
 // overLimit checks the limits that do not depend on what the store holds.
 func (b *Budget) overLimit(c Content) error {

@@ -77,7 +77,9 @@ func (s Store) Finalize(log *entry.Log) error {
 	log.Dir, log.Manifest.Dir = dir, dir
 	_ = unix.Unlink(dir + "/" + entry.FileName)
 	s.account(func(u *usage) { u.Bytes += log.Bytes + log.Size() + entryOverhead })
-	s.rebindRestored(log)
+	if len(log.Undoes) > 0 {
+		s.rebindRestored(log.Manifest)
+	}
 	return nil
 }
 

@@ -11,14 +11,17 @@ import (
 	"github.com/guardrun/guardrun/internal/journal/manifest"
 )
 
-const manifestFile = manifest.FileName
-
 // reduce sees to it that a closed log has its manifest.
 func reduce(log *entry.Log) (empty bool, err error) {
-	if log.Manifest == nil {
-		if err := log.CloseAbandoned(); err != nil {
-			return false, err
-		}
+	if log.Manifest != nil {
+		return log.Manifest.Empty(), nil
+	}
+	if err := log.CloseAbandoned(); err != nil {
+		return false, err
+	}
+	// The entry's age counts from its command, however late it is reduced.
+	if state, _ := disk.ByPath(log.Dir + "/" + entry.FileName).Look(); state.Exists() {
+		_ = disk.ByPath(log.Dir + "/" + manifest.FileName).SetModified(state.Modified)
 	}
 	return log.Manifest.Empty(), nil
 }
@@ -38,7 +41,7 @@ func readHeader(ref Ref) (entry.Header, error) {
 // estimate is an upper bound of exactWeight that looks at no content.
 func estimate(ref Ref) int64 {
 	m, err := manifest.Open(ref.Dir)
-	rows, _ := disk.ByPath(ref.Dir + "/" + manifestFile).Look()
+	rows, _ := disk.ByPath(ref.Dir + "/" + manifest.FileName).Look()
 	if err != nil || ref.Open || ref.Expired {
 		return exactWeight(ref)
 	}
@@ -47,7 +50,7 @@ func estimate(ref Ref) int64 {
 
 // ageOf returns the time since an entry's last change.
 func ageOf(ref Ref) time.Duration {
-	for _, name := range []string{manifestFile, "log"} {
+	for _, name := range []string{manifest.FileName, entry.FileName} {
 		if info, err := os.Lstat(ref.Dir + "/" + name); err == nil {
 			return time.Since(info.ModTime())
 		}
@@ -55,4 +58,16 @@ func ageOf(ref Ref) time.Duration {
 	return time.Since(time.Unix(0, ref.At))
 }
 
-func (s Store) rebindRestored(*entry.Log) {}
+// rebindRestored gives the folders that an undo has brought back, under new
+// inodes, the entries of the projects that were there.
+func (s Store) rebindRestored(undo *manifest.Manifest) {
+	_ = undo.Each(func(row manifest.Row) {
+		if row.Kind != manifest.Change || row.Before.IsFolder() || !row.After.IsFolder() {
+			return
+		}
+		if b := readBinding(s.projectDir(row.Path)); b.project == row.Path {
+			b.id = identify(row.Path)
+			_ = s.writeBinding(b)
+		}
+	})
+}

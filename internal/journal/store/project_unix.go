@@ -149,15 +149,6 @@ func (s Store) follow(b binding) binding {
 	return b
 }
 
-// rebind gives a project's entries to the folder that is at its path now. It is
-// for a folder that an undo has brought back, under a new inode.
-func (s Store) rebind(project string) {
-	if b := readBinding(s.projectDir(project)); b.project == project {
-		b.id = identify(project)
-		_ = s.writeBinding(b)
-	}
-}
-
 // Lock makes the undos of a project take turns.
 func (s Store) Lock(project string) (unlock func(), err error) {
 	b, err := s.locate(project)

@@ -12,6 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/guardrun/guardrun/internal/journal/disk"
+	"github.com/guardrun/guardrun/internal/journal/entry"
+	"github.com/guardrun/guardrun/internal/journal/manifest"
 )
 
 // day is how long the only copy of a content stays, whatever else needs room.
@@ -147,7 +149,7 @@ func (p *pruning) expireOlder(age time.Duration, wanted func() bool) {
 // expire deletes the contents first, since a full disk may have no room for a new name.
 func expire(ref *Ref) error {
 	err := disk.ByPath(ref.Dir).Each(func(name disk.Name) error {
-		if name.Base == manifestFile {
+		if name.Base == manifest.FileName {
 			return nil
 		}
 		return unix.Unlinkat(name.Dir, name.Base, 0)
@@ -218,7 +220,7 @@ func (s Store) closeStale() {
 	for _, b := range s.bindings() {
 		refs, _ := readRefs(b, true)
 		for _, ref := range refs {
-			if log, err := disk.ByPath(ref.Dir + "/log").Look(); err == nil && log.Size == 0 {
+			if log, err := disk.ByPath(ref.Dir + "/" + entry.FileName).Look(); err == nil && log.Size == 0 {
 				_ = s.Remove(ref) // it was killed at its start
 			} else if ageOf(ref) > s.life() {
 				s.closeUnless(ref, commandRuns)
