@@ -96,12 +96,14 @@ func newGame(t *testing.T, seed int) *game {
 	g.Setenv("GUARDRUN_LEVEL", "supervised")
 	g.Bare(gameSetup).OK()
 	g.Guardrun("trust").OK()
-	g.note(fmt.Sprintf("# refs in %s; A and B run guardrun --mode reversible --session A or B -c\n%s", format, gameSetup))
+	g.note("# after gameSetup, with refs in " + format + "; A and B are sessions")
 	g.observe(g.newDeed(person))
 	return g
 }
 
-func (g *game) note(line string) { g.script = append(g.script, line) }
+func (g *game) note(line string) {
+	g.script = append(g.script, strings.NewReplacer(pause("1"), "PAUSE 1", pause("2"), "PAUSE 2").Replace(line))
+}
 
 func pick[T comparable](g *game, list ...T) T { return list[g.random.IntN(len(list))] }
 
@@ -310,7 +312,8 @@ func (g *game) undo(chosen []*deed, whole bool, args ...string) int {
 		g.complete++
 	}
 
-	r.want(r.Status == 0 || r.Status == 1, "status 0 or 1")
+	mistyped := !whole && r.Status == 125 && u.id == "" && !g.Exists(args[len(args)-1])
+	r.want(r.Status == 0 || r.Status == 1 || mistyped, "status 0 or 1")
 	r.want(!strings.Contains(r.Stderr, "not kept"), "everything to have been kept")
 	r.want(u.id != "" || maps.Equal(u.before, g.files), "a way to redo")
 	for word := range u.removed {

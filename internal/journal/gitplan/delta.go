@@ -29,21 +29,37 @@ type logChange struct{ before, after []gitrefs.LogEntry }
 
 // deltas returns the work's deltas, the latest first, with only their rows.
 func deltas(work []Entry) (list []*delta) {
-	for _, e := range slices.Backward(work) {
-		first, surveyed, seen := len(list), parseSurvey(e.Survey), map[string]int{}
-		for _, row := range slices.Backward(e.Rows) {
-			at := first + seen[row.Path]
-			if at == len(list) {
-				list = append(list, &delta{rows: map[string]Row{}, survey: surveyed})
+	for _, e := range work {
+		parts, surveyed := parts(e.Rows), parseSurvey(e.Survey)
+		for _, rows := range parts {
+			d := &delta{rows: map[string]Row{}, survey: surveyed, shared: len(parts) > 1}
+			for _, row := range rows {
+				d.rows[row.Path] = row
 			}
-			list[at].rows[row.Path] = row
-			seen[row.Path]++
-		}
-		for _, d := range list[first:] {
-			d.shared = len(list)-first > 1
+			list = append(list, d)
 		}
 	}
+	slices.Reverse(list)
 	return list
+}
+
+// parts cuts a command's rows so that no part has a path twice. Each cut is at the
+// longest pause between the two, which keeps the files of one run of git together.
+func parts(rows []Row) (list [][]Row) {
+	start, last := 0, map[string]int{}
+	for i, row := range rows {
+		if previous, seen := last[row.Path]; seen && previous >= start {
+			cut := i
+			for at := i - 1; at > previous; at-- {
+				if rows[at].At-rows[at-1].At > rows[cut].At-rows[cut-1].At {
+					cut = at
+				}
+			}
+			list, start = append(list, rows[start:cut]), cut
+		}
+		last[row.Path] = i
+	}
+	return append(list, rows[start:])
 }
 
 // sorted returns the rows of the kinds that are wanted.

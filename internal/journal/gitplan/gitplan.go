@@ -15,6 +15,7 @@ type File struct {
 type Row struct {
 	Path          string // relative to the git directory
 	Before, After File
+	At            int64 // when the change began, in nanoseconds
 	// Intact says that nobody changed the path between this row and the next one
 	// that is being undone, or the present.
 	Intact bool

@@ -83,7 +83,7 @@ func (h *history) gitWork(dir *object, slots []*slot) (work []gitplan.Entry, key
 		for _, c := range slices.Backward(changes) {
 			if c.entry.role != other && (!c.cancelled || !c.entry.isUndoneByOthers()) {
 				intact := !c.isLate() && h.same(c.new(), next)
-				rows[c.entry] = append(rows[c.entry], gitplan.Row{Path: path, Before: file(c.old()), After: file(c.new()), Intact: intact, Key: len(keys)})
+				rows[c.entry] = append(rows[c.entry], gitplan.Row{Path: path, Before: file(c.old()), After: file(c.new()), At: c.row.At, Intact: intact, Key: len(keys)})
 				keys, next = append(keys, c), c.old()
 			}
 		}
@@ -94,7 +94,7 @@ func (h *history) gitWork(dir *object, slots []*slot) (work []gitplan.Entry, key
 	}
 	for _, e := range h.entries {
 		if list := rows[e]; len(list) > 0 {
-			slices.SortStableFunc(list, func(a, b gitplan.Row) int { return cmp.Compare(keys[a.Key].row.At, keys[b.Key].row.At) })
+			slices.SortStableFunc(list, func(a, b gitplan.Row) int { return cmp.Compare(a.At, b.At) })
 			work = append(work, gitplan.Entry{Rows: list, Survey: e.Surveys[top]})
 		}
 	}
