@@ -10,3 +10,6 @@ import (
 func (*Setup) keepAhead(string, string, gate.Verdict, int) bool { return false }
 
 func keptBy(record.Spec, bool) (func(string) bool, func(int64, bool) bool) { return nil, nil }
+
+// CloseKept has nothing to close.
+func (*Setup) CloseKept() {}

@@ -71,7 +71,7 @@ func New(t Terms) (*Policy, error) {
 
 // Check returns nil if the change is allowed.
 func (p *Policy) Check(c Change) *Refusal {
-	if p.isUpkeep(c) {
+	if p.managesWorktree(c) {
 		return nil
 	}
 	if refusal := p.CheckRoots(c); refusal != nil {
@@ -91,7 +91,7 @@ func (p *Policy) Check(c Change) *Refusal {
 
 // CheckRemoval refuses to take away a protected path, or a folder above one.
 func (p *Policy) CheckRemoval(c Change) *Refusal {
-	entry, ok := p.Near(c.Path).Contains(c.Path)
+	entry, ok := p.Near(c.Path).Holds(c.Path)
 	switch {
 	case !ok, c.Op == MakeDir, c.Op.cosmetic(), c.Op == Append, c.Op == Overwrite:
 		return nil
@@ -106,7 +106,7 @@ func (p *Policy) CheckRemoval(c Change) *Refusal {
 // CheckRules applies the Write(...) denials.
 func (p *Policy) CheckRules(c Change) *Refusal {
 	for _, d := range p.Denials {
-		if d.MatchPath(rule.Write, c.Path, c.IsDir, d.Base) && !p.Spares(d, c.Path) {
+		if d.MatchPath(rule.Write, c.Path, c.IsDir, d.Base) && !p.Exempts(d, c.Path) {
 			refusal := c.refuse(Denied, fmt.Sprintf("the rule %s in %s denies it", d.Source.Text, d.Source.File), "ask the user to change it, or the rule")
 			refusal.Rule = d.Source
 			return refusal
@@ -115,10 +115,10 @@ func (p *Policy) CheckRules(c Change) *Refusal {
 	return nil
 }
 
-// Spares reports whether a denial leaves a path alone even if it matches. As in
+// Exempts reports whether a denial leaves a path alone even if it matches. As in
 // gitignore, *.lock does not mean git's own files.
-func (p *Policy) Spares(d Denial, path string) bool {
-	entry, sealed := p.Near(path).InProtected(path)
+func (p *Policy) Exempts(d Denial, path string) bool {
+	entry, sealed := p.Near(path).Seals(path)
 	return sealed && entry.Kind == protected.Git && !paths.WithinFold(d.Root, entry.Path)
 }
 
@@ -136,7 +136,7 @@ func (p *Policy) CheckHidden(c Change) *Refusal {
 
 // CheckInside judges a change inside a protected path.
 func (p *Policy) CheckInside(c Change) *Refusal {
-	entry, sealed := p.Near(c.Path).InProtected(c.Path)
+	entry, sealed := p.Near(c.Path).Seals(c.Path)
 	switch {
 	case !sealed:
 		return p.checkPointer(c)
@@ -166,8 +166,8 @@ func about(path string, entry protected.Entry) string {
 // that a command cannot be given all of it.
 func (p *Policy) OverlapsProtected(dir string) bool {
 	near := p.Near(dir)
-	_, holds := near.Contains(dir)
-	_, sealed := near.InProtected(dir)
+	_, holds := near.Holds(dir)
+	_, sealed := near.Seals(dir)
 	return holds || sealed || p.nearDenial(dir)
 }
 

@@ -36,7 +36,7 @@ func (m Move) arrival() Change {
 }
 
 // DependsOnDisk reports whether the verdict on a move depends on what else is on
-// disk, which must then hold still until the move is made.
+// disk, which must then not change until the move is made.
 func (p *Policy) DependsOnDisk(m Move) bool {
 	_, fromGit := p.inGit(m.From)
 	_, intoGit := p.inGit(m.To)
@@ -58,7 +58,7 @@ func (p *Policy) Moved(m Move) {
 // CheckRename returns nil if the rename is allowed. If it commits a git config, as
 // CommitsConfig tells, the content is still to be judged.
 func (p *Policy) CheckRename(m Move) *Refusal {
-	if refusal := cmp.Or(p.Check(m.Departure()), p.checkUncovers("move", m)); refusal != nil {
+	if refusal := cmp.Or(p.Check(m.Departure()), p.checkUnhiding("move", m)); refusal != nil {
 		return refusal
 	}
 	arrival := m.arrival()
@@ -76,7 +76,7 @@ func (p *Policy) CheckRename(m Move) *Refusal {
 	return p.checkTree(m)
 }
 
-// checkTree judges what a folder takes along, where rules go by name.
+// checkTree judges the files inside a moved folder, whose new names rules may match.
 func (p *Policy) checkTree(m Move) (refusal *Refusal) {
 	whole := m.Departure()
 	whole.Tree = true
@@ -96,7 +96,7 @@ func (p *Policy) checkTree(m Move) (refusal *Refusal) {
 		if entry.IsDir() {
 			arrival.Op = MakeDir
 		}
-		if refusal = cmp.Or(p.Check(inner.Departure()), p.checkUncovers("move", inner)); refusal == nil && entry.Type().IsRegular() && p.CommitsConfig(inner.To) {
+		if refusal = cmp.Or(p.Check(inner.Departure()), p.checkUnhiding("move", inner)); refusal == nil && entry.Type().IsRegular() && p.CommitsConfig(inner.To) {
 			text, err := fs.ReadFile(tree, name)
 			if err != nil {
 				return err
@@ -121,12 +121,12 @@ func (p *Policy) checkTree(m Move) (refusal *Refusal) {
 // objects in place with a link inside the git directory.
 func (p *Policy) CheckLink(m Move) *Refusal {
 	source := Change{Op: Overwrite, Path: m.From, Program: m.Program, Lent: m.Lent}
-	if refusal := cmp.Or(p.Check(source), p.checkUncovers("link", m)); refusal != nil {
+	if refusal := cmp.Or(p.Check(source), p.checkUnhiding("link", m)); refusal != nil {
 		refusal.Act = "link"
 		return refusal
 	}
-	from, fromSealed := p.Near(m.From).InProtected(m.From)
-	to, toSealed := p.Near(m.To).InProtected(m.To)
+	from, fromSealed := p.Near(m.From).Seals(m.From)
+	to, toSealed := p.Near(m.To).Seals(m.To)
 	if from != to && (fromSealed || !p.isGit(source)) || toSealed && to.Kind != protected.Git {
 		refusal := source.refuse(InsideProtected, "a hard link would carry it across the edge of a protected path", "copy it instead")
 		refusal.Act = "link"

@@ -18,6 +18,7 @@ import (
 // A job is what the front sends the supervisor. After it come the command's ruleset,
 // and then single bytes, the numbers of the signals that the front receives.
 type job struct {
+	Front        int // its pid; by the time the supervisor asks, its parent may be another
 	Policy       policy.Policy
 	Command      policy.Command
 	Filters      []filter.Program
@@ -32,7 +33,7 @@ type start struct {
 	Failure string // of anything before it
 }
 
-// An end is its second.
+// An end is the supervisor's second answer.
 type end struct {
 	Outcome policy.Outcome
 	Notice  string // of changes that were not kept
@@ -49,7 +50,7 @@ func (c *Plan) front(command policy.Command) (policy.Outcome, error) {
 	control := supervisor.control
 	defer func() { _ = control.Close() }()
 
-	// This much is done while the supervisor gets ready.
+	// Signals are caught and the command's rules built while the supervisor starts.
 	caught := make(chan (<-chan os.Signal))
 	go func() { caught <- process.Catch(true) }()
 	rules, err := c.commandRuleset()
@@ -116,6 +117,6 @@ func (c *Plan) startSupervisor(command policy.Command) (*child, error) {
 	if err != nil {
 		return nil, err
 	}
-	work := job{Policy: c.Policy, Command: command, Filters: c.filters(), Direct: c.direct, BindsSockets: c.bindsSockets}
+	work := job{Front: os.Getpid(), Policy: c.Policy, Command: command, Filters: c.filters(), Direct: c.direct, BindsSockets: c.bindsSockets}
 	return supervisor, wire.Write(supervisor.control, reflect.ValueOf(work))
 }

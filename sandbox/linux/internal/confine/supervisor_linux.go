@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/guardrun/guardrun/internal/base/process"
-	"github.com/guardrun/guardrun/sandbox/internal/daemon"
+	"github.com/guardrun/guardrun/internal/policy/filepolicy"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/trap"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/wire"
 )
@@ -50,7 +50,6 @@ type supervisor struct {
 	report   *report
 	server   *trap.Server
 	stored   bool // an entry has been written since the store was pruned
-	signs    bool // a signing key is lent
 
 	mu      sync.Mutex
 	command int // its pid, until it has been collected
@@ -74,14 +73,14 @@ func (s *supervisor) run() error {
 	_ = wire.Write(s.control, reflect.ValueOf(start{Pid: pid}))
 	closeInherited()
 	_ = unix.Chdir("/")
-	// Many commands end before the rest would be worth its cost.
+	// The signal relay and the collector start late, since many commands end before they matter.
 	time.AfterFunc(10*time.Millisecond, func() {
 		own := process.Catch(true)
 		debug.SetGCPercent(50)
-		runtime.GOMAXPROCS(s.budget.processors) // with one to spare, the runtime leaves a waiting worker its own
+		runtime.GOMAXPROCS(s.budget.processors) // with idle processors, the runtime takes none from a blocked worker
 		s.relay(own)
 	})
-	s.reap()
+	s.reap(work.Front)
 	s.server.Flush()
 	s.closeEntry(false) // that of the background jobs
 	s.prune()
@@ -93,7 +92,7 @@ type execError struct{ syscall.Errno }
 func (s *supervisor) start(work job) (pid int, err error) {
 	if err := errors.Join(
 		unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0),
-		// For a moment one thread shares the command's Landlock domain.
+		// One thread briefly shares the command's Landlock domain, and could then be traced.
 		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0),
 	); err != nil {
 		return 0, err
@@ -102,11 +101,12 @@ func (s *supervisor) start(work job) (pid int, err error) {
 	if err != nil {
 		return 0, err
 	}
+	tools := s.services.Tools(work.Policy, files, work.Command.Env)
 	s.server, err = trap.New(trap.Config{
 		Files: files, Direct: work.Direct, Network: networkOf(work.Policy), BindsSockets: work.BindsSockets,
-		Foreign: daemon.Foreign(work.Command.Env),
-		Exec:    s.services.Exec(work.Policy), Blocked: s.report.refused, Journal: newJournal(work.Policy),
-		Workers: s.budget.workers, SpareFiles: s.budget.spareFiles, Unfreed: s.budget.unfreed,
+		Tools: tools, Blocked: func(refusal *filepolicy.Refusal) { s.report.refused(refusal, tools) },
+		Exec: s.services.Exec(work.Policy), Journal: newJournal(work.Policy),
+		Workers: s.budget.workers, SpareFiles: s.budget.spareFiles,
 	})
 	if err != nil {
 		return 0, err
@@ -176,8 +176,7 @@ func (s *supervisor) withCommand(act func(pid int)) {
 }
 
 // reap collects every descendant, and tells the front when the command ends.
-func (s *supervisor) reap() {
-	front := os.Getppid()
+func (s *supervisor) reap(front int) {
 	for {
 		var status unix.WaitStatus
 		pid, err := unix.Wait4(-1, &status, unix.WALL|unix.WUNTRACED, nil)
@@ -199,7 +198,7 @@ func (s *supervisor) finish(status unix.WaitStatus) {
 	s.mu.Lock()
 	s.command = 0
 	s.mu.Unlock()
-	s.endAgents()
+	s.server.Tools.EndDaemons(s.server.HasCredential)
 	s.server.Flush()
 	ended := end{Outcome: process.Outcome(syscall.WaitStatus(status))}
 	var usage unix.Rusage
