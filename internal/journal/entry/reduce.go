@@ -1,9 +1,7 @@
 package entry
 
 import (
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/guardrun/guardrun/internal/journal/disk"
 	"github.com/guardrun/guardrun/internal/journal/manifest"
@@ -21,109 +19,15 @@ type reducer struct {
 	top    node
 	rows   []*row
 	now    int64
-	before map[disk.ID]*manifest.Side // of the older files that may have other names
+	groups map[disk.ID]*group
 	totals manifest.Totals
 }
-
-// A node is one file or folder, followed through its moves.
-type node struct {
-	state *manifest.Side // the latest look at it, or nil
-	// rows has its rows since someone else last changed it, and change is the one
-	// among them that is no move.
-	rows    []*row
-	change  *row
-	made    bool // change is its creation
-	settled bool // the command has finished with it, so state is how it was left
-
-	isFolder bool
-	below    map[string]*node
-	freed    map[string]*row // by name, the row that took away what was there
-	uses     int             // how many rows name something directly in it
-}
-
-// A place is a name in a folder.
-type place struct {
-	folder     *node
-	name, path string
-}
-
-func (p place) node() *node { return p.folder.below[p.name] }
-
-func (p place) put(n *node) {
-	if p.folder.below == nil {
-		p.folder.below = map[string]*node{}
-	}
-	p.folder.below[p.name] = n
-}
-
-// free empties the place. by is the row that says so, if there is one.
-func (p place) free(by *row) {
-	if delete(p.folder.below, p.name); by == nil {
-		return
-	}
-	if p.folder.freed == nil {
-		p.folder.freed = map[string]*row{}
-	}
-	p.folder.freed[p.name] = by
-}
-
-func (p place) inner(name string) place { return place{p.node(), name, disk.Join(p.path, name)} }
-
-func (n *node) names() []string { return slices.Sorted(maps.Keys(n.below)) }
 
 func newReducer(h *Header, unlisted bool) *reducer {
 	return &reducer{
 		header: h, isUndo: len(h.Undoes) > 0, unlisted: unlisted, now: h.At,
-		top: node{isFolder: true}, before: map[disk.ID]*manifest.Side{},
+		top: node{isFolder: true}, groups: map[disk.ID]*group{},
 	}
-}
-
-// place returns the place of a path, and adds the folders on the way.
-func (r *reducer) place(path string) place {
-	p := place{folder: &r.top}
-	for start := 1; ; start = len(p.path) + 1 {
-		end := strings.IndexByte(path[start:], '/')
-		if end < 0 {
-			return place{p.folder, path[start:], path}
-		}
-		p.name, p.path = path[start:start+end], path[:start+end]
-		p.folder = r.nodeAt(p, true)
-	}
-}
-
-// find returns the place of a path if the log has a node there.
-func (r *reducer) find(path string) (p place, ok bool) {
-	n := &r.top
-	for name := range strings.SplitSeq(path[1:], "/") {
-		p = place{n, name, path}
-		if n = p.node(); n == nil {
-			return p, false
-		}
-	}
-	return p, true
-}
-
-// nodeAt returns the node of what a record has found at a place.
-func (r *reducer) nodeAt(p place, isFolder bool) *node {
-	if n := p.node(); n != nil && n.isFolder == isFolder {
-		return n
-	}
-	if r.unlisted && p.folder.made {
-		return r.create(p, isFolder)
-	}
-	r.vanish(p)
-	n := &node{isFolder: isFolder, settled: true}
-	p.put(n)
-	return n
-}
-
-func (r *reducer) create(p place, isFolder bool) *node {
-	r.vanish(p)
-	n := &node{isFolder: isFolder, made: true}
-	n.change = r.add(&row{kind: manifest.Change, path: p.path, folders: [2]*node{p.folder}, previous: p.folder.freed[p.name]})
-	n.rows = []*row{n.change}
-	p.put(n)
-	return n
 }
 
 func (r *reducer) apply(records []Record) {
@@ -139,9 +43,7 @@ func (r *reducer) apply(records []Record) {
 		case Remove:
 			p := r.place(record.Path)
 			r.touch(p, record)
-			if r.remove(p, true); record.State.Links < 2 {
-				delete(r.before, record.State.ID())
-			}
+			r.remove(p, true)
 		case Move:
 			from := r.place(record.Path)
 			r.meet(from, record)
@@ -153,9 +55,9 @@ func (r *reducer) apply(records []Record) {
 		case Leave, Late, Hold:
 			r.leaveRecord(record)
 		case Forget:
-			delete(r.before, record.State.ID())
+			delete(r.groups, record.State.ID())
 		case Unwatch:
-			if p, ok := r.find(record.Path); ok && p.node().change != nil && p.node().change.watched {
+			if p, ok := r.find(record.Path); ok && !p.node().isFolder && p.node().change != nil && p.node().change.watched {
 				cancel(p.node().change)
 				p.free(nil)
 			}
@@ -183,62 +85,6 @@ func (r *reducer) untracked(path, reason string) {
 	r.add(&row{kind: manifest.Untracked, path: path, before: &manifest.Side{Lost: reason}})
 }
 
-// meet returns the node that a record is about. If someone else has changed the
-// file since the command last did, its rows so far stay as they are.
-func (r *reducer) meet(p place, record *Record) *node {
-	n, seen := r.nodeAt(p, record.State.IsFolder()), sideOf(record)
-	anew := n.settled && n.state != nil && StampOf(n.state.State) != StampOf(seen.State)
-	// The recorder copies only what is not the command's own work. A new hard link
-	// of an older file is the exception.
-	if hasContent(seen) && n.made {
-		anew = anew || seen.Links < 2 || r.before[seen.ID()] == nil
-	} else if hasContent(seen) && n.change != nil {
-		// A change that other links share needs its own row, for this name may go.
-		anew = anew || hasContent(n.change.before) || seen.Links > 1 && !seen.SameAccess(n.change.before.State)
-	}
-	if anew {
-		if delete(r.before, seen.ID()); !n.settled {
-			n.change.after = &manifest.Side{State: seen.State, Copy: seen.Copy}
-		}
-		n.rows, n.change, n.made, n.settled = nil, nil, false, true
-	}
-	n.state = seen
-	return n
-}
-
-// touch is meet for a file that may change or go.
-func (r *reducer) touch(p place, record *Record) *node {
-	n := r.meet(p, record)
-	seen, id := n.state, record.State.ID()
-	before := r.before[id]
-	switch {
-	case n.change != nil && !n.made:
-		before = n.change.before
-	case n.made && seen.Links < 2:
-		before = nil
-	case before != nil && (before.Type() != seen.Type() || hasContent(before) && hasContent(seen)):
-		before = nil
-	}
-	if before != nil && !hasContent(before) && hasContent(seen) {
-		before.Copy, before.Lost, before.Original = seen.Copy, seen.Lost, seen.Original
-		before.Version, before.Sum, before.Changed = seen.Version, seen.Sum, min(before.Changed, seen.Changed)
-	}
-	if n.settled = false; n.made {
-		return n
-	}
-	if before == nil {
-		before = seen
-	}
-	if !n.isFolder {
-		r.before[id] = before
-	}
-	if n.change == nil {
-		n.change = r.add(&row{kind: manifest.Change, path: p.path, before: before, folders: [2]*node{p.folder}})
-		n.rows = append(n.rows, n.change)
-	}
-	return n
-}
-
 // vanish is remove for what is no longer at a place, although no record says so.
 func (r *reducer) vanish(p place) {
 	if p.node() != nil {
@@ -252,6 +98,9 @@ func (r *reducer) remove(p place, byCommand bool) {
 	n := p.node()
 	for _, name := range n.names() {
 		r.remove(p.inner(name), byCommand)
+	}
+	if n.state != nil && n.state.Links < 2 {
+		delete(r.groups, n.state.ID()) // its number may be used again
 	}
 	switch {
 	case n.settled:
@@ -281,6 +130,7 @@ func (r *reducer) remove(p place, byCommand bool) {
 		}
 		p.free(first)
 	}
+	n.change = nil // its group must not take it for open
 }
 
 func (r *reducer) move(from, to place) {
@@ -342,7 +192,7 @@ func (r *reducer) skip(record *Record) {
 		p.node().unsettle()
 		r.remove(p, false)
 	case record.Kind == Skip:
-	case p.node().uses > 0: // what was kept in it needs its folder
+	case p.node().uses+len(p.node().below) > 0: // what was kept in it needs its folder
 		r.touch(p, record)
 		r.remove(p, true)
 	default:

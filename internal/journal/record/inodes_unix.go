@@ -47,6 +47,9 @@ func (r *Recorder) mark(name disk.Name, id disk.ID, m marks) {
 // created notes that the command has made what is at name.
 func (r *Recorder) created(name disk.Name) {
 	if state, _ := name.Look(); state.Exists() {
+		if m := r.marksOf(state.ID()); m != 0 && m&own == 0 { // someone else has removed the file that had its number
+			r.mention(entry.Record{Kind: entry.Forget, Path: name.Path, State: state})
+		}
 		r.mark(name, state.ID(), own)
 		r.pend(name.Path, state)
 	}
