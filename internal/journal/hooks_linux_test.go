@@ -38,7 +38,8 @@ func TestStrictRefusesWhatCannotBeKept(t *testing.T) {
 	}
 	r.must(r.spec().Promise())
 	refused("max_copy")
-	r.must(os.WriteFile(r.Store.Dir+"/format", []byte("2"), 0o600))
+	r.Store.MaxCopy = 100
+	r.must(os.WriteFile(r.Store.Dir+"/format", []byte("3"), 0o600))
 	if refused("newer"); r.spec().Promise() == nil {
 		t.Error("a newer store promises to keep")
 	}

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/guardrun/guardrun/internal/journal/disk"
+	"github.com/guardrun/guardrun/internal/journal/manifest"
 	"github.com/guardrun/guardrun/internal/journal/record"
 	"github.com/guardrun/guardrun/internal/journal/store"
 	"github.com/guardrun/guardrun/internal/testkit/journaltest"
@@ -168,7 +169,24 @@ func (r *rig) fail(format, what, detail string) {
 	for _, line := range r.history {
 		r.Log(line)
 	}
+	r.logRows()
 	r.Fatalf(format, what, detail)
+}
+
+func (r *rig) logRows() {
+	side := func(s manifest.Side) string {
+		if !s.Exists() {
+			return "-"
+		}
+		return fmt.Sprintf("[%o i%d n%d %dB t%d copy %d]", s.Mode, s.Inode%1000, s.Links, s.Size, s.Modified/1e5%1e5, s.Copy)
+	}
+	for _, ref := range r.Store.All() {
+		e, _ := open(ref)
+		r.must(e.load())
+		for _, row := range e.Rows {
+			r.Logf("%s: %d %q %q %s %s", ref.ID, row.Kind, relative(row.From, r.Project), relative(row.Path, r.Project), side(row.Before), side(row.After))
+		}
+	}
 }
 
 // undo fails the test unless everything comes back.

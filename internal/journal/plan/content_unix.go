@@ -142,7 +142,7 @@ func (h *history) compare(a, b Content) (same, known bool) {
 	if b.Sum != "" && (a.Sum != "" || a.isLive() && a.Size <= MaxText && a.digest() != "") {
 		return a.Sum == b.Sum, true
 	}
-	if a.of.unsteady || b.of.unsteady {
+	if a.of.unsteady || b.of.unsteady || a.isLive() && a.of.touched {
 		same = a.Version == b.Version && a.Changed == b.Changed
 	} else {
 		same = h.first(a.Version) == h.first(b.Version)

@@ -62,6 +62,7 @@ type object struct {
 	unsteady bool
 
 	now     *disk.State // nil if it is not on the disk
+	touched bool        // its inode has changed since the last row, although its size and time have not
 	want    *Content    // nil if it stays as it is
 	access  *disk.State // has the mode and owner that go with want
 	replace bool        // its content comes back in a new file

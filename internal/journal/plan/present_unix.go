@@ -24,9 +24,10 @@ func (h *history) lookAt(s *slot, path string) {
 		return
 	}
 	o := h.recognize(s, &state)
-	if o.last != nil && !o.linked && len(o.moves) == 0 && state.IsRegular() && state.Version == o.last.Version && state.SameAccess(*o.last) {
-		// A program can set the time of a file, but not that of its inode.
-		o.unsteady = o.unsteady || state.Changed != o.last.Changed
+	if o.last != nil && !o.linked && len(o.moves) == 0 && state.IsRegular() && state.Version == o.last.Version && state.SameAccess(*o.last) && state.Mode&0o400 != 0 {
+		// A program can set the time of a file, but not that of its inode. To read a
+		// file that shuts its owner out sets that too.
+		o.touched = o.last.Changed != 0 && state.Changed != o.last.Changed
 	}
 	for _, c := range o.changes {
 		if c.end == math.MaxInt64 { // a job still has it open

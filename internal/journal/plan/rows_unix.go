@@ -166,7 +166,7 @@ func (o *object) differsByLinks(state *disk.State) bool {
 func (h *history) byInode(state *disk.State) *object {
 	o := h.inodes[state.ID()]
 	if o != nil && o.kind == state.Type() && o.last.ID() == state.ID() && (o.names > 0 || o.lingers) &&
-		(o.last.Version == state.Version && manifest.SameContent(*o.last, *state) || o.claim(state)) {
+		(h.first(o.last.Version) == h.first(state.Version) && (o.last.Sum == state.Sum || o.last.Sum == "" || state.Sum == "") || o.claim(state)) {
 		return o
 	}
 	return nil

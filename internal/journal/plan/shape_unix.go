@@ -24,6 +24,9 @@ func (o *object) place() *slot {
 func (p *planner) shape() {
 	var lost []*object
 	for _, o := range p.reverted {
+		if o.want == nil {
+			continue // it has been spared
+		}
 		p.placeOnce(o)
 		if p.checkMoves(o); !p.supply(o) {
 			lost = append(lost, o)
