@@ -5,13 +5,13 @@ package journal
 import (
 	"errors"
 	"iter"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/guardrun/guardrun/internal/base/paths"
-	"github.com/guardrun/guardrun/internal/journal/disk"
 	"github.com/guardrun/guardrun/internal/journal/manifest"
 	"github.com/guardrun/guardrun/internal/journal/plan"
 	"github.com/guardrun/guardrun/internal/journal/store"
@@ -77,6 +77,7 @@ func describe(e *plan.Entry, rows iter.Seq[*manifest.Row], project string) Entry
 	}
 	var net netChanges
 	filled := map[string]bool{} // folders with a row inside
+	origins := origins{}
 	for row := range rows {
 		if !row.Differs() {
 			continue
@@ -91,13 +92,18 @@ func describe(e *plan.Entry, rows iter.Seq[*manifest.Row], project string) Entry
 			continue
 		case row.Kind == manifest.Move:
 			change.Kind, change.From = Moved, relative(row.From, project)
+			if change.Folder {
+				origins[row.Path] = origins.of(row.From)
+				delete(origins, row.From)
+			}
 		case !row.Before.Exists():
 			change.Kind = Created
 		case !row.After.Exists():
-			change.Kind = Deleted
+			if change.Kind = Deleted; !net.has(path) {
+				change.Path = relative(origins.of(row.Path), project)
+			}
 		}
-		dir, _ := disk.Split(row.Path)
-		filled[relative(dir, project)] = true
+		filled[filepath.Dir(path)], filled[filepath.Dir(change.Path)] = true, true
 		net.add(change)
 	}
 	described.Files = slices.DeleteFunc(net.list(), func(c Change) bool { return filled[c.Path] && c.Folder && (c.Kind == Created || c.Kind == Deleted) })
@@ -106,6 +112,18 @@ func describe(e *plan.Entry, rows iter.Seq[*manifest.Row], project string) Entry
 		described.Rebuildable = append(described.Rebuildable, relative(path, project))
 	}
 	return described
+}
+
+// origins has, for the folders that an entry has moved so far, where they were before it.
+type origins map[string]string
+
+func (o origins) of(path string) string {
+	for dir := path; len(o) > 0 && len(dir) > 1; dir = filepath.Dir(dir) {
+		if origin, moved := o[dir]; moved {
+			return origin + path[len(dir):]
+		}
+	}
+	return path
 }
 
 func relative(path, project string) string {

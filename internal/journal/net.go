@@ -33,6 +33,11 @@ func (n *netChanges) add(c Change) {
 	}
 }
 
+func (n *netChanges) has(path string) bool {
+	_, known := n.present[path]
+	return known
+}
+
 // then returns what the change and a later one to the same file come to. Nothing has no Kind.
 func (c Change) then(later Change) Change {
 	origin := cmp.Or(c.From, c.Path)

@@ -36,7 +36,7 @@ func (h *history) choose(wanted []string) {
 		case !s.isWork():
 		case len(wanted) == 0:
 			s.chosen = true
-		case withinAny(s.path(), wanted) || slices.ContainsFunc(s.changes, func(c *change) bool { return c.names(wanted) }):
+		case withinAny(s.path(), wanted) || withinAny(s.origin(), wanted) || slices.ContainsFunc(s.changes, func(c *change) bool { return c.names(wanted) }):
 			add(s)
 		case slices.ContainsFunc(s.changes, func(c *change) bool { return h.carriedOff(c, wanted) }):
 			named = append(named, s)

@@ -109,6 +109,8 @@ func (o *object) present() Content {
 	return Content{State: o.now, of: o}
 }
 
+func (o *object) lastSeen() Content { return Content{State: o.last, of: o} }
+
 // digest reads the bytes where the content says they are, and returns "" if it cannot.
 func (c Content) digest() (sum string) {
 	if c.isLive() && c.Sum != "" {
@@ -196,6 +198,9 @@ func (c Content) check() error {
 // locate returns the content with a place where its bytes are sound: its own
 // copy, that of another change to the file, or the disk.
 func (h *history) locate(want Content) (Content, error) {
+	if want.Exists() && !slices.Contains([]uint32{disk.Regular, disk.Folder, disk.Symlink, disk.Pipe}, want.Type()) {
+		return Content{}, errors.New("a socket or a device cannot be made again")
+	}
 	if !want.Exists() || !want.IsRegular() || want.Merged() || want.isLive() {
 		return want, nil
 	}

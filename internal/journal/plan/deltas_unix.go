@@ -224,7 +224,7 @@ func (w *Work) edits(o *object) (pairs [][2]Content) {
 	if c := w.firstLater(o.changes); c != nil && c.before != nil {
 		content = c.old()
 	} else if !content.Exists() && o.last != nil {
-		content = Content{State: o.last, of: o, entry: w.h.entries[0]}
+		content = o.lastSeen()
 	}
 	return [][2]Content{{content, content}}
 }

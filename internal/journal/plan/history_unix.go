@@ -157,7 +157,7 @@ func settle(changes []*change) {
 	var undos map[*entry]bool
 	for _, c := range slices.Backward(changes) {
 		c.cancelled = c.entry.Undone || slices.ContainsFunc(c.entry.undoneBy, func(undo *entry) bool { return undos[undo] })
-		if !c.cancelled && len(c.entry.Undoes) > 0 {
+		if !c.cancelled && c.isUndo() {
 			if undos == nil {
 				undos = map[*entry]bool{}
 			}
@@ -201,6 +201,16 @@ func (o *object) content() []*slot {
 // path returns where the slot is now. In a folder that is gone, it is where that was last.
 func (s *slot) path() string { return s.pathBy(func(o *object) *slot { return o.home }) }
 
+// origin returns where the slot was before any row moved a folder around it.
+func (s *slot) origin() string {
+	return s.pathBy(func(o *object) *slot {
+		if len(o.slots) == 0 {
+			return nil
+		}
+		return o.slots[0]
+	})
+}
+
 // pathBy returns the slot's path if each folder lies where place says.
 func (s *slot) pathBy(place func(*object) *slot) string {
 	const maxDepth = 4096 // the last places of folders that are gone can form a loop
@@ -221,7 +231,7 @@ func (c *change) inEffect() bool {
 
 // isOthers reports whether the change is a command's that is not chosen, and still stands.
 func (c *change) isOthers() bool {
-	return !c.cancelled && c.entry.role == other && len(c.entry.Undoes) == 0 && c.row.Differs()
+	return !c.cancelled && c.entry.role == other && !c.isUndo() && c.row.Differs()
 }
 
 // tick is that of the file clock, at its slowest.
@@ -237,6 +247,8 @@ func (c *change) until() int64 {
 	}
 	return min(c.entry.Until, c.after.Changed+tick)
 }
+
+func (c *change) isUndo() bool { return len(c.entry.Undoes) > 0 }
 
 func (c *change) isMove() bool { return c.row.Kind == manifest.Move }
 

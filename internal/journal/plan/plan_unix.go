@@ -136,10 +136,18 @@ func Make(c Choice) (*Plan, error) {
 
 // conflict reports whether force overrules it.
 func (p *planner) conflict(s *slot, reason string, later *change) bool {
-	if !p.force {
-		p.block(s, s.path(), reason, later)
+	if p.force {
+		return true
 	}
-	return p.force
+	at := s
+	for folder := s.folder; folder.now == nil && folder.home.now == nil || folder.now == nil && !folder.home.chosen; folder = folder.home.folder {
+		if now := folder.home.now; now != nil {
+			at, reason = folder.home, difference(now, folder)
+			break
+		}
+	}
+	p.block(s, at.path(), reason, later)
+	return false
 }
 
 // block notes a conflict at path that keeps s from being taken back.
@@ -170,7 +178,7 @@ func (p *planner) account(paths []string) {
 			case c.entry.role == other, !c.row.Differs():
 			case !s.chosen:
 				partly[c.entry] = partly[c.entry] || !c.cancelled
-			case !c.cancelled || s.want != s.now:
+			case !c.cancelled || s.want != s.now && !slices.ContainsFunc(s.changes, (*change).isUndo):
 				rows := taken[c.entry]
 				if !s.left && (c.after != nil || !c.isMove()) {
 					rows = append(rows, c.row)

@@ -20,6 +20,9 @@ type run struct{ first, last *change }
 // which is why their order cannot matter. Otherwise it is the work that stands.
 func runs(changes []*change, joins func(earlier, later *change) bool) []run {
 	start := slices.IndexFunc(changes, func(c *change) bool { return c.entry.role == work || c.inEffect() })
+	if len(changes) > 0 && changes[0].entry.role == follower && changes[0].before == nil {
+		start = 0 // an undo has taken one folder or file for another of the same name
+	}
 	if start < 0 {
 		return nil
 	}

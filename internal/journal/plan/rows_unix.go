@@ -56,6 +56,7 @@ type links struct {
 	before, after *object
 	first         *manifest.Side // the earliest Before
 	inPlace       bool           // the two are the same file
+	versions      []disk.Version // that it has had
 	removed, made uint64         // names
 }
 
@@ -100,8 +101,15 @@ func (r *reader) count(row *manifest.Row) {
 		return
 	}
 	if l := r.links[row.Before.ID()]; l != nil {
-		if l.first = cmp.Or(l.first, &row.Before); isInPlace(row) {
-			l.inPlace = true
+		if l.first == nil {
+			l.first, l.versions = &row.Before, []disk.Version{row.Before.Version}
+		}
+		if !slices.Contains(l.versions, row.Before.Version) {
+			delete(r.links, row.Before.ID()) // someone else may have reused the number
+			return
+		}
+		if isInPlace(row) {
+			l.inPlace, l.versions = true, append(l.versions, row.After.Version)
 			return
 		}
 		l.removed++
@@ -157,16 +165,20 @@ func (s *slot) hold(o *object) {
 }
 
 // differsByLinks reports whether a file in the object's place cannot be a later
-// version of it, because one of the two lives on under another name.
+// version of it, because one of the two lives on under another name. An overlay
+// gives a file a new number when it is first changed, and keeps its time.
 func (o *object) differsByLinks(state *disk.State) bool {
-	return !o.isFolder() && o.last != nil && o.last.Inode != state.Inode && max(o.last.Links, state.Links) > 1
+	return !o.isFolder() && o.last != nil && o.last.Inode != state.Inode && max(o.last.Links, state.Links) > 1 &&
+		(o.last.Size != state.Size || o.last.Modified != state.Modified)
 }
 
 // byInode returns the known file that has this state under any name, or nil.
-func (h *history) byInode(state *disk.State) *object {
+func (r *reader) byInode(state *disk.State) *object {
+	h := r.history
 	o := h.inodes[state.ID()]
 	if o != nil && o.kind == state.Type() && o.last.ID() == state.ID() && (o.names > 0 || o.lingers) &&
-		(h.first(o.last.Version) == h.first(state.Version) && (o.last.Sum == state.Sum || o.last.Sum == "" || state.Sum == "") || o.claim(state)) {
+		(h.first(o.last.Version) == h.first(state.Version) && (o.last.Sum == state.Sum || o.last.Sum == "" || state.Sum == "") ||
+			o.lingers && o.changes[len(o.changes)-1].entry != r.entry && o.claim(state)) {
 		return o
 	}
 	return nil
@@ -306,6 +318,10 @@ func (r *reader) create(s *slot, state *disk.State) (o *object, isNew bool) {
 	}
 	isNew = state.IsFolder() || state.Links <= l.made
 	if o = r.revived(s, state); o != nil && (isNew || o.lingers && o.last.ID() == state.ID()) {
+		if isNew && o.lingers { // its other names were not found
+			last := o.changes[len(o.changes)-1]
+			last.is, last.after = nil, nil
+		}
 		return o, isNew
 	}
 	if !isNew {

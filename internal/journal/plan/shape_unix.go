@@ -111,6 +111,9 @@ func (p *planner) checkMoves(o *object) {
 func (p *planner) supply(o *object) bool {
 	s := o.place()
 	if s == nil && (o.now == nil || o.isFolder() || o.now.Links <= o.namesNow()) {
+		if o.now != nil && !o.isFolder() && o.want.Exists() && o.last != nil && !p.same(o.present(), o.lastSeen()) {
+			p.conflict(o.home, difference(o, o), nil) // its last name is about to go
+		}
 		return true
 	}
 	if !o.want.Exists() && o.now != nil {
