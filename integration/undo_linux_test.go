@@ -41,9 +41,15 @@ func (w *world) Tree() journaltest.Tree {
 	return tree
 }
 
+// WantTree allows further objects in a repository, since undo deletes none.
 func (w *world) WantTree(want journaltest.Tree, when string) {
 	w.tb.Helper()
-	if diff := cmp.Diff(want, w.Tree()); diff != "" {
+	got := w.Tree()
+	maps.DeleteFunc(got, func(path, _ string) bool {
+		repository, _, isObject := strings.Cut(path, ".git/objects/")
+		return isObject && want[path] == "" && want[repository+".git/objects"] != ""
+	})
+	if diff := cmp.Diff(want, got); diff != "" {
 		w.tb.Fatalf("%s (-want +got):\n%s", when, diff)
 	}
 }
@@ -180,7 +186,7 @@ func TestChangesListsWhatCommandsChanged(t *testing.T) {
 	w.Bare(workInProgress + "mkdir -p node_modules/x; touch -d yesterday README").OK()
 	index := w.Read(".git/index")
 	w.Guarded(`./run.sh; git status -s; cat README; echo x > "$TMPDIR/t"; echo x > node_modules/x/f; rmdir missing; true`).OK()
-	if stored := w.Stored(); w.Read(".git/index") == index || len(stored) != 1 {
+	if stored := strings.Join(w.Stored(), ""); w.Read(".git/index") == index || stored != "2\n" {
 		t.Fatalf("git refreshed no index, or the store has more than its format: %q", stored)
 	}
 	w.Guarded(`: >> README; echo x > tmp; rm tmp; chmod 644 README; mv n1.txt t; mv t n1.txt`).OK()

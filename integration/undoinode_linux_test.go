@@ -59,8 +59,8 @@ func TestUndoOfAHardLinkThatTheLogDoesNotName(t *testing.T) {
 
 	w.Guarded("echo new > a; rm a").OK()
 	w.Bare("sleep 0.05; echo person >> b").OK()
-	w.Guardrun("undo").Exits(1).Says("not restored: b")
-	w.Bare("cat a b").Prints("old\nnew\nperson\n")
+	w.Guardrun("undo").OK()
+	w.Bare("cat b; [ a -ef b ]").OK().Prints("old\nperson\n")
 }
 
 func TestUndoOfAReusedNumberFirstSeenWhereNothingIsKept(t *testing.T) {

@@ -2,10 +2,12 @@ package integration
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/guardrun/guardrun/internal/journal/entry"
+	"github.com/guardrun/guardrun/internal/journal/manifest"
 )
 
 // An undo that cannot bring everything back must not make things worse, and what
@@ -19,14 +21,20 @@ func (r result) Omits(texts ...string) result {
 	return r
 }
 
+// loseLargeCopies deletes the latest entry's copies of over 50 KiB.
+func (w *world) loseLargeCopies() {
+	w.tb.Helper()
+	w.Exec("find", w.EntryDir(w.LastChange().ID), "-name", "0*", "-size", "+50k", "-delete").OK()
+}
+
 func TestUndoKeepsTheNewPackWhenTheOldOneIsLost(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.Need("git")
 	w.Bare("head -c 100000 /dev/urandom > big; git add big; git commit -qm big; git gc -q; echo x >> README; git commit -qam x").OK()
-	w.UndoSettings(`max_size = "80KiB"`)
 	// With one more object the new pack differs from the old in name and size.
-	w.Guarded("git gc -q").OK().Says("not kept")
+	w.Guarded("git gc -q").OK()
+	w.loseLargeCopies()
 	w.Guardrun("undo").Exits(1).Says(".pack")
 	w.Bare("git fsck --full --no-progress --no-dangling && git log --format=%s").OK().Prints("x\nbig\nfirst\n")
 }
@@ -40,8 +48,8 @@ func TestUndoLeavesTheRemainsOfWhatWasNotKept(t *testing.T) {
 	} {
 		w := newWorld(t)
 		w.Write("big", strings.Repeat("x", 100<<10))
-		w.UndoSettings("max_size = \"50KiB\"\nmax_copy = \"50KiB\"")
-		w.Guarded(c.line, "--level", c.level).OK().Says("not kept")
+		w.Guarded(c.line, "--level", c.level).OK()
+		w.loseLargeCopies()
 		w.Guardrun("undo").Exits(1).Says("not restored: big").Shows("Left " + c.remains + " in place").Omits("removed " + c.remains)
 		if !w.Exists(c.remains) || w.Exists("made") {
 			t.Errorf("after %s: %q", c.line, w.Tree())
@@ -54,7 +62,13 @@ func TestUndoRemovesNothingNewAfterAGap(t *testing.T) {
 	w := newWorld(t)
 	w.Guarded("mkdir d; echo x > d/f; sed -i s/a/b/ README").OK()
 	id := w.LastChange().ID
-	w.must(os.Chmod(w.EntryDir(id)+"/log", 0o700)) // as when the log could not be continued
+	whole, err := manifest.Open(w.EntryDir(id))
+	w.must(err)
+	var rows []manifest.Row
+	w.must(whole.Each(func(row manifest.Row) { rows = append(rows, row) }))
+	whole.Gap = true // as when the log could not be continued
+	w.must(manifest.New(whole.Dir, whole.Header, whole.Totals, slices.Values(rows)).Write())
+	w.Own(whole.Dir + "/" + manifest.FileName)
 	w.Guardrun("undo").Exits(1).Says("could not be continued").Omits("removed")
 	w.Bare("cat d/f README").Prints("x\na project\n")
 	w.Guardrun("undo", id).Exits(1).Says("could not be continued")
@@ -127,18 +141,17 @@ func (w *world) interleave(first, other, last string) {
 func TestUndoOfAPathThatAnotherProcessGaveAnotherType(t *testing.T) {
 	t.Parallel()
 	const socket, folder = `python3 -c 'import socket; socket.socket(socket.AF_UNIX).bind("s")'`, "mkdir s; echo theirs > s/d"
-	const theirs, replaced = "s/d: someone else put it there", "s: someone else replaced this folder"
 	for name, c := range map[string]struct{ was, first, other, last, notKept string }{
-		"socket to file":             {socket, "chmod 700 s", "echo theirs > s", "true", ""},
-		"socket to folder":           {socket, "chmod 700 s", folder, "rm -r s", theirs},
+		"socket to file":             {socket, "chmod 700 s", "echo theirs > s", "true", "a socket"},
+		"socket to folder":           {socket, "chmod 700 s", folder, "rm -r s", "a socket"},
 		"file to symlink":            {"echo old > s", "echo more >> s", "ln -s nowhere s", "true", ""},
-		"file to folder, emptied":    {"echo old > s", "echo more >> s", folder, "rm s/d", theirs},
-		"file to folder, written in": {"echo old > s", "echo more >> s", folder, "echo new > s/d", theirs},
-		"file to folder of a link":   {"echo old > s", "echo more >> s", "mkdir s; ln -s nowhere s/d", "rm s/d", theirs},
+		"file to folder, emptied":    {"echo old > s", "echo more >> s", folder, "rm s/d", ""},
+		"file to folder, written in": {"echo old > s", "echo more >> s", folder, "echo new > s/d", ""},
+		"file to folder of a link":   {"echo old > s", "echo more >> s", "mkdir s; ln -s nowhere s/d", "rm s/d", ""},
 		"file to folder, added to":   {"echo old > s", "echo more >> s", "mkdir s", "echo new > s/n; echo more >> s/n; rm s/n", ""},
 		"file to folder, moved from": {"echo old > s", "echo more >> s", folder, "mv s/d f; rmdir s", ""},
-		"folder to file":             {"mkdir s; echo old > s/d", "rm s/d", "echo theirs > s", "rm s", replaced},
-		"folder to symlink":          {"mkdir s", "chmod 700 s", "ln -s nowhere s", "true", replaced},
+		"folder to file":             {"mkdir s; echo old > s/d", "rm s/d", "echo theirs > s", "rm s", ""},
+		"folder to symlink":          {"mkdir s", "chmod 700 s", "ln -s nowhere s", "true", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			const list = `find . -name .git -prune -o -type s -o -printf '%p %y %m\n' | sort; grep -rI --exclude-dir=.git . | sort`
@@ -146,12 +159,14 @@ func TestUndoOfAPathThatAnotherProcessGaveAnotherType(t *testing.T) {
 			before := w.Bare(c.was + "; " + list).OK().Stdout
 			w.interleave("rm README; "+c.first, "rm -r s; "+c.other, c.last)
 			after := w.Tree()
-			if undo := w.Guardrun("undo"); c.notKept == "" {
+			w.Guardrun("undo").Exits(1).Says("conflict: s")
+			w.WantTree(after, "after the conflict")
+			if undo := w.Guardrun("undo", "--force"); c.notKept == "" {
 				undo.OK().Silent()
+				w.Bare(list).Prints(before)
 			} else {
-				undo.Exits(1).Says(c.notKept)
+				undo.Exits(1).Says(c.notKept).Shows("restored README")
 			}
-			w.Bare(list).Prints(before)
 			w.Guardrun("undo", w.LastChange().ID).OK().Silent()
 			w.WantTree(after, "after the redo")
 		})

@@ -33,8 +33,9 @@ func (h *history) candidates(s Selection) iter.Seq2[[]*storedEntry, error] {
 			return
 		}
 		for e := range h.backwards {
-			matters := e.err != nil || e.isCommand() && !e.Undone && !e.FollowUp &&
-				(len(s.Paths) == 0 || e.Gap || e.Ref.Open && e.Partial || e.touches(s.Paths))
+			// An entry that is undone can still have a path that did not come back.
+			matters := e.err != nil || e.isCommand() && !e.FollowUp &&
+				(!e.Undone && (len(s.Paths) == 0 || e.Gap || e.Ref.Open && e.Partial) || len(s.Paths) > 0 && e.touches(s.Paths))
 			if matters && !yield([]*storedEntry{e}, e.err) {
 				return
 			}

@@ -44,7 +44,7 @@ func (j Journal) Undo(s Selection, o Options) (result Result, err error) {
 		if s.isLatest() && len(p.Taken)+len(p.NotKept)+len(p.Skipped) == 0 {
 			continue
 		}
-		if o.DryRun || len(p.Conflicts) > 0 || len(p.Taken)+len(p.Steps) == 0 {
+		if o.DryRun || len(p.Conflicts) > 0 || len(p.Steps) == 0 && (len(p.Taken) == 0 || p.Taken[0].Ref.Expired) {
 			return result, nil
 		}
 		if s.isLatest() && o.Confirm != nil && len(result.Entries) > 0 && work[0].Session != h.latestSession() && !o.Confirm(result.Entries[0]) {
