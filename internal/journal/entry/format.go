@@ -36,7 +36,8 @@ const (
 	Release                  // the job has closed such a file
 	Watch                    // like Touch, for a file that an earlier command's job has open
 	Unwatch                  // that file has turned out to be a log
-	lastKind = Unwatch
+	Renumber                 // a move has given the file another inode number, as on an overlay
+	lastKind = Renumber
 )
 
 // Record is one fact in a log.

@@ -61,6 +61,8 @@ func (r *reducer) apply(records []Record) {
 				cancel(p.node().change)
 				p.free(nil)
 			}
+		case Renumber:
+			r.renumber(record)
 		case Release:
 			r.release(record.Path, sideOf(record))
 		case Lose:

@@ -68,12 +68,12 @@ func (w *row) public() manifest.Row {
 		out.After = *w.after
 	}
 	if w.kind == manifest.Move {
-		if w.content != nil {
-			out.Before.State = cmp.Or(w.content.after, w.before).State
+		before, after := w.before, cmp.Or(w.after, w.before)
+		if w.content != nil && w.content.after != nil {
+			before, after = w.content.after, w.content.after
 		}
-		out.Before = manifest.Side{State: out.Before.State}
-		out.Before.Changed = 0 // the move has renewed it
-		out.After = out.Before
+		out.Before, out.After = manifest.Side{State: before.State}, manifest.Side{State: after.State}
+		out.Before.Changed, out.After.Changed = 0, 0 // the move has renewed it
 	}
 	return out
 }

@@ -100,3 +100,16 @@ func (r *reducer) groupOf(n *node) *group {
 	}
 	return g
 }
+
+// renumber follows a file to the inode number that its move has given it.
+func (r *reducer) renumber(record *Record) {
+	p, ok := r.find(record.Path)
+	if !ok || p.node().state == nil || p.node().isFolder || record.State.IsFolder() {
+		return
+	}
+	n := p.node()
+	n.state = sideOf(record)
+	if last := len(n.rows) - 1; last >= 0 && n.rows[last].kind == manifest.Move {
+		n.rows[last].after = n.state
+	}
+}

@@ -203,7 +203,9 @@ func (r *Recorder) arrived(from, to end) {
 	now, _ := to.Look()
 	known := r.inodes[from.state.ID()]
 	if known.marks&own == 0 {
-		r.noteOlder(to.Path)
+		if r.noteOlder(to.Path); now.Exists() && now.ID() != from.state.ID() {
+			r.mention(entry.Record{Kind: entry.Renumber, Path: to.Path, State: now})
+		}
 	}
 	if known.marks == 0 || !now.Exists() {
 		return
