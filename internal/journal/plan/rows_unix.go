@@ -324,8 +324,8 @@ func (r *reader) create(s *slot, state *disk.State) (o *object, isNew bool) {
 		}
 		return o, isNew
 	}
-	if !isNew {
-		return r.newObject(state.Type()), false
+	if state.Links > 1 && !state.IsFolder() {
+		return r.newObject(state.Type()), isNew
 	}
 	return r.successor(s, state.Type()), true
 }

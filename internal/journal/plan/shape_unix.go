@@ -42,8 +42,14 @@ func (p *planner) shape() {
 	reached := map[*object]bool{}
 	p.top.reach(reached)
 	for _, s := range p.slots {
-		if s.want != nil && s.want != s.now && !reached[s.folder] && len(p.Conflicts) == 0 {
-			p.block(s, s.path(), "the folders around it have been rearranged since", nil)
+		const reason = "the folders around it have been rearranged since"
+		switch o := s.want; {
+		case o == nil || o == s.now || reached[s.folder] || len(p.Conflicts) > 0:
+		case p.force && !o.isFolder() && (o.now == nil || o.home.want == nil && reached[o.home.folder]):
+			s.want, s.left, p.NotKept = nil, true, append(p.NotKept, Problem{Path: s.path(), Reason: reason})
+			o.home.spare()
+		default:
+			p.block(s, s.path(), reason, nil)
 		}
 	}
 }
@@ -218,6 +224,8 @@ func (p *planner) needFolder(needy *slot) {
 		s := folder.home
 		switch path := s.path(); {
 		case s.want == nil && (needy.byGit || !withinAny(path, p.roots)):
+		case p.force && s.want != nil && s.want != s.now:
+			return // the place is needed for something older
 		case !p.force || needy.byGit || !withinAny(path, p.roots):
 			p.block(needy, path, difference(s.now, folder), firstAfter(s.changes, nil))
 			return
