@@ -92,6 +92,13 @@ func (h *history) newReader(e *entry) *reader {
 	return r
 }
 
+func (r *reader) linksOf(state *disk.State) *links {
+	if state.IsFolder() {
+		return nil
+	}
+	return r.links[state.ID()]
+}
+
 func isInPlace(row *manifest.Row) bool {
 	return row.Before.Type() == row.After.Type() && (row.Before.IsFolder() || row.Before.ID() == row.After.ID())
 }
@@ -100,7 +107,7 @@ func (r *reader) count(row *manifest.Row) {
 	if row.Kind != manifest.Change {
 		return
 	}
-	if l := r.links[row.Before.ID()]; l != nil {
+	if l := r.linksOf(&row.Before.State); l != nil {
 		if l.first == nil {
 			l.first, l.versions = &row.Before, []disk.Version{row.Before.Version}
 		}
@@ -114,7 +121,7 @@ func (r *reader) count(row *manifest.Row) {
 		}
 		l.removed++
 	}
-	if l := r.links[row.After.ID()]; l != nil {
+	if l := r.linksOf(&row.After.State); l != nil {
 		l.made++
 	}
 }
@@ -206,7 +213,7 @@ func (h *history) see(o *object, state *disk.State) {
 
 // find returns the object that a row met in s.
 func (r *reader) find(s *slot, state *disk.State) (o *object) {
-	l := r.links[state.ID()]
+	l := r.linksOf(state)
 	if l != nil && l.before != nil && l.before.kind == state.Type() {
 		o = l.before
 	} else if o = r.byInode(state); o == nil {
@@ -236,7 +243,7 @@ func (r *reader) change(row *manifest.Row) {
 	c := &change{entry: r.entry, row: row, slot: s}
 	if row.Before.Exists() {
 		c.was, c.before = r.find(s, &row.Before.State), &row.Before
-		if l := r.links[row.Before.ID()]; l != nil {
+		if l := r.linksOf(&row.Before.State); l != nil {
 			if l.before = c.was; l.inPlace {
 				l.after = c.was
 			}
@@ -275,7 +282,7 @@ func (r *reader) change(row *manifest.Row) {
 		}
 		c.is.changes = append(c.is.changes, own)
 	}
-	c.is.unsteady = c.is.unsteady || row.Before.Version == row.After.Version && row.Rewrites()
+	c.is.unsteady = c.is.unsteady || row.Before.Version == row.After.Version && row.After.Mode&0o400 != 0 && row.Rewrites()
 	r.see(c.is, &row.After.State)
 }
 
@@ -284,7 +291,7 @@ func (r *reader) remove(c *change) {
 	if c.slot.hold(nil); c.was == nil || c.was.names > 0 {
 		return
 	}
-	l := r.links[c.before.ID()]
+	l := r.linksOf(&c.before.State)
 	if c.was.lingers = l != nil && (l.inPlace || l.first.Links > l.removed); !c.was.lingers {
 		c.was.release(c.before, c.row.At)
 	}
@@ -302,12 +309,13 @@ func (o *object) release(left *manifest.Side, at int64) {
 // create returns the object to which a row gave a name, and whether the row also
 // gave it its content.
 func (r *reader) create(s *slot, state *disk.State) (o *object, isNew bool) {
-	l := cmp.Or(r.links[state.ID()], &links{made: 1})
+	l := cmp.Or(r.linksOf(state), &links{made: 1})
 	defer func() { l.after = o }()
-	if l.after != nil {
+	if l.after != nil && l.after.names > 0 && l.after.kind == state.Type() {
 		return l.after, false
 	}
-	if l.inPlace || l.first != nil && l.first.Version == state.Version && manifest.SameContent(l.first.State, *state) {
+	isOlder := l.first != nil && slices.Contains(l.versions, state.Version) && (l.inPlace || manifest.SameContent(l.first.State, *state))
+	if isOlder && (l.before == nil || l.before.names > 0 || l.before.lingers) {
 		if l.before = cmp.Or(l.before, r.byInode(&l.first.State)); l.before == nil {
 			l.before = r.newObject(state.Type())
 		}
@@ -330,8 +338,9 @@ func (r *reader) create(s *slot, state *disk.State) (o *object, isNew bool) {
 	return r.successor(s, state.Type()), true
 }
 
-// revived returns the object that an undo has brought back to s, or nil.
-func (r *reader) revived(s *slot, state *disk.State) (latest *object) {
+// revived returns the object that an undo has brought back to s, or nil. Of those
+// that have left it, that is the one with the same content, or else the latest.
+func (r *reader) revived(s *slot, state *disk.State) *object {
 	if r.restored == nil {
 		return nil
 	}
@@ -339,13 +348,20 @@ func (r *reader) revived(s *slot, state *disk.State) (latest *object) {
 	if state.IsFolder() {
 		version = r.restored[disk.Version{Inode: state.Inode}]
 	}
+	var gone []*object
 	for _, c := range slices.Backward(s.changes) {
-		if o := c.was; o != nil && o.names == 0 && o.kind == state.Type() {
-			if r.first(c.before.Version) == r.first(version) {
-				return o
-			}
-			latest = cmp.Or(latest, o)
+		if o := c.was; o != nil && o.names == 0 && o.kind == state.Type() && !slices.Contains(gone, o) {
+			gone = append(gone, o)
 		}
 	}
-	return latest
+	mayDiffer := len(gone) > 0 && (state.IsFolder() || state.Links == 1 && !gone[0].linked)
+	for i := 0; i < len(gone) && (len(gone) > 1 || !mayDiffer); i++ {
+		if slices.ContainsFunc(gone[i].changes, func(c *change) bool { return c.before != nil && r.first(c.before.Version) == r.first(version) }) {
+			return gone[i]
+		}
+	}
+	if mayDiffer {
+		return gone[0]
+	}
+	return nil
 }
