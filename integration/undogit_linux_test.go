@@ -219,6 +219,19 @@ func TestACommitThatWasUndoneDoesNotRemain(t *testing.T) {
 	w.Bare(subjects).Prints("person second first\n")
 }
 
+func TestUndoOfCommitsOfCommandsThatOverlap(t *testing.T) {
+	const commit = "git commit -q --allow-empty -m "
+	for _, c := range [][2]string{{"git tag early", commit + "last"}, {commit + "first", "git tag late"}, {commit + "first", commit + "last"}} {
+		t.Run(c[0]+", "+c[1], func(t *testing.T) {
+			w := sessionWorld(t, branchesAndStashes)
+			before := w.Bare(gitState).Stdout
+			w.AgentAround("s", c[0], func() { w.Agent("s", agentCommits) }, c[1])
+			w.Guardrun("undo", "--session", "s").OK().Silent()
+			w.Bare(gitState).Prints(before)
+		})
+	}
+}
+
 func TestUndoWaitsForGitsLock(t *testing.T) {
 	w := sessionWorld(t, branchesAndStashes)
 	w.Agent("s", agentCommits)

@@ -9,10 +9,11 @@ import (
 	"github.com/guardrun/guardrun/internal/git/gitrefs"
 )
 
-// A delta is what one command did in a git directory, by value. If someone else
-// changed a path between two of its changes, the command has several deltas.
+// A delta is what one command did in a git directory, by value. A command has
+// several if somebody else worked there between its changes.
 type delta struct {
-	rows   map[string]Row
+	rows   map[string]Row // of files
+	at     int64
 	survey survey
 	shared bool // the command has other deltas
 	refs   map[string]refChange
@@ -26,41 +27,6 @@ type refChange struct {
 
 // A logChange may leave out entries that both sides have.
 type logChange struct{ before, after []gitrefs.LogEntry }
-
-// deltas returns the work's deltas, the latest first, with only their rows.
-func deltas(work []Entry) (list []*delta) {
-	for _, e := range work {
-		parts, surveyed := parts(e.Rows), parseSurvey(e.Survey)
-		for _, rows := range parts {
-			d := &delta{rows: map[string]Row{}, survey: surveyed, shared: len(parts) > 1}
-			for _, row := range rows {
-				d.rows[row.Path] = row
-			}
-			list = append(list, d)
-		}
-	}
-	slices.Reverse(list)
-	return list
-}
-
-// parts cuts a command's rows so that no part has a path twice. Each cut is at the
-// longest pause between the two, which keeps the files of one run of git together.
-func parts(rows []Row) (list [][]Row) {
-	start, last := 0, map[string]int{}
-	for i, row := range rows {
-		if previous, seen := last[row.Path]; seen && previous >= start {
-			cut := i
-			for at := i - 1; at > previous; at-- {
-				if rows[at].At-rows[at-1].At > rows[cut].At-rows[cut-1].At {
-					cut = at
-				}
-			}
-			list, start = append(list, rows[start:cut]), cut
-		}
-		last[row.Path] = i
-	}
-	return append(list, rows[start:])
-}
 
 // sorted returns the rows of the kinds that are wanted.
 func (d *delta) sorted(wanted func(kind) bool) (rows []Row) {
@@ -121,7 +87,7 @@ func (d *delta) compareFiles(v *view, rows []Row) error {
 		}
 	}
 	for _, row := range rows {
-		if kindOf(row.Path) != looseRef || !row.Before.isFile() && !row.After.isFile() {
+		if kindOf(row.Path) != looseRef {
 			continue
 		}
 		change := refChange{before: before[row.Path], after: after[row.Path]}

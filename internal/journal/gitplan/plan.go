@@ -26,17 +26,18 @@ type planner struct {
 func Plan(dir string, work []Entry) (Result, error) {
 	p := &planner{view: openView(dir), touched: map[string]bool{}, indexes: map[string]*staging{}, changed: map[string]bool{}, standing: map[string][]standing{}}
 	defer p.close()
-	list, first := deltas(work), map[string]Row{}
-	for _, d := range list {
-		maps.Copy(first, d.rows)
+	rows, first := inOrder(work), map[string]Row{}
+	slices.Reverse(rows)
+	for _, row := range rows {
+		first[row.Path] = row
 	}
 	if _, known := first["objects"]; !known && !p.onDisk("objects").Exists {
 		return Result{Ordinary: keys(work, func(Row) bool { return true })}, nil // the repository is gone
 	}
-	p.restoreObjects(list)
+	p.restoreObjects(rows)
 	p.objects = newObjects(p.view)
 	present, _ := loadStore(p.view)
-	for _, d := range list {
+	for _, d := range deltas(work) {
 		if err := p.undo(d); err != nil {
 			return Result{}, fmt.Errorf("%s: %w", dir, err)
 		}
@@ -74,22 +75,21 @@ func keys(work []Entry, wanted func(Row) bool) (list []int) {
 
 // restoreObjects brings back each object that the work removed or overwrote. The
 // caches that describe objects come back only with the whole folder.
-func (p *planner) restoreObjects(list []*delta) {
+func (p *planner) restoreObjects(latestFirst []Row) {
 	whole := !p.onDisk("objects").Exists
-	for _, d := range list {
-		for _, row := range d.sorted(func(k kind) bool { return k == object || k == cache && whole }) {
-			if row.Before.Exists && (row.Intact && row.After.isFile() || !p.file(row.Path).Exists) {
-				p.restore(row)
-			}
+	for _, row := range latestFirst {
+		kind := kindOf(row.Path)
+		if (kind == object || kind == cache && whole) && row.Before.Exists && (row.Intact && row.After.Exists || !p.file(row.Path).Exists) {
+			p.restore(row)
 		}
 	}
 }
 
 func (p *planner) undo(d *delta) (err error) {
 	for path, row := range d.rows {
-		p.changed[path] = p.changed[path] || !row.Intact && !row.Before.Folder && !row.After.Folder
+		p.changed[path] = p.changed[path] || !row.Intact
 	}
-	rows := slices.DeleteFunc(d.sorted(kind.holdsRefs), isFolder)
+	rows := d.sorted(kind.holdsRefs)
 	exact := !p.byValue && !slices.ContainsFunc(rows, func(row Row) bool { return p.changed[row.Path] })
 	if p.refs == nil {
 		p.refs, err = loadStore(p.view)
@@ -130,7 +130,6 @@ func (p *planner) undoCheckouts(d *delta, moved map[string]bool) {
 	for _, row := range d.sorted(func(k kind) bool { return k == index || k == operation || k == housekeeping }) {
 		checkout, inside := split(row.Path)
 		switch kind := kindOf(row.Path); {
-		case isFolder(row):
 		case kind == index:
 			p.index(checkout).undo(row, moved[checkout])
 		case p.changed[row.Path], moved[checkout] && (kind == operation || inside == "ORIG_HEAD"), inside == "shallow" && len(p.standing) > 0:
