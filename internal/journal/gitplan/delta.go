@@ -12,12 +12,12 @@ import (
 // A delta is what one command did in a git directory, by value. A command has
 // several if somebody else worked there between its changes.
 type delta struct {
-	rows   map[string]Row // of files
-	at     int64
-	survey survey
-	shared bool // the command has other deltas
-	refs   map[string]refChange
-	logs   map[string]logChange
+	rows      map[string]Row // of files
+	at        int64
+	survey    survey
+	continued bool // the command has later deltas
+	refs      map[string]refChange
+	logs      map[string]logChange
 }
 
 type refChange struct {

@@ -7,14 +7,15 @@ import (
 
 // deltas cuts the work's rows of files into deltas, the latest first.
 func deltas(work []Entry) (list []*delta) {
-	times := map[string][]int64{}
-	for _, row := range slices.DeleteFunc(inOrder(work), isFolder) {
-		times[row.Path] = append(times[row.Path], row.At)
+	times, net := timesOf(work), make([]Entry, len(work))
+	for i, e := range work {
+		net[i].Rows = slices.DeleteFunc(joined(e.Rows, times), isFolder)
 	}
-	for _, e := range work {
-		parts, surveyed := parts(slices.DeleteFunc(slices.Clone(e.Rows), isFolder), times), parseSurvey(e.Survey)
-		for _, rows := range parts {
-			d := &delta{rows: map[string]Row{}, at: rows[0].At, survey: surveyed, shared: len(parts) > 1}
+	times = timesOf(net)
+	for i, e := range work {
+		parts, surveyed := parts(net[i].Rows, times), parseSurvey(e.Survey)
+		for n, rows := range parts {
+			d := &delta{rows: map[string]Row{}, at: rows[0].At, survey: surveyed, continued: n < len(parts)-1}
 			for _, row := range rows {
 				d.rows[row.Path] = row
 			}
@@ -35,10 +36,38 @@ func inOrder(work []Entry) (rows []Row) {
 	return rows
 }
 
+// timesOf returns the times of each path's rows, in order.
+func timesOf(work []Entry) map[string][]int64 {
+	times := map[string][]int64{}
+	for _, row := range inOrder(work) {
+		times[row.Path] = append(times[row.Path], row.At)
+	}
+	return times
+}
+
+// joined makes one row of a command's rows of a path that follow each other
+// directly, as they do when git renames a file by way of a temporary name.
+func joined(rows []Row, times map[string][]int64) (list []Row) {
+	type open struct {
+		at    int // in list
+		until int64
+	}
+	last := map[string]open{}
+	for _, row := range rows {
+		n, _ := slices.BinarySearch(times[row.Path], row.At)
+		if o, seen := last[row.Path]; seen && list[o.at].Intact && (n == 0 || times[row.Path][n-1] <= o.until) {
+			list[o.at].After, list[o.at].Intact, last[row.Path] = row.After, row.Intact, open{o.at, row.At}
+		} else {
+			last[row.Path], list = open{len(list), row.At}, append(list, row)
+		}
+	}
+	return list
+}
+
 // parts cuts a command's rows before each one that follows another change of its
 // path within the part's time, be that the command's own or an overlapping one's.
 // A cut is at the longest pause between the two changes, which keeps the files of
-// one run of git together. Times has the times of each path's rows.
+// one run of git together.
 func parts(rows []Row, times map[string][]int64) (list [][]Row) {
 	start, last := 0, map[string]int{}
 	for i, row := range rows {

@@ -45,18 +45,15 @@ func without(log, those []gitrefs.LogEntry) (rest []gitrefs.LogEntry) {
 }
 
 // added returns the entries that the command added to a ref's log. Others append
-// to the same file while it runs, so the ref's own values mark off its part.
+// to the same file while it runs, so the ref's last value marks the end of its part.
 func (d *delta) added(name string) []gitrefs.LogEntry {
 	added := without(d.logs[name].after, d.logs[name].before)
 	change, moved := d.refs[name]
-	if !moved || change.after.Value == "" || change.after.Target() != "" {
+	if !moved || d.continued || change.after.Value == "" || change.after.Target() != "" {
 		return added
 	}
 	for len(added) > 0 && added[len(added)-1].New != change.after.Value {
 		added = added[:len(added)-1]
-	}
-	if d.shared {
-		added = added[slices.IndexFunc(added, func(e gitrefs.LogEntry) bool { return e.New == change.before.Value })+1:]
 	}
 	return added
 }
