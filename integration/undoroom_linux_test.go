@@ -320,7 +320,7 @@ func TestTheSessionsOwnFileNeedsNoRoom(t *testing.T) {
 
 func TestDeletingOnAFullDisk(t *testing.T) {
 	t.Parallel()
-	roomWorld(t, "").onSmallDisk(`head -c 500K /dev/urandom | tee first second | cksum > "$TMPDIR/sum"
+	roomWorld(t, "").onSmallDisk(`head -c 800K /dev/urandom | tee first second | cksum > "$TMPDIR/sum"
 		guardrun -c 'rm first'
 		guardrun -c 'head -c 4M /dev/zero > dev.log'
 		guardrun changes >/dev/null
