@@ -28,11 +28,12 @@ func (j *judge) askAgain(v *Verdict) {
 	if len(tried) > named {
 		list += fmt.Sprintf(" and %d more", len(tried)-named)
 	}
+	why := "which undo cannot take back"
 	if loss != "" {
-		loss = " (" + loss + ")"
+		why = "and " + loss
 	}
 	v.Behavior, v.Source, v.Held, v.MustKeep = ask, SourceMode, false, false
-	v.Reason, v.Hint = "when it last ran, it tried to "+list+", which undo cannot take back"+loss+"; a yes lets it through", ""
+	v.Reason, v.Hint = "when it last ran, it tried to "+list+", "+why+"; a yes lets it through", ""
 	if len(v.Needs) > 0 {
 		v.Reason += "; " + v.Access()
 	}

@@ -44,6 +44,10 @@ func (d *doctor) undo(s *pipeline.Setup, plan policy.Plan) {
 		noun = "entry"
 	}
 	d.report(good, "undo", fmt.Sprintf("%d %s, %s of %s, in %s", entries, noun, bytesize.Format(bytes), bytesize.Format(spec.Store.MaxSize), spec.Store.Dir), "")
+	if bytes > spec.Store.MaxSize {
+		d.report(notable, "undo", "the store is above its size, so until its entries are a day old only small changes are kept",
+			"guardrun changes forget ID frees an entry's space; or raise max_size under [undo]")
+	}
 	if plan.Level != string(config.LevelSupervised) {
 		d.report(notable, "undo", "partial: only the paths that a command names are kept", "")
 	}

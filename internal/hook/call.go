@@ -118,7 +118,7 @@ func (h hook) decide(call protocol.Call, r pipeline.Request) protocol.Answer {
 func (h hook) cannotKeep(r pipeline.Request, err error) error {
 	next := "ask the user to make it, or to raise the limits under [undo]"
 	loss, ok := errors.AsType[*record.Loss](err)
-	if ok && h.WriteStops(r.Verdict.Principal, vocab.Stop{Tried: "change " + loss.Path, Loss: "it cannot be kept: " + loss.Reason}) == nil {
+	if ok && h.WriteStops(r.Verdict.Principal, vocab.Stop{Tried: "change " + loss.Path, Loss: "undo cannot keep it: " + loss.Reason}) == nil {
 		next = "make exactly the same call again: the user will be asked, and a yes lets it through"
 	}
 	return hint.Wrap(errors.New("refused: "+err.Error()+", so the change could not be undone"), next)

@@ -45,7 +45,7 @@ func (c *call) keep(op *operation) reply {
 		return nil
 	})
 	if loss, ok := errors.AsType[*record.Loss](err); ok {
-		c.report(vocab.Blocked{Act: "change", Target: loss.Path, Reason: "it cannot be kept: " + loss.Reason, Want: vocab.Want{Kind: vocab.WantLoss}})
+		c.report(vocab.Blocked{Act: "change", Target: loss.Path, Reason: "undo cannot keep it: " + loss.Reason, Want: vocab.Want{Kind: vocab.WantLoss}})
 		return fail(unix.EACCES)
 	}
 	switch {
