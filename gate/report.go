@@ -56,7 +56,8 @@ func (j *judge) verdict(text string, unread error) Verdict {
 		} else {
 			v.Prefixes = j.prefixes()
 		}
-	} else if v.Behavior == allow {
+	}
+	if v.Behavior == allow {
 		j.askAgain(&v)
 	}
 	return v

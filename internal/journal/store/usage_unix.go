@@ -5,6 +5,7 @@ package store
 import (
 	"encoding/binary"
 	"errors"
+	"path"
 
 	"golang.org/x/sys/unix"
 
@@ -47,6 +48,11 @@ type space struct {
 
 func (s Store) space() (space, error) {
 	free, total, err := disk.Space(s.Dir)
+	// A store that is still to be made will lie in the nearest folder that exists.
+	for dir := s.Dir; errors.Is(err, unix.ENOENT) && dir != path.Dir(dir); {
+		dir = path.Dir(dir)
+		free, total, err = disk.Space(dir)
+	}
 	if total == 0 && err == nil {
 		const unbounded = 1 << 60
 		return space{unbounded, unbounded}, nil // the filesystem has no size
