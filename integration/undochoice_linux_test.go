@@ -78,3 +78,13 @@ func TestALaterMoveOfTheFolderIsAConflict(t *testing.T) {
 	w.Guardrun("undo", "--session", "s").OK()
 	w.Bare("cat src/a; ls").Prints("old\nREADME\nsrc\n")
 }
+
+func TestAPersonsFileComesBackInAFolderThatTheSessionMadeAndDeleted(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Guarded("mkdir -m 700 out; echo x > out/made", "--session", "s").OK()
+	w.Write("out/mine", "mine\n")
+	w.Guarded("rm -r out", "--session", "s").OK()
+	w.Guardrun("undo", "--session", "s").OK().Silent()
+	w.Bare("cat out/*; stat -c %a out").Prints("mine\n700\n")
+}

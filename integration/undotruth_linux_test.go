@@ -150,7 +150,7 @@ func TestUndoOfAPathThatAnotherProcessGaveAnotherType(t *testing.T) {
 		"file to folder of a link":   {"echo old > s", "echo more >> s", "mkdir s; ln -s nowhere s/d", "rm s/d", "s/d"},
 		"file to folder, added to":   {"echo old > s", "echo more >> s", "mkdir s", "echo new > s/n; echo more >> s/n; rm s/n", ""},
 		"file to folder, moved from": {"echo old > s", "echo more >> s", folder, "mv s/d f; rmdir s", "s/d"},
-		"folder to file":             {"mkdir s; echo old > s/d", "rm s/d", "echo theirs > s", "rm s", ""},
+		"folder to file":             {"mkdir s; echo old > s/d", "rm s/d", "echo theirs > s", "rm s", "s/d"},
 		"folder to symlink":          {"mkdir s", "chmod 700 s", "ln -s nowhere s", "true", ""},
 	} {
 		t.Run(name, func(t *testing.T) {

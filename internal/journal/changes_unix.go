@@ -76,8 +76,14 @@ func describe(e *plan.Entry, rows iter.Seq[*manifest.Row], project string) Entry
 		described.Bytes = 0
 	}
 	var net netChanges
-	filled := map[string]bool{} // folders with a row inside
 	origins := origins{}
+	// A file that has no change yet is named as it was before the command.
+	source := func(path string) string {
+		if name := relative(path, project); net.has(name) {
+			return name
+		}
+		return relative(origins.of(path), project)
+	}
 	for row := range rows {
 		if !row.Differs() {
 			continue
@@ -91,22 +97,26 @@ func describe(e *plan.Entry, rows iter.Seq[*manifest.Row], project string) Entry
 		case row.Kind == manifest.Untracked:
 			continue
 		case row.Kind == manifest.Move:
-			change.Kind, change.From = Moved, relative(row.From, project)
+			change.Kind, change.From = Moved, source(row.From)
 			if change.Folder {
+				net.carry(relative(row.From, project), path)
 				origins[row.Path] = origins.of(row.From)
 				delete(origins, row.From)
 			}
 		case !row.Before.Exists():
 			change.Kind = Created
 		case !row.After.Exists():
-			if change.Kind = Deleted; !net.has(path) {
-				change.Path = relative(origins.of(row.Path), project)
-			}
+			change.Kind, change.Path = Deleted, source(row.Path)
 		}
-		filled[filepath.Dir(path)], filled[filepath.Dir(change.Path)] = true, true
 		net.add(change)
 	}
-	described.Files = slices.DeleteFunc(net.list(), func(c Change) bool { return filled[c.Path] && c.Folder && (c.Kind == Created || c.Kind == Deleted) })
+	files, filled := net.list(), map[string]bool{}
+	for _, c := range files {
+		filled[filepath.Dir(c.Path)], filled[filepath.Dir(c.From)] = true, true
+	}
+	described.Files = slices.DeleteFunc(files, func(c Change) bool {
+		return c.Path != "." && filled[c.Path] && c.Folder && (c.Kind == Created || c.Kind == Deleted)
+	})
 	slices.SortStableFunc(described.Files, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
 	for _, path := range e.Rebuildable {
 		described.Rebuildable = append(described.Rebuildable, relative(path, project))

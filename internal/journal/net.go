@@ -2,18 +2,22 @@ package journal
 
 import (
 	"cmp"
+	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // netChanges adds up changes that are given in order, so that each file is listed once.
 type netChanges struct {
 	changes          []Change
-	present, deleted map[string]int // the change for what is at a path, and for what was
+	present, deleted map[string]int  // the change for what is at a path, and for what was
+	above            map[string]bool // the folders in which something is present
 }
 
 func (n *netChanges) add(c Change) {
 	if n.present == nil {
-		n.present, n.deleted = map[string]int{}, map[string]int{}
+		n.present, n.deleted, n.above = map[string]int{}, map[string]int{}, map[string]bool{}
 	}
 	source := cmp.Or(c.From, c.Path)
 	i, known := n.present[source]
@@ -27,7 +31,7 @@ func (n *netChanges) add(c Change) {
 		n.changes[i] = n.changes[i].then(c)
 	}
 	if c.Kind != Deleted {
-		n.present[c.Path] = i
+		n.place(i)
 	} else if n.changes[i].Kind != "" {
 		n.deleted[n.changes[i].Path] = i
 	}
@@ -36,6 +40,28 @@ func (n *netChanges) add(c Change) {
 func (n *netChanges) has(path string) bool {
 	_, known := n.present[path]
 	return known
+}
+
+// carry renames the changes below a folder that moves.
+func (n *netChanges) carry(from, to string) {
+	if !n.above[from] {
+		return
+	}
+	for _, path := range slices.Collect(maps.Keys(n.present)) {
+		if rest, below := strings.CutPrefix(path, from+"/"); below {
+			i := n.present[path]
+			delete(n.present, path)
+			n.changes[i].Path = to + "/" + rest
+			n.place(i)
+		}
+	}
+}
+
+func (n *netChanges) place(i int) {
+	n.present[n.changes[i].Path] = i
+	for dir := filepath.Dir(n.changes[i].Path); !n.above[dir]; dir = filepath.Dir(dir) {
+		n.above[dir] = true
+	}
 }
 
 // then returns what the change and a later one to the same file come to. Nothing has no Kind.

@@ -218,20 +218,27 @@ func (p *planner) spareRemains(lost []*object) {
 }
 
 // needFolder brings back the folders around a slot that gets something, if
-// someone else has removed them.
+// they are gone.
 func (p *planner) needFolder(needy *slot) {
 	for folder := needy.folder; folder.now == nil && folder.place() == nil; folder = folder.home.folder {
 		s := folder.home
 		switch path := s.path(); {
-		case s.want == nil && (needy.byGit || !withinAny(path, p.roots)):
+		case s.want == nil && (needy.byGit || s.chosen && folder.isDeletedByWork() || !withinAny(path, p.roots)):
 		case p.force && s.want != nil && s.want != s.now:
 			return // the place is needed for something older
 		case !p.force || needy.byGit || !withinAny(path, p.roots):
 			p.block(needy, path, difference(s.now, folder), firstAfter(s.changes, nil))
 			return
 		}
-		s.want, folder.want = folder, nil
+		want := folder.lastSeen()
+		s.want, folder.want = folder, &want
 	}
+}
+
+// isDeletedByWork is for a folder that the work both made and deleted, with someone else's file in it.
+func (o *object) isDeletedByWork() bool {
+	n := len(o.changes)
+	return n > 0 && o.changes[n-1].after == nil && o.changes[n-1].entry.role != other
 }
 
 // emptyFolders checks, from the inside out, that the folders which are to go can.
