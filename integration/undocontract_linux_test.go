@@ -51,7 +51,7 @@ type deed struct {
 	name           string // in the printed sequence
 	added, removed map[string]bool
 	undoes         []*deed
-	forced         bool
+	forced, ofJob  bool
 	before         journaltest.Tree // the files, if nothing happened meanwhile
 }
 
@@ -67,6 +67,12 @@ func (g *game) root(d *deed) int {
 	return latest
 }
 
+// An event is a deed's adding or removing a word.
+type event struct {
+	*deed
+	adds bool
+}
+
 type game struct {
 	*world
 	random *rand.Rand
@@ -74,7 +80,7 @@ type game struct {
 
 	files   journaltest.Tree
 	words   map[string]bool
-	last    map[string]*deed // that added or removed each word
+	events  map[string][]event // by word, the earliest first
 	deeds   []*deed
 	serial  int
 	job     *deed
@@ -92,7 +98,7 @@ func newGame(t *testing.T, seed int) *game {
 	if seed%8 >= 6 {
 		format = "reftable"
 	}
-	g := &game{world: gitWorld(t, format), random: rand.New(rand.NewPCG(uint64(seed), 4)), alone: seed%2 == 0, last: map[string]*deed{}}
+	g := &game{world: gitWorld(t, format), random: rand.New(rand.NewPCG(uint64(seed), 4)), alone: seed%2 == 0, events: map[string][]event{}}
 	g.Setenv("GUARDRUN_LEVEL", "supervised")
 	g.Bare(gameSetup).OK()
 	g.Guardrun("trust").OK()
@@ -122,12 +128,12 @@ func (g *game) observe(d *deed) {
 	now := map[string]bool{}
 	for word := range strings.FieldsSeq(g.Bare(allWords).Silent().Stdout) {
 		if now[word] = true; !g.words[word] {
-			d.added[word], g.last[word] = true, d
+			d.added[word], g.events[word] = true, append(g.events[word], event{d, true})
 		}
 	}
 	for word := range g.words {
 		if !now[word] {
-			d.removed[word], g.last[word] = true, d
+			d.removed[word], g.events[word] = true, append(g.events[word], event{d, false})
 		}
 	}
 	g.words, g.files = now, g.Files()
@@ -227,6 +233,7 @@ func (g *game) overlap() {
 		g.observe(d)
 		g.work()
 	}, last), nil
+	g.deeds[len(g.deeds)-1].before = nil
 	g.observe(d)
 }
 
@@ -251,6 +258,7 @@ func (g *game) advanceJob() {
 		g.jobStep = 0
 	}
 	d := g.newDeed("A")
+	d.ofJob = true
 	g.observe(d)
 	// The log's row began in the command, so either entry may take its lines back.
 	maps.Copy(g.job.added, d.added)
@@ -299,11 +307,11 @@ func (g *game) undo(chosen []*deed, whole bool, args ...string) int {
 			shown = strings.ReplaceAll(shown, d.id, "$"+d.name)
 		}
 	}
-	last, latest, known := maps.Clone(g.last), g.deeds[len(g.deeds)-1], len(g.Changes())
+	events, latest, known := maps.Clone(g.events), g.deeds[len(g.deeds)-1], len(g.Changes())
 	u := g.newDeed(chosen[0].owner)
 	u.undoes, u.forced = chosen, slices.Contains(args, "--force")
 	r := g.Guardrun(append([]string{"undo"}, args...)...)
-	g.note(fmt.Sprintf("%s=$(guardrun undo %s) # status %d", u.name, shown, r.Status))
+	g.note(fmt.Sprintf("%s=$(guardrun undo %s) # status %d %s", u.name, shown, r.Status, strings.ReplaceAll(r.Stderr, "\n", " ")))
 	if entries := g.Changes(); len(entries) > known && len(entries[len(entries)-1].Undoes) > 0 {
 		u.id = entries[len(entries)-1].ID
 	}
@@ -324,8 +332,8 @@ func (g *game) undo(chosen []*deed, whole bool, args ...string) int {
 		r.want(u.forced || slices.ContainsFunc(chosen, func(d *deed) bool { return d.removed[word] }), "another's removal of "+word+" to hold")
 	}
 	if whole && r.Status == 0 {
-		for word, d := range last {
-			r.want(!g.isStillDone(word, d, chosen), fmt.Sprintf("what %s did to %s to be taken back", d.name, word))
+		for word := range events {
+			r.want(!g.isStillDone(word, events[word], chosen), "the change of "+word+" to be taken back")
 		}
 	}
 	if whole && len(chosen) == 1 && chosen[0] == latest && latest.before != nil && g.jobStep == 0 {
@@ -336,20 +344,17 @@ func (g *game) undo(chosen []*deed, whole bool, args ...string) int {
 	return r.Status
 }
 
-// isStillDone reports whether a word is as the chosen work left it, and not as it
-// found it. The word's last deed before the undo is d.
-func (g *game) isStillDone(word string, d *deed, chosen []*deed) bool {
-	if !slices.Contains(chosen, d) {
+// isStillDone reports whether a word on which only the chosen work has acted of
+// late is not as that work found it.
+func (g *game) isStillDone(word string, events []event, chosen []*deed) bool {
+	first := slices.IndexFunc(events, func(e event) bool { return slices.Contains(chosen, e.deed) })
+	if first < 0 || len(chosen) > 1 && len(events[first].undoes) > 0 || events[first].ofJob && !slices.Contains(chosen, g.job) {
 		return false
 	}
-	first := chosen[slices.IndexFunc(chosen, func(d *deed) bool { return d.added[word] || d.removed[word] })]
-	for _, other := range g.deeds[slices.Index(g.deeds, first) : len(g.deeds)-1] {
-		if (other.added[word] || other.removed[word]) && (!slices.Contains(chosen, other) || other.forced && len(chosen) > 1) {
-			return false // someone else had a hand in it
+	for _, e := range events[first:] {
+		if !slices.Contains(chosen, e.deed) || e.forced && len(chosen) > 1 {
+			return false
 		}
 	}
-	if first.added[word] && first.removed[word] || len(first.undoes) > 0 && len(chosen) > 1 {
-		return false
-	}
-	return g.words[word] == first.added[word]
+	return g.words[word] == events[first].adds
 }
