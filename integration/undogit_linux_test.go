@@ -9,7 +9,7 @@ import (
 
 // gitState prints all that a repository means, however it is stored.
 const gitState = `git for-each-ref --format='%(refname) %(objectname) %(symref)'; git symbolic-ref -q HEAD; git rev-parse HEAD
-	git reflog --all --format='%gD %H %gs' | sort; git ls-files --stage; git status; git worktree list`
+	git reflog --all --format='%gD %H %gs' | sort; git ls-files --stage; git status; git worktree list; ls .git/worktrees/*`
 
 const branchesAndStashes = `set -e; echo one | tee f g >/dev/null; git add -A; git commit -qm second
 	git switch -qc side; echo side > f; git commit -qam side; git switch -q main; git tag -am old old
@@ -49,6 +49,7 @@ var gitCases = map[string]gitCase{
 	"stopped rebase, gc":       {setup: "commit f main", agent: "git rebase side; true", person: gc},
 	"aborted rebase":           {setup: "commit f main; git rebase side || true", agent: "git rebase --abort", person: gc},
 	"worktree":                 {agent: "git worktree add -q tree; cd tree; " + agentCommits, person: gc},
+	"removed worktree":         {setup: "git worktree add -q tree", agent: "git worktree remove tree; git branch -D tree", person: gc},
 	"stash clear, gc":          {agent: "git stash clear", person: gc},
 
 	"commit, commit": {

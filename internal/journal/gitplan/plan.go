@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // A planner takes deltas back one by one, the latest first.
@@ -17,6 +18,7 @@ type planner struct {
 	// deltas left. Until then the old files come back as they were.
 	byValue  bool
 	indexes  map[string]*staging
+	removed  map[string]bool       // linked checkouts that the work made, and that go
 	standing map[string][]standing // by ref, the latest first
 	changed  map[string]bool       // paths that someone else has changed since the delta at hand
 }
@@ -24,7 +26,10 @@ type planner struct {
 // Plan says how to take back the work in the git directory that now lies at dir.
 // The earliest entry is the first.
 func Plan(dir string, work []Entry) (Result, error) {
-	p := &planner{view: openView(dir), touched: map[string]bool{}, indexes: map[string]*staging{}, changed: map[string]bool{}, standing: map[string][]standing{}}
+	p := &planner{
+		view: openView(dir), removed: map[string]bool{}, touched: map[string]bool{}, indexes: map[string]*staging{},
+		changed: map[string]bool{}, standing: map[string][]standing{},
+	}
 	defer p.close()
 	rows, first := inOrder(work), map[string]Row{}
 	slices.Reverse(rows)
@@ -105,7 +110,8 @@ func (p *planner) undo(d *delta) (err error) {
 		if err := p.undoRefs(d, stays, moved); err != nil {
 			return err
 		}
-		exact = exact && (len(rows) == 0 || len(stays) == 0)
+		// A stack of reftables only grows, so that the undo's own table names every ref that it changes.
+		exact = exact && (len(rows) == 0 || len(stays) == 0) && !slices.ContainsFunc(rows, isStackChange)
 	case exact:
 		p.refs = nil // the command damaged them; its files can come back all the same
 	default:
@@ -114,13 +120,25 @@ func (p *planner) undo(d *delta) (err error) {
 			moved[checkout] = true
 		}
 	}
-	if p.byValue = !exact; exact {
-		for _, row := range rows {
+	p.byValue = !exact
+	for _, row := range rows {
+		checkout, _ := split(row.Path)
+		head, known := d.rows[checkout+"HEAD"]
+		worktree := known && checkout != "" && !moved[checkout]
+		if exact || worktree && !head.After.Exists {
 			p.restore(row)
+		}
+		if worktree {
+			p.removed[checkout] = !head.Before.Exists
 		}
 	}
 	p.undoCheckouts(d, moved)
 	return nil
+}
+
+func isStackChange(row Row) bool {
+	_, inside := split(row.Path)
+	return inside == tablesList && row.Before.Exists && row.After.Exists
 }
 
 func isFolder(row Row) bool { return !row.Before.isFile() && !row.After.isFile() }
@@ -174,5 +192,13 @@ func (p *planner) finish(present *store) error {
 	if err != nil {
 		return err
 	}
-	return restored.become(p.refs, names)
+	err = restored.become(p.refs, names)
+	for checkout, removed := range p.removed {
+		for _, path := range p.files(strings.TrimSuffix(checkout, "/")) {
+			if removed && kindOf(path) != ordinary {
+				p.remove(path)
+			}
+		}
+	}
+	return err
 }

@@ -83,6 +83,9 @@ func tablePaths(checkout string, list []byte) (paths []string) {
 func readTables(paths []string, file func(string) File) (*gitrefs.Table, error) {
 	stack := gitrefs.NewTable()
 	for _, path := range paths {
+		if !file(path).Exists {
+			return nil, fmt.Errorf("%s is gone", path)
+		}
 		content, err := file(path).content()
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
