@@ -88,3 +88,21 @@ func TestAPersonsFileComesBackInAFolderThatTheSessionMadeAndDeleted(t *testing.T
 	w.Guardrun("undo", "--session", "s").OK().Silent()
 	w.Bare("cat out/*; stat -c %a out").Prints("mine\n700\n")
 }
+
+func TestADryRunNeverPassesForAnID(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Guarded("rm README", "--session", "s").OK()
+	w.Guardrun("--mode", "plan", "--session", "s", "-c", "guardrun undo --session --dry-run --session s").Exits(125).Says("needs an ID")
+	w.Bare("ls").Prints("")
+}
+
+func TestUndoSaysThatItMerged(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Bare("seq 9 > f").OK()
+	w.Guarded("sed -i 2d f").OK()
+	w.Bare("sed -i /8/d f").OK()
+	w.Guardrun("undo").OK().Shows("restored f", "Other edits of f stay")
+	w.Bare("xargs < f").Prints("1 2 3 4 5 6 7 9\n")
+}

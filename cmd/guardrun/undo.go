@@ -115,7 +115,8 @@ func readSelection(c *cli.Context) (s selection, err error) {
 		case word == "--":
 			onlyPaths = true
 		case name == "--session", name == "--since":
-			if !hasValue && i+1 < len(s.words) {
+			// The gate takes a --dry-run at its word, so it must never pass for an ID.
+			if !hasValue && i+1 < len(s.words) && !strings.HasPrefix(s.words[i+1], "-") {
 				i++
 				value = s.words[i]
 			}

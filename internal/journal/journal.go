@@ -80,6 +80,7 @@ type Result struct {
 	Entries []Entry  // latest first, each with the changes that were taken back
 	Already bool     // the entry had been undone before
 	Refs    []string // what became of git's refs, in words
+	Merged  []string // files in which someone else's edits stay
 	Redo    string   // the id of the undo's own entry
 
 	Conflicts []Problem

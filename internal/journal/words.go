@@ -126,6 +126,9 @@ func (r Result) Print(out, problems io.Writer, dryRun bool) {
 	for _, ref := range r.Refs {
 		fmt.Fprintln(out, "  git: "+display.Visible(ref))
 	}
+	for _, path := range r.Merged {
+		fmt.Fprintf(out, "Other edits of %s stay.\n", display.Visible(path))
+	}
 	for _, p := range r.Stayed {
 		fmt.Fprintf(out, "Left %s in place: %s.\n", display.Visible(p.Path), display.Visible(p.Reason))
 	}

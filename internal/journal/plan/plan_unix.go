@@ -61,6 +61,7 @@ type Plan struct {
 	// them of which something stays in effect.
 	Undoes, Partly []string
 	Refs           []string // what happens to git's refs, in words
+	Merged         []string // files in which someone else's edits stay
 	Open           []string // chosen files that a job still has open for writing
 
 	Conflicts []Problem
@@ -167,6 +168,9 @@ func (p *planner) block(s *slot, path, reason string, later *change) {
 // account says which rows are taken back, and what the entries themselves lack.
 func (p *planner) account(paths []string) {
 	for _, o := range p.reverted {
+		if s := o.place(); s != nil && o.want != nil && o.want.Merged() {
+			p.Merged = append(p.Merged, s.path())
+		}
 		if o.now != nil && slices.ContainsFunc(o.changes, func(c *change) bool { return c.end == math.MaxInt64 }) {
 			p.Open = append(p.Open, o.home.path())
 		}
@@ -180,7 +184,8 @@ func (p *planner) account(paths []string) {
 				partly[c.entry] = partly[c.entry] || !c.cancelled
 			case !c.cancelled || s.want != s.now && !slices.ContainsFunc(s.changes, (*change).isUndo):
 				rows := taken[c.entry]
-				if !s.left && (c.after != nil || !c.isMove()) {
+				stays := s.left || s.byGit && s.want == s.now && (s.now == nil || s.now.want == nil)
+				if !stays && (c.after != nil || !c.isMove()) {
 					rows = append(rows, c.row)
 				}
 				taken[c.entry] = rows
