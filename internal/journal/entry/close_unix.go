@@ -132,6 +132,19 @@ func (c *closing) compare() error {
 	})
 }
 
+// needsLook reports whether the close has anything to learn at or below a node.
+func (n *node) needsLook() bool {
+	if !n.settled || n.made && n.isFolder {
+		return true
+	}
+	for _, inner := range n.below {
+		if inner.needsLook() {
+			return true
+		}
+	}
+	return false
+}
+
 // folder settles what is in a folder.
 func (c *closing) folder(name disk.Name, n *node) {
 	if c.unlisted && n.made {
@@ -154,7 +167,7 @@ func (c *closing) folder(name disk.Name, n *node) {
 	}
 	defer unix.Close(fd)
 	for _, base := range n.names() {
-		if inner := n.below[base]; inner.isFolder || !inner.settled {
+		if inner := n.below[base]; inner.needsLook() {
 			path := disk.Join(name.Path, base)
 			c.entry(disk.Name{Dir: fd, Base: base, Path: path}, place{n, base, path})
 		}

@@ -20,9 +20,14 @@ import (
 // the index do not count, since undo cannot do without them.
 const maxResults, maxResultBytes, maxResultSize = 1024, 16 << 20, 1 << 20
 
+// Making a file costs far more than reading one. So an entry copies this many
+// results, and one more for each older content that it keeps, up to the most.
+const someResultCopies, mostResultCopies = 128, 512
+
 // results are the contents after the command that an entry keeps.
 type results struct {
-	files, bytes int64
+	files, bytes int64  // that have been read
+	stored       uint64 // copies made so far, dropped ones included
 	bySum        map[[sha256.Size]byte]*result
 	byNumber     map[uint64]*result
 }
@@ -67,10 +72,11 @@ func (l *Log) KeepResult(name disk.Name, state disk.State, needSum bool) (sum st
 	} else {
 		all.files, all.bytes = all.files+1, all.bytes+cost
 	}
-	if !needed && (!IsText(content) || isLooseObject(name.Path)) || l.store(content) != nil {
+	full := uint64(len(all.byNumber)) >= min(someResultCopies+l.Copies-all.stored, mostResultCopies)
+	if !needed && (full || !IsText(content) || isLooseObject(name.Path)) || l.store(content) != nil {
 		return sum, 0
 	}
-	if all.bySum == nil {
+	if all.stored++; all.bySum == nil {
 		all.bySum, all.byNumber = map[[sha256.Size]byte]*result{}, map[uint64]*result{}
 	}
 	kept := &result{digest, l.Copies, 1, cost}

@@ -47,6 +47,7 @@ type recording struct {
 	pending  map[disk.ID]*pendingFile // what the command may not have finished with
 	settling *time.Timer              // nil unless a check of those is due
 	nextLook time.Time                // when that is
+	pauseEnd time.Time                // before which there is none
 	jobFiles []string                 // that the jobs of earlier commands have open
 	hasJobs  bool                     // processes go on from an earlier entry
 

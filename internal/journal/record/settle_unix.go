@@ -16,8 +16,9 @@ import (
 
 const (
 	firstLook, slowestLook = 2 * time.Millisecond, time.Second
-	// After a round of looks comes a pause of this many times its length, up to a limit.
-	pauseFactor, longestPause = 8, 50 * time.Millisecond
+	// A round of looks is followed by a pause for each file in it, so that a busy
+	// command is seldom interrupted.
+	pausePerFile, longestPause = time.Millisecond, 50 * time.Millisecond
 	// A job that has a file open for this long holds it.
 	holdAfter = 100 * time.Millisecond
 )
@@ -39,7 +40,7 @@ func (r *Recorder) pend(path string, state disk.State) {
 	now := time.Now()
 	r.pending[state.ID()] = &pendingFile{path, now, now}
 	if r.settling == nil || r.nextLook.Sub(now) > longestPause {
-		r.lookAgain(firstLook)
+		r.lookAgain(0)
 	}
 }
 
@@ -47,6 +48,7 @@ func (r *Recorder) lookAgain(after time.Duration) {
 	if r.settling != nil {
 		r.settling.Stop()
 	}
+	after = max(after, firstLook, time.Until(r.pauseEnd))
 	r.settling, r.nextLook = time.AfterFunc(after, r.settleDue), time.Now().Add(after)
 }
 
@@ -87,19 +89,20 @@ func (r *Recorder) settleDue() {
 		return
 	}
 	start := time.Now()
-	next := start.Add(slowestLook)
+	next, pause := start.Add(slowestLook), time.Duration(0)
 	for id, file := range r.pending {
 		if !file.due.After(start) {
 			age := start.Sub(file.since)
 			file.due = start.Add(min(age/4, slowestLook))
 			r.settle(id, file, r.hasJobs && age > holdAfter)
+			pause += pausePerFile
 		}
 		if r.pending[id] == file && file.due.Before(next) {
 			next = file.due
 		}
 	}
-	if len(r.pending) > 0 {
-		r.lookAgain(max(firstLook, min(pauseFactor*time.Since(start), longestPause), time.Until(next)))
+	if r.pauseEnd = time.Now().Add(min(pause, longestPause)); len(r.pending) > 0 {
+		r.lookAgain(time.Until(next))
 	}
 }
 
