@@ -93,7 +93,7 @@ func TestADryRunNeverPassesForAnID(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.Guarded("rm README", "--session", "s").OK()
-	w.Guardrun("--mode", "plan", "--session", "s", "-c", "guardrun undo --session --dry-run --session s").Exits(125).Says("needs an ID")
+	w.Guardrun("--mode", "plan", "--session", "s", "-c", "guardrun undo --since --dry-run --since "+w.LastChange().ID).Exits(125).Says("needs an ID")
 	w.Bare("ls").Prints("")
 }
 
@@ -105,4 +105,25 @@ func TestUndoSaysThatItMerged(t *testing.T) {
 	w.Bare("sed -i /8/d f").OK()
 	w.Guardrun("undo").OK().Shows("restored f", "Other edits of f stay")
 	w.Bare("xargs < f").Prints("1 2 3 4 5 6 7 9\n")
+}
+
+func TestUndoOfASessionAfterAForcedOneBroughtAFileBack(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Guarded("echo one >> README", "--session", "s").OK()
+	w.Guarded("echo two >> README", "--session", "s").OK()
+	w.Bare("rm README").OK()
+	w.Guardrun("undo", "--force").OK()
+	w.Guardrun("undo", "--session", "s").OK()
+	w.Bare("cat README").Prints("a project\n")
+}
+
+func TestUndoFollowsAPersonsMoveBetweenTwoEdits(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Guarded("echo one >> README", "--session", "s").OK()
+	w.Bare("mv README moved").OK()
+	w.Guarded("sed -i s/one/two/ moved", "--session", "s").OK()
+	w.Guardrun("undo", "--session", "s").OK()
+	w.Bare("ls; cat moved").Prints("moved\na project\n")
 }

@@ -20,7 +20,7 @@ type run struct{ first, last *change }
 // which is why their order cannot matter. Otherwise it is the work that stands.
 func runs(changes []*change, joins func(earlier, later *change) bool) []run {
 	start := slices.IndexFunc(changes, func(c *change) bool { return c.entry.role == work || c.inEffect() })
-	if len(changes) > 0 && changes[0].entry.role == follower && changes[0].before == nil {
+	if len(changes) > 0 && changes[0].isOnlyRestored() {
 		start = 0 // an undo has taken one folder or file for another of the same name
 	}
 	if start < 0 {
@@ -48,6 +48,11 @@ func runs(changes []*change, joins func(earlier, later *change) bool) []run {
 		}
 	}
 	return join((*change).inEffect)
+}
+
+// isOnlyRestored reports whether an undo of the work put something in a slot that the work never had.
+func (c *change) isOnlyRestored() bool {
+	return c.entry.role == follower && c.before == nil && c.slot.changes[0].entry == c.entry
 }
 
 // firstAfter returns the first change of someone else's command after c, which

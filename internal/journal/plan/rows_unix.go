@@ -220,6 +220,8 @@ func (r *reader) find(s *slot, state *disk.State) (o *object) {
 		if o = r.occupant(s, state.Type()); o.differsByLinks(state) {
 			o = r.newObject(o.kind)
 		}
+	} else if !o.linked && state.Links == 1 && o.home != s && o.home.holds == o {
+		o.home.hold(nil) // someone else has moved it here
 	}
 	if s.hold(o); o.last == nil || len(o.changes) == 0 || o.changes[len(o.changes)-1].entry != r.entry {
 		r.see(o, state)
