@@ -3,10 +3,12 @@
 package entry
 
 import (
+	"math/rand/v2"
 	"os"
 	"testing"
 
 	"github.com/guardrun/guardrun/internal/journal/disk"
+	"github.com/guardrun/guardrun/internal/journal/manifest"
 	"github.com/guardrun/guardrun/internal/testkit/fuzztest"
 )
 
@@ -14,46 +16,55 @@ import (
 // frame with a true checksum, which no mutation would find.
 func FuzzReader(f *testing.F) {
 	fuzztest.RequireLimits(f)
-	file, folder := disk.State{Mode: disk.Regular | 0o644, Links: 2}, disk.State{Mode: disk.Folder | 0o755, Links: 1}
-	var seed codec
-	for _, r := range []Record{
-		{Kind: Touch, Path: "/p/a", State: file, Copy: 1}, {Kind: Create, Path: "/p/d", State: folder},
-		{Kind: Move, Path: "/p/a", To: "/p/d/a", State: file}, {Kind: Touch, Path: "/p/e", State: folder},
-		{Kind: Swap, Path: "/p/d", To: "/p/e", State: folder}, {Kind: Remove, Path: "/p/d", State: folder},
-		{Kind: Drop, Path: "/p/e/n"}, {Kind: Leave, Path: "/p/e/a", State: file},
-	} {
-		seed.record(&r)
-		f.Add(seed.data)
+	for seed := range uint64(8) {
+		f.Add(encodeFirstFormat(anyRecords(seed)...))
 	}
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, data []byte) {
-		header, framed := Header{ID: "dec_1", Roots: []string{"/p"}}, codec{data: []byte(magic)}
-		framed.frame(func() { framed.header(&header) })
-		raw := append(framed.data[:len(framed.data):len(framed.data)], data...)
-		framed.frame(func() { framed.data = append(framed.data, data...) })
-		framed.end(End{})
-		for _, text := range [][]byte{data, raw, framed.data} {
-			if err := os.WriteFile(dir+"/log", text, 0o600); err != nil {
-				t.Fatal(err)
-			}
+		for _, text := range [][]byte{data, firstFormatLog(data)} {
+			must(t, os.WriteFile(dir+"/log", text, 0o600))
 			log, err := Open(dir)
 			if err != nil {
 				continue
 			}
-			tree, err := log.Tree()
+			m, err := log.Preview()
 			if log.Release(); err == nil {
-				checkTree(t, log.Header, tree)
+				must(t, m.Each(func(row manifest.Row) { checkRow(t, &log.Header, row) }))
 			}
 		}
 	})
 }
 
-// checkTree wants what an undo relies on: no change lies outside the roots.
-func checkTree(t *testing.T, h Header, tree *Tree) {
-	for _, n := range append(tree.Old(), tree.Present()...) {
-		_, _ = n.Predecessor(), n.Successor()
-		if n.Changed() && (!h.Covers(n.Path()) || !n.Made() && !h.Covers(n.Origin())) {
-			t.Errorf("a change from %q to %q", n.Origin(), n.Path())
+// checkRow wants what an undo relies on: no change lies outside the roots.
+func checkRow(t *testing.T, h *Header, row manifest.Row) {
+	if row.Kind != manifest.Restored && !h.Covers(row.Path) || row.Kind == manifest.Move && !h.Covers(row.From) {
+		t.Errorf("a change from %q to %q", row.From, row.Path)
+	}
+}
+
+// anyRecords returns valid records in an order that makes no sense.
+func anyRecords(seed uint64) (records []Record) {
+	random, header := rand.New(rand.NewPCG(seed, 0)), Header{Roots: []string{"/p"}}
+	path := func() string { return []string{"/p", "/p/a", "/p/b", "/p/a/a", "/p/a/b", "/p/b/a/b"}[random.IntN(6)] }
+	for len(records) < 30 {
+		r := Record{Kind: Kind(1 + random.IntN(int(lastKind))), Path: path(), To: path(), Copy: random.Uint64N(2)}
+		r.State = []disk.State{{}, folder(), folder(), file(1, 1), file(1, 2), file(2, 1)}[random.IntN(6)]
+		if r.State.Links += random.Uint64N(2); r.valid(&header) {
+			records = append(records, r)
+		}
+	}
+	return records
+}
+
+// Others change the tree while a command runs, so no order of records is impossible.
+func TestAnyRecordsReduce(t *testing.T) {
+	header := Header{Roots: []string{"/p"}}
+	for seed := range uint64(5000) {
+		r := newReducer(&header, seed%2 == 0)
+		r.apply(anyRecords(seed))
+		r.dropUnsettled(&r.top, "/")
+		for row := range r.finish() {
+			checkRow(t, &header, row)
 		}
 	}
 }

@@ -1,173 +1,104 @@
 package entry
 
 import (
-	"cmp"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/guardrun/guardrun/internal/journal/disk"
+	"github.com/guardrun/guardrun/internal/journal/manifest"
 )
 
-// File is an inode that is older than the command.
-type File struct {
-	Before disk.State
-	Last   disk.State // the latest look at it
-	Copy   uint64
-	Lost   string
-	Names  []*Node // those from before the command that the log knows
+// A node is one file or folder, followed through its moves.
+type node struct {
+	state *manifest.Side // the latest look at it, or nil
+	// rows has its rows since someone else last changed it, and change is the one
+	// among them that is no move.
+	rows    []*row
+	change  *row
+	made    bool // change is its creation
+	settled bool // the command has finished with it, so state is how it was left
+
+	isFolder bool
+	below    map[string]*node
+	freed    map[string]*row // by name, the row that took away what was there
+	uses     int             // how many rows name something directly in it
 }
 
-// Link is a node's place in a folder. The zero value is no place.
-type Link struct {
-	Folder *Node
-	Name   string
+// A place is a name in a folder.
+type place struct {
+	folder     *node
+	name, path string
 }
 
-// Node is a name of a file or a folder, followed through the command.
-type Node struct {
-	Was, Is       Link
-	Before, After map[string]*Node // what is in a folder
-	File          *File            // nil if the command made it, or only passed through it
-	Left          disk.State       // how the command left it, if that is known
-	Late          bool             // Left is someone else's work
+func (p place) node() *node { return p.folder.below[p.name] }
 
-	foreign bool // someone else put it there while the command ran
-}
-
-// Made reports whether the command made the node.
-func (n *Node) Made() bool { return n.Was.Folder == nil && n.Is.Folder != nil }
-
-// Gone reports whether the command removed the node.
-func (n *Node) Gone() bool { return n.Was.Folder != nil && n.Is.Folder == nil }
-
-// Moved reports whether the node itself went to another place.
-func (n *Node) Moved() bool { return n.Was.Folder != nil && n.Is.Folder != nil && n.Was != n.Is }
-
-// IsFolder reports whether the node is a folder.
-func (n *Node) IsFolder() bool {
-	if n.File != nil {
-		return n.File.Before.IsFolder()
+func (p place) put(n *node) {
+	if p.folder.below == nil {
+		p.folder.below = map[string]*node{}
 	}
-	return n.Left.IsFolder() || !n.Made()
+	p.folder.below[p.name] = n
 }
 
-// Path returns where the node is after the command. One that is gone is named
-// within what has become of its folder.
-func (n *Node) Path() string { return n.path(false) }
-
-// Origin returns where the node was before the command.
-func (n *Node) Origin() string { return n.path(true) }
-
-func (n *Node) path(before bool) string {
-	var buffer [256]byte
-	return cmp.Or(string(n.appendPath(buffer[:0], before)), "/")
-}
-
-func (n *Node) appendPath(path []byte, before bool) []byte {
-	link := n.Is
-	if before || link.Folder == nil {
-		link = n.Was
+// free empties the place. by is the row that says so, if there is one.
+func (p place) free(by *row) {
+	if delete(p.folder.below, p.name); by == nil {
+		return
 	}
-	if link.Folder == nil {
-		return path
+	if p.folder.freed == nil {
+		p.folder.freed = map[string]*row{}
 	}
-	return append(append(link.Folder.appendPath(path, before), '/'), link.Name...)
+	p.folder.freed[p.name] = by
 }
 
-// Predecessor returns the older node whose place this one has taken, or nil.
-func (n *Node) Predecessor() *Node {
-	folder := n.Is.Folder
-	if folder != nil && folder.Made() {
-		if folder = folder.Predecessor(); folder != nil && !folder.Gone() {
-			return nil
+func (p place) inner(name string) place { return place{p.node(), name, disk.Join(p.path, name)} }
+
+func (n *node) names() []string { return slices.Sorted(maps.Keys(n.below)) }
+
+// place returns the place of a path, and adds the folders on the way.
+func (r *reducer) place(path string) place {
+	p := place{folder: &r.top}
+	for start := 1; ; start = len(p.path) + 1 {
+		end := strings.IndexByte(path[start:], '/')
+		if end < 0 {
+			return place{p.folder, path[start:], path}
+		}
+		p.name, p.path = path[start:start+end], path[:start+end]
+		p.folder = r.nodeAt(p, true)
+	}
+}
+
+// find returns the place of a path if the log has a node there.
+func (r *reducer) find(path string) (p place, ok bool) {
+	n := &r.top
+	for name := range strings.SplitSeq(path[1:], "/") {
+		p = place{n, name, path}
+		if n = p.node(); n == nil {
+			return p, false
 		}
 	}
-	if folder == nil || folder.Before[n.Is.Name] == n {
-		return nil
-	}
-	return folder.Before[n.Is.Name]
+	return p, true
 }
 
-// Successor returns the node that has taken this one's place, or nil.
-func (n *Node) Successor() *Node {
-	folder := n.Was.Folder
-	if folder != nil && folder.Gone() {
-		if folder = folder.Successor(); folder != nil && !folder.Made() {
-			return nil
-		}
+// nodeAt returns the node of what a record has found at a place.
+func (r *reducer) nodeAt(p place, isFolder bool) *node {
+	if n := p.node(); n != nil && n.isFolder == isFolder {
+		return n
 	}
-	if folder == nil || folder.After[n.Was.Name] == n {
-		return nil
+	if r.unlisted && p.folder.made {
+		return r.create(p, isFolder)
 	}
-	return folder.After[n.Was.Name]
+	r.vanish(p)
+	n := &node{isFolder: isFolder, settled: true}
+	p.put(n)
+	return n
 }
 
-// Rewritten reports whether the content of a node that is still there changed.
-func (n *Node) Rewritten() bool {
-	return n.File != nil && !n.Gone() && n.File.RewrittenAs(n.Left)
-}
-
-// RewrittenAs reports whether the command could write to the file, and state
-// shows that it has.
-func (f *File) RewrittenAs(state disk.State) bool {
-	if f.Copy == 0 && f.Lost == "" {
-		return false
-	}
-	if f.Before.Sum != "" && state.Sum != "" {
-		return f.Before.Sum != state.Sum
-	}
-	return f.Before.Version != state.Version || f.Before.Changed != state.Changed
-}
-
-// AccessChanged reports whether the mode or owner of such a node changed.
-func (n *Node) AccessChanged() bool {
-	return n.File != nil && !n.Gone() && n.Left.Exists() && !n.Left.SameAccess(n.File.Before)
-}
-
-// Detach takes the node out of the tree after the command.
-func (n *Node) Detach() {
-	if n.Is.Folder != nil {
-		delete(n.Is.Folder.After, n.Is.Name)
-	}
-	n.Is = Link{}
-}
-
-// Attach gives the node a place in that tree.
-func (n *Node) Attach(at Link) {
-	n.Detach()
-	if other := at.Folder.After[at.Name]; other != nil {
-		other.remove()
-	}
-	if at.Folder.After == nil {
-		at.Folder.After = map[string]*Node{}
-	}
-	n.Is, at.Folder.After[at.Name] = at, n
-}
-
-func (n *Node) remove() {
-	for _, inner := range n.After {
-		inner.remove()
-	}
-	n.Detach()
-}
-
-// Forget makes it as if the log had never named the node, which must have held
-// nothing older.
-func (n *Node) Forget() {
-	if n.remove(); n.Was.Folder != nil {
-		delete(n.Was.Folder.Before, n.Was.Name)
-	}
-	n.Was = Link{}
-}
-
-func (n *Node) holdsOld() bool {
-	for _, inner := range n.After {
-		if !inner.Made() || inner.holdsOld() {
-			return true
-		}
-	}
-	return false
-}
-
-// Changed reports whether the command made a difference to the node itself.
-func (n *Node) Changed() bool {
-	return n.Made() || n.Gone() || n.Moved() || n.Rewritten() || n.AccessChanged()
+func (r *reducer) create(p place, isFolder bool) *node {
+	r.vanish(p)
+	n := &node{isFolder: isFolder, made: true}
+	n.change = r.add(&row{kind: manifest.Change, path: p.path, folders: [2]*node{p.folder}, previous: p.folder.freed[p.name]})
+	n.rows = []*row{n.change}
+	p.put(n)
+	return n
 }

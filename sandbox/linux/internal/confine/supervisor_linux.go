@@ -82,7 +82,7 @@ func (s *supervisor) run() error {
 	})
 	s.reap(work.Front)
 	s.server.Flush()
-	s.closeEntry() // that of the background jobs
+	s.closeEntry(false) // that of the background jobs
 	s.prune()
 	return nil
 }
@@ -201,7 +201,6 @@ func (s *supervisor) finish(status unix.WaitStatus) {
 	s.server.Tools.EndDaemons(s.server.HasCredential)
 	s.server.Flush()
 	ended := end{Outcome: process.Outcome(syscall.WaitStatus(status))}
-	ended.Outcome.Blocked, ended.Notice = s.report.list(), s.closeEntry()
 	var usage unix.Rusage
 	ended.Costly = unix.Getrusage(unix.RUSAGE_CHILDREN, &usage) == nil && time.Duration(usage.Utime.Nano()+usage.Stime.Nano()) > 10*time.Millisecond
 	for collected := 1; collected > 0; {
@@ -209,6 +208,7 @@ func (s *supervisor) finish(status unix.WaitStatus) {
 		collected, err = unix.Wait4(-1, nil, unix.WALL|unix.WNOHANG, nil)
 		ended.Last = errors.Is(err, unix.ECHILD)
 	}
+	ended.Outcome.Blocked, ended.Notice = s.report.list(), s.closeEntry(!ended.Last)
 	if !ended.Last {
 		// The caller may now kill its process group, or close its terminal.
 		_, _ = unix.Setsid()
