@@ -44,6 +44,7 @@ func rows() []row {
 		{"connect", 9, measureConnect},
 		{"gate", 5, measureGate},
 		{"memory", 1, measureMemory},
+		{"idle", 10, measureIdle},
 		{"undo-launch", 300, measureUndoLaunch},
 		{"undo-scale", 100, measureUndoScale},
 		{"undo-tree", 15, measureUndoTree},

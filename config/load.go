@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/guardrun/guardrun/internal/base/bytesize"
 	"github.com/guardrun/guardrun/internal/setting"
@@ -164,6 +165,12 @@ func (s *Settings) set(v setting.Value) {
 		s.UndoMaxCopy, _ = bytesize.Parse(v.Text)
 	case "undo.max_days":
 		s.UndoMaxDays, _ = strconv.Atoi(v.Text)
+	case "limits.memory":
+		s.Limits.Memory, _ = bytesize.Parse(v.Text)
+	case "limits.processes":
+		s.Limits.Processes, _ = strconv.Atoi(v.Text)
+	case "limits.timeout":
+		s.Limits.Timeout, _ = time.ParseDuration(v.Text)
 	case "grant.match":
 		s.Grants = append(s.Grants, Grant{Match: v.Text})
 	case "grant.read":

@@ -79,6 +79,10 @@ type Grant = vocab.Grant
 // Program is one [[program]] table: what the user tells the gate about a program.
 type Program = vocab.Program
 
+// Limits bound a command with all that it starts: its Memory in bytes, its Processes, and
+// its time, with Timeout. Zero means no limit.
+type Limits = vocab.Limits
+
 // Settings are the effective values for one command. Paths are absolute, with
 // their symlinks not yet resolved.
 type Settings struct {
@@ -118,6 +122,8 @@ type Settings struct {
 	Undo                     bool
 	UndoMaxSize, UndoMaxCopy int64
 	UndoMaxDays              int
+
+	Limits Limits
 
 	// Trusted says whether the project is trusted.
 	Trusted bool

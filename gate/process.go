@@ -26,7 +26,11 @@ func (s step) signal(target program.Target, dir string) {
 			pids = s.pidsIn(shell.Abs(dir, target.File))
 		}
 		if len(pids) > 0 && !slices.ContainsFunc(pids, func(pid int) bool { return !s.ctx.IsJob(pid) }) {
-			s.note(routine, "it signals a job of this project")
+			if s.ctx.InOtherSession != nil && slices.ContainsFunc(pids, s.ctx.InOtherSession) {
+				s.note(risky, "it signals a job of another session")
+			} else {
+				s.note(routine, "it signals a job of this project")
+			}
 			return
 		}
 	}

@@ -40,6 +40,8 @@ type Context struct {
 	// IsJob reports whether a process was left running by a guarded command of
 	// this project. If it is nil, none was.
 	IsJob func(pid int) bool
+	// InOtherSession reports whether a job is another session's. If it is nil, none is.
+	InOtherSession func(pid int) bool
 	// Stops are what the same request tried when reversible mode last stopped it.
 	Stops []vocab.Stop
 }

@@ -60,6 +60,9 @@ func Explain(outcome policy.Outcome, v gate.Verdict) []Note {
 	if len(causes) > maxCauses {
 		notes = append(notes, Note{fmt.Sprintf("blocked: calls for %d more reasons", len(causes)-maxCauses), "guardrun audit lists blocked calls"})
 	}
+	if ended := outcome.Ended; ended.Reason != "" {
+		return append(notes, Note{display.Visible("ended " + ended.Target + ": " + ended.Reason), ended.Hint})
+	}
 	if v.Withheld != "" && failed(outcome) {
 		notes = append(notes, Note{Hint: display.Clip(display.Visible(v.Withheld), targetWidth) + " gets its credentials only on a line of its own, or beside safe git and reads"})
 	}

@@ -20,7 +20,7 @@ func PolicyFor(g gate.Policy, v gate.Verdict) policy.Policy {
 	p := policy.Policy{
 		Mode: s.Mode, Level: s.Level, Roots: rootsWith(g, v.Grants), Protected: guarded.Granting(v.Grants), Lending: lending(g, guarded, v),
 		AllowGitHooks: s.AllowGitHooks, GitHooks: s.GitHooks, GitConfig: s.GitConfig,
-		Network: s.Network, AllowHosts: s.AllowHosts, Reach: v.Reach,
+		Network: s.Network, AllowHosts: s.AllowHosts, Reach: v.Reach, Limits: s.Limits,
 	}
 	p.Reads = readable.Request{Read: s.Read, Named: v.Named}
 	p.StopIrreversible = s.Mode == config.ModeReversible && v.Behavior == config.Allow && !v.Covered

@@ -22,12 +22,13 @@ session and the other options hold for every command of the agent's.
 The agent's own sandbox, if stricter, and its --add-dir carry over, and a resumed
 conversation continues its session. At the end come the changes, with the commands
 to review and undo them, the questions and refusals, and the jobs still running.`,
-		Flags: optionFlags(),
+		Flags: append(optionFlags(),
+			&cli.BoolFlag{Name: "kill-jobs", Usage: "at the end, end what the session left running, without asking", DisableDefaultText: true}),
 		Action: func(c *cli.Context) error {
 			if c.NArg() == 0 {
 				return hint.Wrap(errors.New("launch needs an agent"), "for example: guardrun launch -- claude")
 			}
-			return launch.Run(readOptions(c), c.Args().Slice())
+			return launch.Run(readOptions(c), c.Args().Slice(), c.Bool("kill-jobs"))
 		},
 	}
 }

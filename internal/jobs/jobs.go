@@ -22,4 +22,8 @@ type Job struct {
 	Started time.Time
 	Args    []string
 	Ports   []int // the TCP ports on which it listens
+	Key     SessionKey
+	Session string // empty until NameSessions has found it
+
+	sinceBoot time.Duration // with Pid, it names one process for good
 }

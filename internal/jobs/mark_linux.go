@@ -4,11 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -16,10 +16,13 @@ import (
 )
 
 // A Mark says where a process comes from. The project is the hard limit, and the
-// command the soft one, which is always the smaller.
+// command the soft one, which is always the smaller: its session's key, then random bits.
 type Mark struct{ project, command uint64 }
 
-const projectBit = 1 << 62
+const (
+	projectBit  = 1 << 62
+	commandBits = 62 - sessionBits
+)
 
 func projectKey(project string) uint64 {
 	sum := fnv.New64a()
@@ -28,8 +31,8 @@ func projectKey(project string) uint64 {
 }
 
 // NewMark returns the mark for a command that starts now.
-func NewMark(project string) Mark {
-	return Mark{projectKey(project), uint64(time.Now().UnixMicro())<<8 | uint64(os.Getpid()&0xff)}
+func NewMark(project, session string) Mark {
+	return Mark{projectKey(project), uint64(KeyOf(session))<<commandBits | rand.Uint64N(1<<commandBits)}
 }
 
 // Put marks a process, or with 0 the current one.
@@ -61,6 +64,9 @@ func MarkOf(pid int) Mark {
 
 // In reports whether the mark is that of a command in the project.
 func (m Mark) In(project string) bool { return m.project == projectKey(project) }
+
+// SessionOf returns the session of the command that started a process, or 0 if none did.
+func SessionOf(pid int) SessionKey { return SessionKey(MarkOf(pid).command >> commandBits) }
 
 // Has reports whether a guarded command of the project started a process.
 func Has(project string, pid int) bool { return pid > 0 && MarkOf(pid).In(project) }

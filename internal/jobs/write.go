@@ -18,14 +18,14 @@ const commandWidth = 160
 // WriteTable prints jobs for people.
 func WriteTable(out io.Writer, list []Job) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "PID\tAGE\tPORTS\tCOMMAND")
+	_, _ = fmt.Fprintln(table, "PID\tAGE\tPORTS\tSESSION\tCOMMAND")
 	for _, job := range list {
 		var ports []string
 		for _, port := range job.Ports {
 			ports = append(ports, strconv.Itoa(port))
 		}
 		command := display.Clip(display.Visible(strings.Join(strings.Fields(job.command()), " ")), commandWidth)
-		_, _ = fmt.Fprintf(table, "%d\t%v\t%s\t%s\n", job.Pid, job.age(), cmp.Or(strings.Join(ports, ","), "-"), command)
+		_, _ = fmt.Fprintf(table, "%d\t%v\t%s\t%s\t%s\n", job.Pid, job.age(), cmp.Or(strings.Join(ports, ","), "-"), cmp.Or(job.Session, "-"), command)
 	}
 	return table.Flush()
 }
@@ -41,7 +41,8 @@ func WriteJSON(out io.Writer, list []Job) error {
 			Age     int    `json:"age"` // in seconds
 			Command string `json:"command"`
 			Ports   []int  `json:"ports"`
-		}{job.Pid, job.Parent, int(job.age().Seconds()), job.command(), append([]int{}, job.Ports...)})
+			Session string `json:"session"`
+		}{job.Pid, job.Parent, int(job.age().Seconds()), job.command(), append([]int{}, job.Ports...), job.Session})
 		if err != nil {
 			return err
 		}

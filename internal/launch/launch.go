@@ -27,8 +27,9 @@ import (
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 
-// Run runs the agent that argv names to its end, and returns its status.
-func Run(o setting.Given, argv []string) error {
+// Run runs the agent that argv names to its end, and returns its status. With killJobs,
+// it then ends what the session left running without asking.
+func Run(o setting.Given, argv []string, killJobs bool) error {
 	if sandbox.Confined() {
 		return hint.Wrap(errors.New("launch cannot work inside guardrun's sandbox"), "start the program directly: it is confined already")
 	}
@@ -92,7 +93,13 @@ func Run(o setting.Given, argv []string) error {
 	if err != nil {
 		return err
 	}
+	if killJobs {
+		endJobs(s, []string{first, s.Session}, nil)
+	}
 	r.summarize(s)
+	if attended && !killJobs {
+		endJobs(s, []string{first, s.Session}, confirm)
+	}
 	return pipeline.EndLike(outcome)
 }
 

@@ -8,6 +8,6 @@ import (
 )
 
 // Run refuses, as Windows has no sandbox for an agent's commands.
-func Run(setting.Given, []string) error {
+func Run(setting.Given, []string, bool) error {
 	return hint.Wrap(errors.New("launch needs a sandbox, and Windows has none"), "put guardrun hook AGENT in the agent's settings, or use WSL 2")
 }

@@ -91,7 +91,7 @@ func sayJobs(s *pipeline.Setup) {
 		lines = append(lines, line+": "+strings.Join(job.Args, " "))
 	}
 	if sayList("still running", lines); len(lines) > 0 {
-		notice.Say("", "guardrun jobs lists them, and kill PID ends one")
+		notice.Say("", "guardrun jobs lists them, and guardrun jobs --kill [PID...] ends them")
 	}
 }
 

@@ -14,7 +14,10 @@ import (
 func (s *Setup) confinement(r Request) (sandbox.Confinement, error) {
 	p := sandbox.PolicyFor(s.gatePolicy(), r.Verdict)
 	p.Lending.Variables = s.lentVariables(p.Lending.Loans)
-	p.Reads.Startup = r.startup
+	p.Reads.Startup, p.Session = r.startup, s.Session
+	if s.nested && s.Options.Typed("timeout") == "" {
+		p.Limits = config.Limits{} // the outer guardrun holds it to those of the settings
+	}
 	p.Undo = s.Keeping(r.Text)
 	p.Undo.Strict = r.Verdict.MustKeep
 	return sandbox.Prepare(p)

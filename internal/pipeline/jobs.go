@@ -40,6 +40,7 @@ func looksForPortOwner(c gate.Command) bool {
 // WriteJobs prints what guarded commands have running in the project.
 func (s *Setup) WriteJobs(out io.Writer, asJSON bool) error {
 	list, err := jobs.List(s.Project.Dir)
+	jobs.NameSessions(list, s.Session)
 	switch {
 	case err != nil:
 		return err

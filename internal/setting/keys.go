@@ -114,6 +114,12 @@ var keys = [...]Key{
 	{Name: "undo.max_copy", Kind: text, Default: "512MiB", check: checkSize, need: Explicit},
 	{Name: "undo.max_days", Kind: number, Default: "14", check: checkDays, need: Explicit},
 
+	// A project could otherwise lift the user's limit.
+	{Name: "limits.memory", Kind: text, check: checkMemory, need: Explicit},
+	{Name: "limits.processes", Kind: number, check: checkCount, need: Explicit},
+	{Name: "limits.timeout", Kind: text, check: checkTimeout, need: Explicit,
+		Option: "timeout", Usage: "end the command and its children after `TIME`, such as 90s or 10m, with status 124"},
+
 	{Name: "grant.match", Kind: text, check: checkMatch, need: Explicit, Grouped: true},
 	{Name: "grant.read", Kind: list, IsPath: true, need: Explicit, Grouped: true},
 	{Name: "grant.write", Kind: list, IsPath: true, need: Explicit, Grouped: true},

@@ -75,7 +75,7 @@ func (p *parser) entry(e tomlfile.Entry) error {
 	case repeats && (e.Kind != list || len(e.Items) > 0), key != nil && key.Grouped && p.group == "":
 		return fault(e.Line, "a "+table+" starts with the line [["+table+"]]")
 	case repeats:
-	case name == "rules" || name == "sandbox" || name == "undo":
+	case name == "rules" || name == "sandbox" || name == "undo" || name == "limits":
 		if e.Kind != tomlfile.Table {
 			return fault(e.Line, name+" is a table, which starts with the line ["+name+"]")
 		}
@@ -198,7 +198,7 @@ func placed(name string) string {
 func unknown(e tomlfile.Entry) string {
 	table, leaf := split(strings.ToLower(e.Key))
 	if e.Kind == tomlfile.Table || e.Kind == tomlfile.ListTable {
-		nearest, _ := spelling.Nearest(e.Key, "[rules]", "[sandbox]", "[undo]", "[[grant]]", "[[program]]")
+		nearest, _ := spelling.Nearest(e.Key, "[rules]", "[sandbox]", "[undo]", "[limits]", "[[grant]]", "[[program]]")
 		return fmt.Sprintf("unknown table %.80q; did you mean %s?", e.Key, nearest)
 	}
 	best, bestScore := "", 0

@@ -55,6 +55,12 @@ const Template = `# Settings for guardrun. Remove the # before a line to use it.
 #max_copy = "512MiB"
 #max_days = 14
 
+# A command that passes one of these is ended, with all that it has started.
+[limits]
+#memory = "8GiB"
+#processes = 500
+#timeout = "30m"
+
 # A grant gives one command what is otherwise withheld.
 #[[grant]]
 #match = "Bash(deploy *)"

@@ -2,14 +2,15 @@
 
 # Sets options, subcommands and operands for the command that $1 names.
 _guardrun_command() {
-	local common='--mode --workspace-mode --project --write --read --trust --automagic --ask --session --shell --level --network --allow-host'
+	local common='--mode --workspace-mode --project --write --read --trust --automagic --ask --session --shell --level --network --allow-host --timeout'
 	options='' subcommands='' operands=''
 	case $1 in
 	'') options="$common --version" subcommands='launch check approve allow changes diff undo audit jobs trust untrust rules mode config doctor hook' ;;
-	launch | doctor | 'config show') options=$common ;;
+	launch) options="$common --kill-jobs" ;;
+	doctor | 'config show') options=$common ;;
 	check) options="$common --json --batch --tool" ;;
 	allow) options=--scope ;;
-	jobs) options=--json ;;
+	jobs) options='--json --kill' ;;
 	changes) options='--json --session' subcommands=forget ;;
 	'changes forget') options='--session --all' ;;
 	diff) options='--since --session' ;;
@@ -40,7 +41,7 @@ _guardrun_option() {
 	'config init/--scope') values='local project user' ;;
 	*/--scope) values='local project user session' ;;
 	*/--tool) values='Bash Read Write Edit' ;;
-	*/--project | */--write | */--read | */--shell | */--session | */--allow-host | */-c) ;;
+	*/--project | */--write | */--read | */--shell | */--session | */--allow-host | */--timeout | */-c) ;;
 	*) return 1 ;;
 	esac
 }

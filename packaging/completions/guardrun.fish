@@ -9,7 +9,7 @@ function __guardrun_words
         else if test "$word" = --
             printf '%s\n' --
             break
-        else if string match -qr -- '^(-c|--(mode|workspace-mode|project|write|read|ask|session|shell|level|network|allow-host|scope|tool))$' $word
+        else if string match -qr -- '^(-c|--(mode|workspace-mode|project|write|read|ask|session|shell|level|network|allow-host|timeout|scope|tool))$' $word
             set skip yes
         else if not string match -q -- '-*' $word
             printf '%s\n' $word
@@ -67,6 +67,9 @@ complete -c guardrun -n $common -l shell -r -d 'The real shell'
 complete -c guardrun -n $common -l level -x -a 'auto supervised landlock' -d 'The Linux sandbox'
 complete -c guardrun -n $common -l network -x -a 'open local off' -d 'What can be reached'
 complete -c guardrun -n $common -l allow-host -x -d 'Allow a host and loopback, and no other'
+complete -c guardrun -n $common -l timeout -x -d 'End the command after this time'
+complete -c guardrun -n '__guardrun_in launch' -l kill-jobs -d 'End what the session left running'
+complete -c guardrun -n '__guardrun_in jobs' -l kill -d 'End jobs'
 complete -c guardrun -n "$common $edits 'rules list' mode trust untrust 'config init'" -l project -x -a '(__fish_complete_directories)' -d 'The project folder'
 complete -c guardrun -n "$common $edits 'rules list' mode audit" -l session -x -d 'The session, for approvals and the audit trail'
 

@@ -11,6 +11,7 @@ import (
 	"github.com/guardrun/guardrun/internal/base/notice"
 	"github.com/guardrun/guardrun/internal/base/process"
 	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/jobs/runaway"
 	"github.com/guardrun/guardrun/internal/policy/toolchain"
 	"github.com/guardrun/guardrun/internal/state/audit"
 	"github.com/guardrun/guardrun/sandbox/internal/daemon"
@@ -21,8 +22,8 @@ import (
 // maxBlocked is how many refused hosts an outcome holds.
 const maxBlocked = 20
 
-// run replaces this process with the confined command. Only with allow_hosts
-// does it stay, to hold the proxy, and return how the command ended.
+// run replaces this process with the confined command. Only with allow_hosts or limits
+// does it stay, to hold the proxy or to watch, and return how the command ended.
 func run(p policy.Policy, command policy.Command) (policy.Outcome, error) {
 	if err := checkLevel(p.Level); err != nil {
 		return policy.Outcome{}, err
@@ -31,7 +32,7 @@ func run(p policy.Policy, command policy.Command) (policy.Outcome, error) {
 		if err := checkNested(p); err != nil {
 			return policy.Outcome{}, err
 		}
-		return policy.Outcome{}, become(command)
+		return becomeOrWatch(p, command)
 	}
 	p.Roots.Prepare()
 	command, attach := daemon.Separate(p, "seatbelt", toolchain.Find(), command)
@@ -52,7 +53,29 @@ func run(p policy.Policy, command policy.Command) (policy.Outcome, error) {
 	if p.Network == config.NetworkLocal && len(p.AllowHosts) > 0 {
 		return runWithProxy(p, command)
 	}
-	return policy.Outcome{}, become(command)
+	return becomeOrWatch(p, command)
+}
+
+func becomeOrWatch(p policy.Policy, command policy.Command) (policy.Outcome, error) {
+	if p.Limits == (config.Limits{}) {
+		return policy.Outcome{}, become(command)
+	}
+	return runAsChild(p, command)
+}
+
+func runAsChild(p policy.Policy, command policy.Command) (policy.Outcome, error) {
+	if p.Limits == (config.Limits{}) {
+		return process.Run(command)
+	}
+	return runaway.Run(command, runaway.Terms{Limits: p.Limits, Record: func(cause policy.Blocked) { record(p.Audit, cause) }}, runaway.Directly)
+}
+
+func record(to policy.Audit, b policy.Blocked) {
+	if to.Session != "" {
+		trail := audit.Open(to.Session, to.Log, nil)
+		trail.Blocked(to.Decision, b)
+		trail.Close()
+	}
 }
 
 func become(command policy.Command) error {
@@ -65,17 +88,14 @@ func runWithProxy(p policy.Policy, command policy.Command) (policy.Outcome, erro
 		if len(blocked) == maxBlocked || slices.ContainsFunc(blocked, b.Repeats) {
 			return
 		}
-		if blocked = append(blocked, b); p.Audit.Session != "" {
-			trail := audit.Open(p.Audit.Session, p.Audit.Log, nil)
-			trail.Blocked(p.Audit.Decision, b)
-			trail.Close()
-		}
+		blocked = append(blocked, b)
+		record(p.Audit, b)
 	})
 	if err != nil {
 		return policy.Outcome{}, err
 	}
 	command.Env = server.Env(command.Env)
-	outcome, err := process.Run(command)
+	outcome, err := runAsChild(p, command)
 	server.Close()
 	outcome.Blocked = blocked
 	return outcome, err

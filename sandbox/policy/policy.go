@@ -41,6 +41,10 @@ type Policy struct {
 	// confine it to that.
 	Reach vocab.Reach
 	Audit Audit
+	// Limits end a command that passes them. Run then does not replace the process.
+	Limits vocab.Limits
+	// Session is that of the jobs which the command leaves.
+	Session string
 	// Lending takes the place of the grants' files where there is a supervisor.
 	Lending Lending
 	// Undo is what guardrun keeps of the command's changes, under the id in

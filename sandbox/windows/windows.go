@@ -31,6 +31,8 @@ func Prepare(p policy.Policy) (policy.Plan, policy.Runner, error) {
 		setting, remedy = fmt.Sprintf("level %q", p.Level), "use WSL 2, or pass --level auto"
 	case p.Network != config.NetworkOpen:
 		setting, remedy = fmt.Sprintf("network %q", cmp.Or(p.Network, config.NetworkOff)), "use WSL 2, or pass --network open and list no allow_hosts"
+	case p.Limits != config.Limits{}:
+		setting, remedy = "a limit", "use WSL 2, or set no timeout and nothing under [limits]"
 	default:
 		return policy.Plan{Level: "none"}, run, nil
 	}

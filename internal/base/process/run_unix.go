@@ -17,6 +17,20 @@ import (
 // Run runs a command to its end, in this process's group and with its standard
 // streams, and passes signals on to it.
 func Run(command vocab.Command) (vocab.Outcome, error) {
+	return run(command, func(pid int) int { return pid })
+}
+
+// RunAndReap is Run for a process that adopts orphans: it collects all its children.
+// It calls started with the command's pid.
+func RunAndReap(command vocab.Command, started func(pid int)) (vocab.Outcome, error) {
+	const anyChild = -1
+	return run(command, func(pid int) int {
+		started(pid)
+		return anyChild
+	})
+}
+
+func run(command vocab.Command, waitFor func(pid int) int) (vocab.Outcome, error) {
 	received := catch(false, syscall.SIGTSTP)
 	defer close(received)
 	defer signal.Stop(received)
@@ -30,13 +44,14 @@ func Run(command vocab.Command) (vocab.Outcome, error) {
 	pid := child.Pid
 	_ = child.Release()
 	go Relay(received, nil, func(s syscall.Signal, _ bool) { Pass(pid, s, fromTerminal(s)) })
-	for {
+	for awaited := waitFor(pid); ; {
 		var status syscall.WaitStatus
-		_, err := syscall.Wait4(pid, &status, syscall.WUNTRACED, nil)
+		changed, err := syscall.Wait4(awaited, &status, syscall.WUNTRACED, nil)
 		switch {
 		case errors.Is(err, syscall.EINTR):
 		case err != nil:
 			return vocab.Outcome{}, err
+		case changed != pid:
 		case status.Exited(), status.Signaled():
 			return Outcome(status), nil
 		case inForeground():

@@ -12,12 +12,13 @@ type Stat struct {
 	Name          string
 	Zombie        bool
 	Parent, Group int
+	Threads       int
 	Started       time.Duration // since the machine booted
 }
 
 // ReadStat returns the Stat of a process or thread, unless that is gone.
 func ReadStat(pid int) (_ Stat, found bool) {
-	const state, parent, group, start = 0, 1, 2, 19 // among the fields after the name
+	const state, parent, group, threads, start = 0, 1, 2, 17, 19 // among the fields after the name
 	const tick = 10 * time.Millisecond
 	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	// The name stands in brackets, and may itself contain brackets and blanks.
@@ -30,6 +31,7 @@ func ReadStat(pid int) (_ Stat, found bool) {
 	stat := Stat{Name: text[open+1 : end], Zombie: fields[state] == "Z"}
 	stat.Parent, _ = strconv.Atoi(fields[parent])
 	stat.Group, _ = strconv.Atoi(fields[group])
+	stat.Threads, _ = strconv.Atoi(fields[threads])
 	ticks, _ := strconv.ParseInt(fields[start], 10, 64)
 	stat.Started = time.Duration(ticks) * tick
 	return stat, true

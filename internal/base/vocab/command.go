@@ -17,4 +17,6 @@ type Outcome struct {
 	Status  int
 	Signal  syscall.Signal // what killed it, or 0
 	Blocked []Blocked
+	// Ended has a Reason if guardrun ended the command, for a limit or to spare the machine.
+	Ended Blocked
 }

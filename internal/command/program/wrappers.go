@@ -279,12 +279,26 @@ func readGuardrun(c *call) {
 		if c.add(Modify, shell.Word{Value: "."}); c.has("-f --force") || slices.ContainsFunc(c.args, shell.Word.Vague) {
 			c.raise(Risky, "it may replace changes that were made since")
 		}
+	case first == "jobs" && (c.has("--kill -k") || slices.ContainsFunc(c.args, shell.Word.Vague)):
+		readKillJobs(c)
 	case shell.Listed("check mode audit rules help changes diff jobs", first), first == "config" && second == "show":
 		c.raise(Reader, "")
 	default:
 		c.raise(Unknown, "it starts guardrun again")
 		if runsOption(c); c.dashes >= 0 {
 			c.start(Inner{Words: c.from(c.dashes)})
+		}
+	}
+}
+
+// readKillJobs reads guardrun jobs --kill, which without a pid ends its own session's jobs.
+func readKillJobs(c *call) {
+	c.raise(Routine, "it ends at most a job of this project")
+	for _, target := range c.operands[1:] {
+		if pid, err := strconv.Atoi(target.Value); err == nil && !target.Unknown {
+			c.Signals = append(c.Signals, Target{Pid: pid})
+		} else {
+			signalsPrinted(c, target)
 		}
 	}
 }

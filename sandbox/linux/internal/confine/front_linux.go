@@ -72,6 +72,7 @@ func (c *Plan) front(command policy.Command) (policy.Outcome, error) {
 	case started.Failure != "":
 		return policy.Outcome{}, errors.New("supervisor: " + started.Failure)
 	}
+	close(supervisor.started)
 	_ = unix.Close(rules.fd) // freeing its rules would otherwise delay the exit
 	var ended end
 	if err := wire.Read(control, reflect.ValueOf(&ended)); err != nil {
@@ -117,6 +118,7 @@ func (c *Plan) startSupervisor(command policy.Command) (*child, error) {
 	if err != nil {
 		return nil, err
 	}
+	supervisor.started = preferForOOM(supervisor.pid)
 	work := job{Front: os.Getpid(), Policy: c.Policy, Command: command, Filters: c.filters(), Direct: c.direct, BindsSockets: c.bindsSockets}
 	return supervisor, wire.Write(supervisor.control, reflect.ValueOf(work))
 }

@@ -9,14 +9,15 @@ import (
 
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/jobs"
+	"github.com/guardrun/guardrun/internal/jobs/runaway"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 
 // Run runs a command, whose blocked calls are recorded in audit. Except at the
-// supervised level it replaces the current process, and returns only an error.
+// supervised level or with limits, it replaces the current process, and returns only an error.
 func (c *Plan) Run(audit policy.Audit, command policy.Command) (policy.Outcome, error) {
 	if c.nested {
-		return policy.Outcome{}, become(command)
+		return c.runUnsupervised(command, func() error { return nil })
 	}
 	c.Audit = audit
 	command, err := c.prepareHome(c.prepareTools(command))
@@ -28,23 +29,26 @@ func (c *Plan) Run(audit policy.Audit, command policy.Command) (policy.Outcome, 
 	if c.level == vocab.LevelSupervised {
 		return c.front(command)
 	}
+	_ = jobs.NewMark(c.Roots.Project.Dir, c.Session).Put(0) // without it, the command is only not listed
+	runaway.PreferForOOM(os.Getpid())
+	return c.runUnsupervised(command, c.confineThread)
+}
+
+// confineThread applies the plan to the calling thread, where there is no supervisor.
+func (c *Plan) confineThread() error {
 	if err := dropPrivileges(commandCapabilities); err != nil {
-		return policy.Outcome{}, err
+		return err
 	}
-	_ = jobs.NewMark(c.Roots.Project.Dir).Put(0) // without it, the command is only not listed
 	for _, program := range c.filters() {
 		if err := program.Install(); err != nil {
-			return policy.Outcome{}, err
+			return err
 		}
 	}
 	rules, err := c.commandRuleset()
-	if err == nil {
-		err = rules.apply()
-	}
 	if err != nil {
-		return policy.Outcome{}, err
+		return err
 	}
-	return policy.Outcome{}, become(command)
+	return rules.apply()
 }
 
 func become(command policy.Command) error {

@@ -12,6 +12,7 @@ import (
 type child struct {
 	pid     int
 	control *os.File
+	started chan<- struct{} // to be closed once it has started the command
 }
 
 // spawn starts this executable again. All its threads get what restricts the

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/guardrun/guardrun/internal/base/process"
+	"github.com/guardrun/guardrun/internal/jobs/runaway"
 	"github.com/guardrun/guardrun/internal/policy/filepolicy"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/trap"
 	"github.com/guardrun/guardrun/sandbox/linux/internal/wire"
@@ -49,6 +50,7 @@ type supervisor struct {
 	budget   budget
 	report   *report
 	server   *trap.Server
+	watcher  *runaway.Watch
 	stored   bool // an entry has been written since the store was pruned
 
 	mu      sync.Mutex
@@ -69,7 +71,7 @@ func (s *supervisor) run() error {
 		}
 		return errors.Join(err, wire.Write(s.control, reflect.ValueOf(failed)))
 	}
-	s.command = pid
+	s.command, s.watcher = pid, s.watch(work.Policy, pid)
 	_ = wire.Write(s.control, reflect.ValueOf(start{Pid: pid}))
 	closeInherited()
 	_ = unix.Chdir("/")
@@ -106,14 +108,14 @@ func (s *supervisor) start(work job) (pid int, err error) {
 		Files: files, Direct: work.Direct, Network: work.Policy.Network, BindsSockets: work.BindsSockets,
 		Tools: tools, Blocked: func(refusal *filepolicy.Refusal) { s.report.refused(refusal, tools) },
 		Exec: s.services.Exec(work.Policy), Journal: newJournal(work.Policy),
-		Workers: s.budget.workers, SpareFiles: s.budget.spareFiles,
+		Session: work.Policy.Session, Workers: s.budget.workers, SpareFiles: s.budget.spareFiles,
 	})
 	if err != nil {
 		return 0, err
 	}
 	// Beside the workers and processors, threads wait for children, for the front,
-	// for signals and for timers.
-	s.budget.reserveThreads(s.budget.workers + s.budget.processors + 9)
+	// for signals and for timers, and one watches the command.
+	s.budget.reserveThreads(s.budget.workers + s.budget.processors + 10)
 	env, err := s.connectOut(work)
 	if err != nil {
 		return 0, err
@@ -198,9 +200,10 @@ func (s *supervisor) finish(status unix.WaitStatus) {
 	s.mu.Lock()
 	s.command = 0
 	s.mu.Unlock()
+	outcome := s.watcher.Outcome(process.Outcome(syscall.WaitStatus(status)))
 	s.server.Tools.EndDaemons(s.server.HasCredential)
 	s.server.Flush()
-	ended := end{Outcome: process.Outcome(syscall.WaitStatus(status))}
+	ended := end{Outcome: outcome}
 	var usage unix.Rusage
 	ended.Costly = unix.Getrusage(unix.RUSAGE_CHILDREN, &usage) == nil && time.Duration(usage.Utime.Nano()+usage.Stime.Nano()) > 10*time.Millisecond
 	for collected := 1; collected > 0; {

@@ -47,6 +47,8 @@ type Config struct {
 	Variables []vocab.Variable
 	// Journal keeps what the calls destroy. It may be nil.
 	Journal *record.Recorder
+	// Session goes into the command's mark.
+	Session string
 	// Workers is how many calls may be served at once.
 	Workers int
 	// SpareFiles is how many descriptors may stay open only to save time.

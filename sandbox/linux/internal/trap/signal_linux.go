@@ -22,7 +22,7 @@ const foreignProcess = "it is no job of this project, and the project's code and
 // markJob marks the command's process, before it runs its program. A held command
 // is not started unless that can be done.
 func (c *call) markJob() {
-	_ = jobs.NewMark(c.project()).Put(int(c.tid))
+	_ = jobs.NewMark(c.project(), c.Session).Put(int(c.tid))
 }
 
 func (c *call) kill(pid int, signal unix.Signal) reply {
