@@ -14,7 +14,7 @@ import (
 func TestEveryKeyHasAnEffect(t *testing.T) {
 	for key := range setting.Keys() {
 		s, before := Settings{Programs: make([]Program, 1), Grants: []Grant{{}}}, Settings{Programs: make([]Program, 1), Grants: []Grant{{}}}
-		text := cmp.Or(key.Default, "1")
+		text := cmp.Or(key.Default, map[string]string{"limits.memory": "1GiB", "limits.timeout": "1m"}[key.Name], "1")
 		if key.Choices != nil {
 			text = key.Choices[len(key.Choices)-1]
 		}

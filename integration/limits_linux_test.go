@@ -32,20 +32,35 @@ func TestSupervisorOutlastsALimitOnTasks(t *testing.T) {
 	// The limit counts all the processes of a user, so the test takes one of its own.
 	user := 1<<30 + os.Getpid()
 	w.must(exec.Command("chown", "-R", fmt.Sprint(user), filepath.Dir(w.Root)).Run())
-	cmd := w.Command("bash", "-c", "ulimit -u 100; exec guardrun --mode bypass -c "+w.python(`
+	// Another program uses up the tasks: a command that did so itself would be ended.
+	other := w.Write(w.Outside+"/other.py", `import os, threading, time
+def await_file(name):
+    for _ in range(3000):
+        if os.path.exists(name): return
+        time.sleep(.02)
+await_file('ready')
+try:
+    for _ in range(200): threading.Thread(target=time.sleep, args=[60], daemon=True).start()
+except RuntimeError: open('full', 'w').close()
+await_file('done')
+`)
+	cmd := w.Command("bash", "-c", "ulimit -u 100; python3 "+other+" & exec guardrun --mode bypass -c "+w.python(`
 import threading, time
 start, threads = threading.Event(), []
 def write(name):
     start.wait()
     for i in range(100): open(name, 'w').write('x'); os.remove(name)
     time.sleep(.1)
-try:
-    for _ in range(200):
-        thread = threading.Thread(target=write, args=['f%d' % len(threads)]); thread.start(); threads.append(thread)
-except RuntimeError: pass
+for _ in range(52):
+    thread = threading.Thread(target=write, args=['f%d' % len(threads)]); thread.start(); threads.append(thread)
+time.sleep(2); open('ready', 'w').close()
+for _ in range(3000):
+    if os.path.exists('full'): break
+    time.sleep(.02)
 start.set()
 for thread in threads: thread.join()
-print(50 < len(threads) < 100)`))
+open('done', 'w').close()
+print(os.path.exists('full'))`))
 	cmd.SysProcAttr.Credential.Uid = uint32(user)
 	w.Run(cmd).OK().Silent().Prints("True\n")
 }

@@ -61,7 +61,7 @@ func (w *world) inCgroup(controller string, files [2]string, limit int, script s
 	}
 	w.must(os.Chmod(dir, 0o755))
 	w.Own(dir + "/cgroup.procs")
-	return w.Bare("echo $$ > " + dir + "/cgroup.procs || exit\n" + script)
+	return w.Bare("CGROUP=" + dir + "; echo $$ > $CGROUP/cgroup.procs || exit\n" + script)
 }
 
 func (w *world) withMemory(mebibytes int, script string) result {
@@ -99,6 +99,8 @@ func TestRunawayTimeout(t *testing.T) {
 
 			w.Guarded("echo in time; exit 3", "--level", level, "--timeout", "10m").Exits(3).Prints("in time\n").Silent()
 			w.Guarded(`python3 -c 'open("'"$OUTSIDE"'/new", "w")'`, "--level", level, "--timeout", "10m").Fails()
+			w.Guardrun("--mode", "bypass", "--level", level, "--timeout", "10m", "--", "./README").Exits(126)
+			w.Guarded(`cat /proc/$PPID/task/*/environ`, "--level", level, "--timeout", "10m").Fails().Prints("")
 			w.Guarded(`guardrun --timeout 200ms -c 'sleep 25'; echo $?`, "--level", level).OK().Prints("124\n")
 		})
 	}
@@ -159,6 +161,12 @@ func TestRunawayMemory(t *testing.T) {
 		w.withMemory(200, `guardrun --mode bypass -c 'hog memory 230'`).Exits(137).Says("ended python3 (pid ", "about to exhaust its cgroup's memory")
 		w.recordsEnd("about to exhaust")
 	})
+	// The command is the larger of the two, but has stopped growing.
+	t.Run("another grows", func(t *testing.T) {
+		hogWorld(t).withMemory(200, `guardrun --mode bypass -c 'hog hold 100 "$TMPDIR/held"' &
+			`+until(`[ -e "$TMPDIR/held" ]`)+`
+			hog fill 195 "$CGROUP" >/dev/null; rm "$TMPDIR/held"; wait $!`).OK().Prints("survived\n")
+	})
 	t.Run("with room", func(t *testing.T) {
 		hogWorld(t).withMemory(200, `guardrun --mode bypass -c 'hog memory 120'`).OK().Prints("survived\n")
 	})
@@ -169,6 +177,10 @@ func TestRunawayProcesses(t *testing.T) {
 		w := hogWorld(t)
 		w.inCgroup("pids", [2]string{"pids.max", "pids.max"}, 160, `guardrun --mode bypass -c 'hog processes 170'`).
 			Exits(137).Prints("").Says("ended python3", "about to exhaust its cgroup's processes")
+	})
+	t.Run("at once", func(t *testing.T) {
+		hogWorld(t).inCgroup("pids", [2]string{"pids.max", "pids.max"}, 100, `guardrun --mode bypass -c 'hog burst 120'`).
+			Exits(137).Prints("").Says("about to exhaust its cgroup's processes")
 	})
 	t.Run("ulimit", func(t *testing.T) {
 		w := hogWorld(t)

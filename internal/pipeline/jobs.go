@@ -25,7 +25,7 @@ func (s *Setup) notePorts(v gate.Verdict) {
 		}
 	}
 	if len(owners) > 0 {
-		notice.Say("a command cannot see which job has a port: "+strings.Join(owners[:min(len(owners), 5)], ", "), "guardrun jobs lists them, and kill PID ends one")
+		notice.Say("a command cannot see which job has a port: "+strings.Join(owners[:min(len(owners), 5)], ", "), "guardrun jobs lists them, and guardrun jobs --kill PID ends one")
 	}
 }
 

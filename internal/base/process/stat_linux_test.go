@@ -33,7 +33,7 @@ func TestReadStatOfAProcessWhoseNameLooksLikeFields(t *testing.T) {
 	}
 	got, _ := ReadStat(pid)
 	self, _ := ReadStat(os.Getpid())
-	want := Stat{Name: name, Zombie: true, Parent: os.Getpid(), Group: pid, Started: got.Started}
+	want := Stat{Name: name, Zombie: true, Threads: 1, Parent: os.Getpid(), Group: pid, Started: got.Started}
 	if got != want || self.Zombie || self.Started == 0 || got.Started < self.Started || got.Started > time.Duration(now.Nano()) || !slices.Contains(Pids(), pid) {
 		t.Errorf("got %+v, want %+v; this process is %+v", got, want, self)
 	}

@@ -96,7 +96,7 @@ var wrappers = []entry{
 	{names: "bash sh zsh dash ash ksh mksh rbash", read: readShell},
 	{
 		names: "guardrun", read: readGuardrun,
-		values: "-c -o -O --mode --workspace-mode --project --write --ask --session --shell --level --network --allow-host --scope --tool",
+		values: "-c -o -O --mode --workspace-mode --project --write --ask --session --shell --level --network --allow-host --read --timeout --scope --tool",
 	},
 }
 

@@ -47,6 +47,9 @@ func (p *pool) check(f *finding, taken, rate int64) (free int64, exhausts bool) 
 	if !known {
 		return 0, false
 	}
+	if !p.seen {
+		p.add(reading{free: free + taken}) // as the command found it, which may have taken all since
+	}
 	room, grew, exhausts := p.add(reading{free: free, taken: taken})
 	if grew {
 		f.hurry(room, rate)

@@ -92,6 +92,18 @@ func taskPools() (pools []*pool) {
 	return pools
 }
 
+// TaskLimit returns the lowest limit on tasks that a cgroup or ulimit sets for this process.
+func TaskLimit() uint64 {
+	limit := unix.Rlimit{Cur: math.MaxUint64}
+	_ = unix.Getrlimit(unix.RLIMIT_NPROC, &limit)
+	for _, dir := range cgroups("pids") {
+		if most, set := read(dir + "/pids.max").number(); set {
+			limit.Cur = min(limit.Cur, uint64(most))
+		}
+	}
+	return limit.Cur
+}
+
 func allTasks() (int64, bool) {
 	_, rest, _ := strings.Cut(string(read("/proc/loadavg")), "/")
 	return report(rest).number()

@@ -37,13 +37,7 @@ func hasChildren() bool {
 	return !errors.Is(unix.Waitid(unix.P_ALL, 0, new(unix.Siginfo), unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil), unix.ECHILD)
 }
 
-func adoptOrphans() error {
-	return errors.Join(
-		unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0),
-		// One thread shares the command's Landlock domain, and could then be traced.
-		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0),
-	)
-}
+func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
 // resident returns the memory of a process that no file backs.
 func resident(pid int) int64 {

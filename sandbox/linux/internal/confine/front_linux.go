@@ -24,6 +24,7 @@ type job struct {
 	Filters      []filter.Program
 	Direct       []string
 	BindsSockets bool
+	Scarce       bool // see budget
 }
 
 // A start is the supervisor's first answer.
@@ -58,7 +59,7 @@ func (c *Plan) front(command policy.Command) (policy.Outcome, error) {
 		return policy.Outcome{}, err
 	}
 	received := <-caught
-	newBudget().reserveThreads(4)
+	newBudget(supervisor.scarce).reserveThreads(4)
 	_ = wire.Give(control, rules.fd) // a supervisor that has ended may have said why
 	go process.Send(control, received)
 	closeInherited(unix.Stderr)
@@ -119,6 +120,7 @@ func (c *Plan) startSupervisor(command policy.Command) (*child, error) {
 		return nil, err
 	}
 	supervisor.started = preferForOOM(supervisor.pid)
-	work := job{Front: os.Getpid(), Policy: c.Policy, Command: command, Filters: c.filters(), Direct: c.direct, BindsSockets: c.bindsSockets}
+	supervisor.scarce = tasksAreScarce() // while the supervisor's runtime starts
+	work := job{Front: os.Getpid(), Scarce: supervisor.scarce, Policy: c.Policy, Command: command, Filters: c.filters(), Direct: c.direct, BindsSockets: c.bindsSockets}
 	return supervisor, wire.Write(supervisor.control, reflect.ValueOf(work))
 }

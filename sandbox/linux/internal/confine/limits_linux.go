@@ -1,13 +1,12 @@
 package confine
 
 import (
-	"os"
 	"runtime"
-	"strconv"
-	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/guardrun/guardrun/internal/jobs/runaway"
 )
 
 // A budget is what the supervisor may use under the limits that it shares with
@@ -21,19 +20,19 @@ type budget struct {
 	scarce bool
 }
 
-func newBudget() budget {
+// tasksAreScarce reports whether a low limit on tasks applies to this process.
+func tasksAreScarce() bool {
+	const manyTasks = 2048
+	return runaway.TaskLimit() < manyTasks
+}
+
+func newBudget(scarce bool) budget {
 	const (
-		manyTasks = 2048
 		ownFiles  = 44 // the runtime's, the records, the appends and the journal's
 		perWorker = 12 // what it keeps of its caller, and what a rename pins
 	)
-	b := budget{workers: 32, processors: 8, spareFiles: 32}
-	var tasks, files unix.Rlimit
-	b.scarce = unix.Getrlimit(unix.RLIMIT_NPROC, &tasks) == nil && tasks.Cur < manyTasks
-	if text, err := os.ReadFile("/sys/fs/cgroup/pids.max"); err == nil { // a container's
-		limit, err := strconv.Atoi(strings.TrimSpace(string(text)))
-		b.scarce = b.scarce || err == nil && limit < manyTasks
-	}
+	b := budget{workers: 32, processors: 8, spareFiles: 32, scarce: scarce}
+	var files unix.Rlimit
 	if b.scarce {
 		b.workers, b.processors = 2, 2
 	}

@@ -1,7 +1,10 @@
 package confine
 
 import (
+	"errors"
 	"os"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/jobs/runaway"
@@ -54,13 +57,19 @@ func (c *Plan) runUnsupervised(command policy.Command, confineThread func() erro
 		}
 		return policy.Outcome{}, become(command)
 	}
+	if !c.nested {
+		// One thread will share the command's Landlock domain, and could then be traced.
+		if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
+			return policy.Outcome{}, err
+		}
+	}
 	return runaway.Run(command, limitTerms(c.Policy, c.services), func(run func() error) error {
 		return onSpareThread(func() error {
 			if err := confineThread(); err != nil {
 				return err
 			}
 			err := run()
-			if failed, ok := err.(*os.PathError); ok { //nolint:errorlint // as os.StartProcess returns it
+			if failed, ok := errors.AsType[*os.PathError](err); ok {
 				failed.Op = "run"
 			}
 			return err

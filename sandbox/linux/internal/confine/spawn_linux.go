@@ -12,6 +12,7 @@ import (
 type child struct {
 	pid     int
 	control *os.File
+	scarce  bool            // see budget
 	started chan<- struct{} // to be closed once it has started the command
 }
 

@@ -37,7 +37,7 @@ func Init(services Services) (status int, handled bool) {
 	}
 	fd, _ := strconv.Atoi(os.Args[1])
 	unix.CloseOnExec(fd)
-	s := supervisor{services: services, control: os.NewFile(uintptr(fd), "front"), budget: newBudget()}
+	s := supervisor{services: services, control: os.NewFile(uintptr(fd), "front")}
 	if err := s.run(); err != nil {
 		return 1, true
 	}
@@ -62,6 +62,7 @@ func (s *supervisor) run() error {
 	if err := wire.Read(s.control, reflect.ValueOf(&work)); err != nil {
 		return err
 	}
+	s.budget = newBudget(work.Scarce)
 	s.report = newReport(work.Policy.Audit, s.services.Record)
 	pid, err := s.start(work)
 	if err != nil {
