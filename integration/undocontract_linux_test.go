@@ -82,6 +82,7 @@ type game struct {
 	words   map[string]bool
 	events  map[string][]event // by word, the earliest first
 	deeds   []*deed
+	moved   bool // someone has renamed a file
 	serial  int
 	job     *deed
 	jobStep int // the pause at which the job waits, or 0
@@ -162,7 +163,9 @@ func (g *game) line(owner string) string {
 		"git add -A && git commit -qm " + word, "echo " + word + " >> " + file + " && git commit -qm " + word + " " + file,
 		pick(g, "git add "+file, "git tag "+word, "git branch "+word, "git stash drop -q", "git stash store -m "+word+" $(git stash create)", "git gc -q"),
 	}
-	return "{ " + pick(g, lines...) + "; } 2>/dev/null || : " + word
+	line := pick(g, lines...)
+	g.moved = g.moved || strings.HasPrefix(line, "mv ")
+	return "{ " + line + "; } 2>/dev/null || : " + word
 }
 
 func (g *game) session() string {
@@ -331,7 +334,8 @@ func (g *game) undo(chosen []*deed, whole bool, args ...string) int {
 	for word := range u.added {
 		r.want(u.forced || slices.ContainsFunc(chosen, func(d *deed) bool { return d.removed[word] }), "another's removal of "+word+" to hold")
 	}
-	if whole && r.Status == 0 {
+	// Force goes by paths, so it does not follow lines that someone has moved to another.
+	if whole && r.Status == 0 && (!u.forced || g.alone || !g.moved) {
 		for word := range events {
 			r.want(!g.isStillDone(word, events[word], chosen), "the change of "+word+" to be taken back")
 		}
@@ -349,6 +353,12 @@ func (g *game) undo(chosen []*deed, whole bool, args ...string) int {
 func (g *game) isStillDone(word string, events []event, chosen []*deed) bool {
 	first := slices.IndexFunc(events, func(e event) bool { return slices.Contains(chosen, e.deed) })
 	if first < 0 || len(chosen) > 1 && len(events[first].undoes) > 0 || events[first].ofJob && !slices.Contains(chosen, g.job) {
+		return false
+	}
+	// The undo of a session takes its undos back too, together with what they undid.
+	if len(events[first].undoes) > 0 && slices.ContainsFunc(g.deeds, func(u *deed) bool {
+		return u.id != "" && len(u.undoes) > 1 && slices.Contains(u.undoes, events[first].deed)
+	}) {
 		return false
 	}
 	for _, e := range events[first:] {

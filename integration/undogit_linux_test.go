@@ -233,6 +233,14 @@ func TestUndoOfCommitsOfCommandsThatOverlap(t *testing.T) {
 	}
 }
 
+func TestUndoOfRefsThatWerePackedWhileTheCommandRan(t *testing.T) {
+	w := sessionWorld(t, branchesAndStashes+"; "+gc)
+	before := w.Bare(gitState).Stdout
+	w.AgentAround("s", "git tag v1; git branch new; "+agentCommits, func() { w.Bare(gc).OK() }, "true")
+	w.Guardrun("undo").OK().Silent()
+	w.Bare(gitState).Prints(before)
+}
+
 func TestUndoWaitsForGitsLock(t *testing.T) {
 	w := sessionWorld(t, branchesAndStashes)
 	w.Agent("s", agentCommits)

@@ -124,7 +124,11 @@ func (d *delta) packedValue(v *view, row Row) gitrefs.Ref {
 		return gitrefs.Ref{Value: log[len(log)-1].New}
 	}
 	content, _ := v.read("packed-refs")
-	return gitrefs.ParsePacked(content)[row.Path]
+	packed := gitrefs.ParsePacked(content)[row.Path]
+	if left, _ := row.After.content(); packed.Value == gitrefs.ParseLoose(left).Value {
+		return gitrefs.Ref{} // git writes no loose ref with the packed value, so it was packed later
+	}
+	return packed
 }
 
 // compareStack compares the reftables that left a checkout's stack with those

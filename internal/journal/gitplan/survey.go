@@ -62,7 +62,8 @@ func takeSurvey(dir string, changed []string) ([]byte, error) {
 	for _, file := range changed {
 		switch kind := kindOf(file); {
 		case len(now.stacks) > 0:
-		case kind == looseRef:
+		case kind == looseRef && (v.file(file).Exists || now.packed[file].Value == ""):
+			// Otherwise someone has packed it while the command ran.
 			s.Refs[underMark+file] = now.packed[file]
 		case kind == packedRefs:
 			for _, name := range v.files("refs") {
