@@ -16,8 +16,11 @@ import (
 // maxNamed bounds each list of what a line names.
 const maxNamed = 1000
 
-// registryVerbs are the subcommands of npm and its kin that run no code of a dependency.
-const registryVerbs = "view info show search ping whoami outdated audit dist-tag publish unpublish deprecate owner access"
+// The subcommands of npm and its kin that fetch packages, and the others that use a registry.
+const (
+	installVerbs  = "install i ci add update up upgrade"
+	registryVerbs = "view info show search ping whoami outdated dist-tag publish unpublish deprecate owner access"
+)
 
 // noteNamed notes what a command names, which it may then read in a private home.
 func (s step) noteNamed(use program.Use, cmd shell.Command, from origin) {
@@ -31,7 +34,13 @@ func (s step) noteNamed(use program.Use, cmd shell.Command, from origin) {
 	}
 	runsCode := from != system || !use.Known || use.Class == program.Routine || use.Class >= program.Risky && use.Class <= program.Unknown ||
 		slices.ContainsFunc(use.Paths, func(p program.Path) bool { return p.Access == program.Run || p.Access == program.Module })
-	if runsCode && !slices.Contains(words, "--ignore-scripts") && (len(words) < 2 || !shell.Listed(registryVerbs, words[1])) {
+	var verb string
+	if from == system && len(words) > 1 && shell.Listed("npm pnpm yarn", name) {
+		verb = words[1]
+	}
+	installs := shell.Listed(installVerbs, verb)
+	s.named.Installs = s.named.Installs || installs
+	if runsCode && !shell.Listed(registryVerbs, verb) && (!installs || !slices.Contains(words, "--ignore-scripts")) {
 		s.named.RunsNoScripts = false
 	}
 	if runsCode || name == "export" {

@@ -7,6 +7,7 @@ type Named struct {
 	// that the shell and other known tools read.
 	Code, Tools []string
 	Programs    []string // by their names
-	// RunsNoScripts is set if nothing on the line runs code of the project or its dependencies.
-	RunsNoScripts bool
+	// Installs is set if npm or its kin fetch packages, and RunsNoScripts if the line runs no
+	// code but theirs, and that without the scripts of dependencies.
+	Installs, RunsNoScripts bool
 }

@@ -116,8 +116,16 @@ func (h *Home) findDirect() List {
 		}
 	}
 	project := h.roots.Project
-	for _, dir := range append([]string{project.Repository}, project.Related...) {
-		f.openFolder(dir, isDotEnv)
+	if paths.Within(project.Dir, project.Repository) {
+		f.openFolder(project.Repository, isDotEnv)
+	} else {
+		f.open(project.Repository) // a linked worktree often has a link to the .env there
+	}
+	for _, dir := range project.Related {
+		// A script can write a .git file that names any other.
+		if paths.Within(project.Dir, filepath.Dir(dir)) {
+			f.open(dir)
+		}
 	}
 	f.findToolchains()
 

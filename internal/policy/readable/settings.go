@@ -25,7 +25,7 @@ const plainSettings = `package.json tsconfig.json pnpm-workspace.yaml .editorcon
 	.config/go/telemetry .cargo/env .cargo/.crates.toml .cargo/.crates2.json .cargo/.global-cache .m2/toolchains.xml .gradle/init.gradle
 	.gradle/init.d .local/state/mise .config/ruff .config/black .config/flake8 .config/pycodestyle .config/mypy .mypy.ini .pylintrc
 	.config/matplotlib .matplotlib .config/ccache .ccache/ccache.conf .cmake/packages .config/husky .config/direnv/direnv.toml
-	.local/share/direnv/allow .config/fd .config/bat .config/ripgrep .ripgreprc .jq .inputrc .terminfo .tmux.conf .config/tmux
+	.local/share/direnv/allow .config/fd .config/bat .config/ripgrep .ripgreprc .jq .pydistutils.cfg .sqliterc .gdbinit .irbrc .inputrc .terminfo .tmux.conf .config/tmux
 	.config/fontconfig .fonts .fonts.conf .local/share/fonts .local/share/man .local/share/mime .config/user-dirs.dirs
 	.local/share/mkcert/rootCA.pem .CFUserTextEncoding Library/Fonts Library/Preferences/.GlobalPreferences.plist
 	Library/org.swift.swiftpm/configuration Library/Application?Support/go/telemetry
@@ -85,6 +85,11 @@ func (h *Home) findSettings() (s settings) {
 	}
 	s.plain = slices.DeleteFunc(s.plain, func(path string) bool { return !f.mayOpen(path) || f.isShared(path) })
 	s.mixed = git.configs
+	for _, path := range h.direct().Closed {
+		if !IsLogin(filepath.Base(path)) {
+			s.mixed = append(s.mixed, path) // a toolchain's own settings
+		}
+	}
 	for _, m := range mixtures {
 		if m.inProcess && m.isFor(h.request.Named.Programs...) {
 			s.plain = append(s.plain, f.expand(m.files)...)

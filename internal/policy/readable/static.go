@@ -12,6 +12,7 @@ import (
 	"github.com/guardrun/guardrun/internal/base/atomicfile"
 	"github.com/guardrun/guardrun/internal/base/home"
 	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/base/smallfile"
 	"github.com/guardrun/guardrun/internal/policy/secret"
 )
 
@@ -64,7 +65,7 @@ func cleanStartupFiles(files []string) (clean []string) {
 }
 
 // Redirect returns env with the variables that lead tools to copies of the settings which
-// Static leaves closed. It writes the copies, and says so if the line starts such a tool.
+// Static leaves closed. It writes the copies, and says so if the line may need a private registry.
 func (h *Home) Redirect(env []string, say func(notice string)) ([]string, error) {
 	f, open := h.newFinder(), h.static()
 	for _, m := range mixtures {
@@ -80,7 +81,7 @@ func (h *Home) Redirect(env []string, say func(notice string)) ([]string, error)
 			return nil, fmt.Errorf("make a copy of %s without its login: %w", files[0], err)
 		}
 		env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(strings.ToUpper(entry), m.variable+"=") })
-		if env = append(env, m.variable+"="+path); m.isFor(h.request.Named.Programs...) {
+		if env = append(env, m.variable+"="+path); h.request.Named.Installs && strings.Contains(smallfile.Text(path), "registry=") {
 			say(files[0] + " is read without its login, which only a supervisor could keep from install scripts; " +
 				"for a private registry, add --ignore-scripts, or the user can add the file to read under [sandbox]")
 		}

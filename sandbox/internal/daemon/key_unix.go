@@ -44,6 +44,9 @@ func keyOf(p policy.Policy, level string, env []string) string {
 			add('p', entry.Path)
 		}
 	}
+	for _, path := range p.Reads.Read {
+		add('r', path)
+	}
 	records := state.Dir()
 	for _, path := range p.Protected.Hidden {
 		// guardrun's own records appear with the first commands, and nothing gives them back.
