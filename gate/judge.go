@@ -114,7 +114,7 @@ type grantFacts struct {
 }
 
 func (g *Gate) newJudge(ctx Context) *judge {
-	j := &judge{Gate: g, ctx: ctx, reach: ReachNothing, named: vocab.Named{RunsNoScripts: true}, byText: map[string]*part{}}
+	j := &judge{Gate: g, ctx: ctx, reach: ReachNothing, named: vocab.Named{RunsNoScripts: true, ReadsOnlyProject: true}, byText: map[string]*part{}}
 	if file, _ := j.getenv("BASH_ENV"); file != "" {
 		j.reach = ReachRoots
 	}
@@ -139,6 +139,7 @@ func (s step) note(k kind, why string) {
 	if why != "" && !slices.ContainsFunc(p.why, func(r reason) bool { return r.kind == k }) {
 		p.why = append(p.why, reason{k, why})
 	}
+	s.named.ReadsOnlyProject = s.named.ReadsOnlyProject && k <= read
 	if k != neutral && k != read && k != readOutside {
 		s.reach = ReachRoots
 	}

@@ -32,6 +32,7 @@ func (s step) noteNamed(use program.Use, cmd shell.Command, from origin) {
 			s.offered = append(s.offered, offer{config.Grant{Match: "Bash(" + name + " *)", Read: files}, vocab.LoanAlone})
 		}
 	}
+	s.named.ReadsOnlyProject = s.named.ReadsOnlyProject && readsOnlyOperands(use, words)
 	runsCode := from != system || !use.Known || use.Class == program.Routine || use.Class >= program.Risky && use.Class <= program.Unknown ||
 		slices.ContainsFunc(use.Paths, func(p program.Path) bool { return p.Access == program.Run || p.Access == program.Module })
 	var verb string
@@ -72,6 +73,16 @@ func (s step) noteNamed(use program.Use, cmd shell.Command, from origin) {
 			s.name(&s.named.Tools, dir, source.Value)
 		}
 	}
+}
+
+// readsOnlyOperands reports whether a command reads no settings, and no file but those
+// that the gate has located.
+func readsOnlyOperands(use program.Use, words []string) bool {
+	followsLinks := func(word string) bool {
+		return strings.HasPrefix(word, "--der") || strings.HasPrefix(word, "-") && strings.Contains(word, "R")
+	}
+	return shell.Listed("true false : echo printf pwd cd test cat head tail ls wc sed nl sort uniq cut tr grep find stat", use.Name) &&
+		!slices.ContainsFunc(words, followsLinks) && !slices.ContainsFunc(use.Paths, func(p program.Path) bool { return p.Unknown })
 }
 
 // name adds a word to a list, if it may be a path outside the project. In the project

@@ -166,6 +166,17 @@ func TestKnownToolsReadHomeBesideCode(t *testing.T) {
 		Prints(w.Home + "/Documents/taxes.txt\nFROB_TOKEN=" + fakeSecret + "\n").Says("the home folder is private")
 }
 
+func TestFastPathFollowsLinksIntoHome(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.moveIntoHome()
+	w.Symlink(w.Home+"/Documents", "docs/linked")
+	for _, line := range []string{"grep -Rh FROB docs", "cat docs/linked/taxes.txt", "cat docs/*/*", "cat < docs/linked/taxes.txt", "cd docs/linked && grep -rh FROB"} {
+		w.Guarded(line).OK().Prints("FROB_TOKEN=" + fakeSecret + "\n")
+	}
+	w.Guarded("cat README").OK().Prints("a project\n")
+}
+
 func TestStartupFilesAreTheShells(t *testing.T) {
 	t.Parallel()
 	atEachLevel(t, func(_ *testing.T, w *world) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/internal/base/exit"
+	"github.com/guardrun/guardrun/internal/command/shellflag"
 	"github.com/guardrun/guardrun/sandbox"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
@@ -33,6 +34,9 @@ func (s *Setup) run(r Request, command policy.Command, shell shellStart) error {
 	s.noteMissingVariables(r)
 
 	command.Env = withVariables(s.environ(r.Verdict), command.Env...)
+	if shell.call.Input != shellflag.Line {
+		shell.startup = nil // there is no line to put anything before
+	}
 	if reset := s.resetVariables(r, shell.startup, command.Env); reset != "" {
 		shell.call.Text = reset + shell.call.Text
 		command.Args = append(command.Args[:1], shell.call.Words()...)

@@ -86,9 +86,7 @@ type shellStart struct {
 
 func startupFiles(kind, name string, call shellflag.Call) []string {
 	switch {
-	case call.Input != shellflag.Line:
-		return nil
-	case strings.HasPrefix(name, "-") || call.ReadsProfile() || kind == "bash" && seemsRemote():
+	case call.Input == shellflag.Stdin || strings.HasPrefix(name, "-") || call.ReadsProfile() || kind == "bash" && seemsRemote():
 		return secret.StartupFiles()
 	}
 	return secret.ScriptStartupFiles(kind)

@@ -10,4 +10,6 @@ type Named struct {
 	// Installs is set if npm or its kin fetch packages, and RunsNoScripts if the line runs no
 	// code but theirs, and that without the scripts of dependencies.
 	Installs, RunsNoScripts bool
+	// ReadsOnlyProject is set if the line is sure to read no other file of the user's.
+	ReadsOnlyProject bool
 }

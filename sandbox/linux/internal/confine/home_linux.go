@@ -14,8 +14,9 @@ import (
 
 // privateHomes returns the home folders in which the command reads only what is listed.
 // The fast path runs only known tools, and has no supervisor to open the rest for them.
+// Where they need none of it, a short list spares a rule for each neighbour of a hidden path.
 func (c *Plan) privateHomes() []string {
-	if c.readOnly {
+	if c.readOnly && (!c.Reads.Named.ReadsOnlyProject || slices.ContainsFunc(c.Reads.Startup, paths.Exists)) {
 		return nil
 	}
 	return c.files.Home.Private
@@ -28,7 +29,7 @@ func (c *Plan) grantHome(r ruleset, exceptions []exception) error {
 		return nil
 	}
 	list := c.files.Home.Direct
-	if c.level != vocab.LevelSupervised {
+	if c.level != vocab.LevelSupervised && !c.readOnly {
 		list = c.files.Home.Static
 	}
 	open := list()
@@ -52,7 +53,7 @@ func (c *Plan) prepareHome(command policy.Command) (_ policy.Command, err error)
 	supervised := c.level == vocab.LevelSupervised
 	c.Reads.WholeLine = !supervised || !trap.CanLabel()
 	c.Reads.Named.Code = append(slices.Clip(c.Reads.Named.Code), command.Path)
-	if c.files.Home = readable.New(c.Roots, c.Reads); !supervised && len(c.privateHomes()) > 0 {
+	if c.files.Home = readable.New(c.Roots, c.Reads); !supervised && !c.readOnly {
 		command.Env, err = c.files.Home.Redirect(command.Env, c.services.Notice)
 	}
 	return command, err
