@@ -44,6 +44,11 @@ func (s step) noteNamed(use program.Use, cmd shell.Command, from origin) {
 	if runsCode && !shell.Listed(registryVerbs, verb) && (!installs || !slices.Contains(words, "--ignore-scripts")) {
 		s.named.RunsNoScripts = false
 	}
+	for _, p := range use.Paths {
+		if p.Access == program.Source && !p.Vague() {
+			s.name(&s.named.Sourced, dir, p.Value)
+		}
+	}
 	if runsCode || name == "export" {
 		s.name(&s.named.Code, dir, ".")
 		for _, word := range slices.Concat(cmd.Assignments, cmd.Words) {

@@ -184,6 +184,9 @@ func TestStartupFilesAreTheShells(t *testing.T) {
 		w.Write(w.Home+"/.tokens", "FROB_TOKEN="+fakeSecret+"\n")
 		w.Write("show", "#!/bin/sh\necho $GREETING; cat ~/.tokens\n")
 		w.Guardrun("--mode", "bypass", "-l", "-c", "./show").Fails().Prints("hello\n")
+		w.Write("activate", "export ACTIVE=1\n")
+		w.Write(w.Home+"/.snapshot", "GREETING+=!\n")
+		w.Guardrun("--mode", "bypass", "-l", "-c", ". ~/.snapshot && . ./activate && ./show").Fails().Prints("hello!\n")
 		w.Exec("bash", "-l", "-c", "./show").OK().Prints("hello\nFROB_TOKEN=" + fakeSecret + "\n")
 	})
 }

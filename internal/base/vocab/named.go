@@ -6,6 +6,7 @@ type Named struct {
 	// Code holds the paths among the words of commands that run code, and Tools those
 	// that the shell and other known tools read.
 	Code, Tools []string
+	Sourced     []string // the files that the shell runs itself
 	Programs    []string // by their names
 	// Installs is set if npm or its kin fetch packages, and RunsNoScripts if the line runs no
 	// code but theirs, and that without the scripts of dependencies.

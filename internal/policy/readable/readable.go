@@ -34,6 +34,7 @@ const (
 	Direct                 // by its own rights
 	Served                 // from the supervisor, which spares each launch a rule for it
 	Redacted               // as a copy without the secrets in it
+	ForShell               // only in the line's shell, which counts as code once it sources the project's
 )
 
 // A List holds resolved files and trees. Nothing at or below a Closed path is open.
@@ -55,11 +56,12 @@ type Home struct {
 	// Private holds the home folders that are closed. With full access there are none.
 	Private []string
 
-	roots    roots.Roots
-	request  Request
-	direct   func() List
-	static   func() List
-	settings func() settings
+	roots      roots.Roots
+	request    Request
+	direct     func() List
+	static     func() List
+	settings   func() settings
+	shellFiles func() []string
 }
 
 // New returns the view for a command.
@@ -77,6 +79,7 @@ func New(r roots.Roots, request Request) *Home {
 		})
 	}
 	h.direct, h.static, h.settings = sync.OnceValue(h.findDirect), sync.OnceValue(h.findStatic), sync.OnceValue(h.findSettings)
+	h.shellFiles = sync.OnceValue(h.findShellFiles)
 	return h
 }
 
@@ -97,6 +100,8 @@ func (h *Home) Access(path string) Access {
 		return Served
 	case slices.Contains(s.above, filepath.Dir(path)):
 		return accessAbove(filepath.Base(path))
+	case slices.Contains(h.shellFiles(), path):
+		return ForShell
 	}
 	return Private
 }

@@ -146,3 +146,18 @@ func HoldsSecret(path string) bool {
 	text, err := smallfile.Read(path, maxSettings)
 	return err != nil || secret.Redact(string(text)) != string(text)
 }
+
+// findShellFiles returns the start-up files and those that the line names to the shell,
+// with what they source by a plain path.
+func (h *Home) findShellFiles() (files []string) {
+	f := h.newFinder()
+	var first []string
+	for _, path := range slices.Concat(h.request.Startup, h.request.Named.Sourced) {
+		first = append(first, f.resolve(path))
+	}
+	secret.InStartupFiles(first, func(path string) bool {
+		files = append(files, path)
+		return !f.isPrivate(path) || h.roots.Zone(path) != roots.Outside
+	})
+	return files
+}

@@ -20,7 +20,9 @@ func (c *call) readHome(f file, flags int) (r reply, settled bool) {
 	switch access := c.Files.Home.Access(f.path); {
 	case access == readable.Direct:
 		return reply{}, false
-	case access == readable.Served, c.callerKind() == vocab.KindTool && (access == readable.Private || !c.planted()):
+	case access == readable.Served,
+		c.callerKind() == vocab.KindTool && (access != readable.Redacted || !c.planted()),
+		access == readable.ForShell && c.Lender != nil && c.Lender.Trusts(c.badge()):
 		return c.handOver(f, flags), true
 	case access == readable.Redacted:
 		return handOverCopy(f, flags), true
