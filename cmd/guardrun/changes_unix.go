@@ -155,7 +155,7 @@ func showDiff(c *cli.Context, caller *pipeline.Caller, chosen selection) error {
 	if err != nil {
 		return err
 	}
-	debug.SetGCPercent(25) // the rows stay, and each file's text is garbage at once
+	debug.SetGCPercent(12) // the rows stay, and each file's text is garbage at once
 	found := false
 	for _, one := range journals {
 		if one.Project != j.Project {

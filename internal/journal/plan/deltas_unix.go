@@ -61,6 +61,7 @@ func Show(c Choice) *Work {
 			w.Repositories[path] = gitplan.Describe(path, entries)
 		}
 	}
+	w.Deltas, h.objects = make([]Delta, 0, len(h.slots)), nil
 	w.compare("/", [2]*object{h.top, h.top})
 	w.pairMoves()
 	w.Deltas = slices.DeleteFunc(w.Deltas, func(d Delta) bool {
@@ -167,7 +168,7 @@ func (h *history) list(folder *object) {
 func (w *Work) pairMoves() {
 	deleted := map[*object]int{}
 	for i, d := range w.Deltas {
-		if d.After.file == nil && d.Before.file.kind == disk.Regular {
+		if d.After.file == nil && d.Before.file.kind == disk.Regular && len(d.Before.file.slots) > 1 {
 			deleted[d.Before.file] = i
 		}
 	}
