@@ -168,7 +168,7 @@ func (h *history) list(folder *object) {
 func (w *Work) pairMoves() {
 	deleted := map[*object]int{}
 	for i, d := range w.Deltas {
-		if d.After.file == nil && d.Before.file.kind == disk.Regular && len(d.Before.file.slots) > 1 {
+		if d.After.file == nil && d.Before.file.kind == disk.Regular {
 			deleted[d.Before.file] = i
 		}
 	}
