@@ -61,6 +61,7 @@ func Show(c Choice) *Work {
 			w.Repositories[path] = gitplan.Describe(path, entries)
 		}
 	}
+	w.Deltas, h.objects = make([]Delta, 0, len(h.slots)), nil
 	w.compare("/", [2]*object{h.top, h.top})
 	w.pairMoves()
 	w.Deltas = slices.DeleteFunc(w.Deltas, func(d Delta) bool {
