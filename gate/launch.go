@@ -54,7 +54,7 @@ func (s step) launch(use program.Use, cmd shell.Command, from origin, noted kind
 		l.Words[0] = filepath.Base(l.Words[0])
 	}
 	runsFile := slices.ContainsFunc(use.Paths, func(p program.Path) bool { return p.Access >= program.Run && p.Access <= program.Source })
-	isClient := use.Online || use.Name == "git" || l.Installs && use.Class == program.Irreversible ||
+	isClient := use.Online || use.Local || use.Name == "git" || l.Installs && use.Class == program.Irreversible ||
 		slices.ContainsFunc(offers, func(o offer) bool { return o.kind == vocab.LoanLogin })
 	switch {
 	case noted&unknown.bit() != 0:
@@ -66,10 +66,11 @@ func (s step) launch(use program.Use, cmd shell.Command, from origin, noted kind
 		l.Kind, l.Wraps = vocab.KindTool, use.Class <= program.Reader && len(use.Inner)+len(use.Scripts) > 0
 	}
 	s.openServices(use, cmd)
-	if s.reverses() {
-		if l.Rule = prefixRule(use, shell.Command{Words: cmd.Words}); l.Kind == vocab.KindNew {
-			l.Rule = ""
+	if s.reverses() && l.Kind > vocab.KindNew {
+		if use.Name == "git" {
+			use.Prefix = 2 // its hooks do not depend on its further arguments
 		}
+		l.Rule = prefixRule(use, shell.Command{Words: cmd.Words})
 	}
 	return l
 }

@@ -147,7 +147,7 @@ func TestEachProcessHasItsOwnReach(t *testing.T) {
 	w.Write(w.Tmp+"/temporary.py", fetch)
 	const tool = "curl -sS http://listed.example.com/greeting"
 	for _, line := range []string{
-		"python3 -c '" + fetch + "'", "python3 new.py", "./new", "python3 $TMPDIR/temporary.py", "python3 < old.py",
+		"python3 -c '" + fetch + "'", "python3 new.py", "./new", "python3 $TMPDIR/temporary.py", "python3 - <<'END'\n" + fetch + "END\ntrue",
 		"cp old.py copy.py && python3 copy.py", "timeout 60 sh -c 'python3 new.py'", "echo new.py | xargs python3", "$(echo python3) new.py",
 	} {
 		w.Bare(line).Prints("hello\n")

@@ -43,7 +43,7 @@ var requests = []entry{
 	},
 	{names: "nc ncat netcat", values: "-w -G", online: true, exact: true, read: func(c *call) {
 		if host, _ := hostOf(c.operand(0)); c.has("-z") && isLoopback(host) {
-			c.Online = false
+			c.Online, c.Local = false, true
 			c.raise(Routine, "it only tries a port of this machine")
 		} else {
 			c.raise(Request, "it opens a network connection")
@@ -102,7 +102,7 @@ func judgeRequest(c *call, urls []shell.Word, plainOptions string, diverted, has
 	switch {
 	case local:
 		// The server may be a job of the project, which a held command reaches.
-		c.Online = false
+		c.Online, c.Local = false, true
 		c.raise(Routine, "it talks only to a server on this machine")
 	case plain:
 		c.raise(Download, "")
