@@ -10,18 +10,19 @@ import (
 	"time"
 )
 
-// connects prints the nanoseconds of one connection to its own server, as the best of five loops.
+// connects prints the nanoseconds of one connection to its own server, as the best of fifty
+// short loops, of which some escape other work on the machine.
 const connects = `
 import socket, time
 server = socket.create_server(("127.0.0.1", 0))
 address, best = server.getsockname(), []
-for _ in range(5):
+for _ in range(50):
     start = time.perf_counter_ns()
-    for _ in range(200):
+    for _ in range(20):
         with socket.socket() as client:
             client.connect(address)
             server.accept()[0].close()
-    best.append((time.perf_counter_ns() - start) // 200)
+    best.append((time.perf_counter_ns() - start) // 20)
 print(min(best))`
 
 // measureConnect times a connection on loopback that the supervisor judges, as it does
