@@ -34,6 +34,31 @@ func TestHeldNeedsAndPrefixes(t *testing.T) {
 	}
 }
 
+func TestEachCommandGetsAKind(t *testing.T) {
+	w := newWorld(t)
+	g := w.gate(t, settings(config.ModeReversible))
+	for line, want := range map[string]string{
+		"cat README | grep x":                 "cat=tool grep=tool",
+		"gh pr list | python3 -c pass":        "gh=tool python3=new",
+		"npm install && npm test":             "npm=tool npm=project",
+		"curl localhost:3000; pytest":         "curl=tool pytest=project",
+		"timeout 9 python3 -c pass":           "python3=new timeout=tool",
+		"uv run python3 -c pass":              "python3=new uv=new",
+		"echo x > fix.py; python3 fix.py":     "python3=new",
+		"make && ./built":                     "make=project built=project",
+		"unheard-of && ./left-behind":         "unheard-of=new left-behind=new",
+		"LD_PRELOAD=x.so cat README":          "cat=new",
+		`eval "$(cat README)"; ls`:            "cat=new ls=new",
+		"make release; cargo build; git push": "make=project cargo=project git=tool",
+	} {
+		var got []string
+		for _, l := range g.Line(w.context(), line, nil).Launches.List {
+			got = append(got, l.Words[0]+"="+[...]string{"new", "project", "tool"}[l.Kind])
+		}
+		same(t, line, strings.Join(got, " "), want)
+	}
+}
+
 func TestAllowedLinesGiveNoGraveReason(t *testing.T) {
 	w := newWorld(t)
 	g := w.gate(t, settings(config.ModeAuto))

@@ -201,10 +201,10 @@ func connectStream(fd int, to *address) reply {
 	if flags&unix.O_NONBLOCK != 0 {
 		return result(to.use(unix.SYS_CONNECT, fd))
 	}
-	if err := unix.SetNonblock(fd, true); err != nil {
+	if _, err := unix.FcntlInt(uintptr(fd), unix.F_SETFL, flags|unix.O_NONBLOCK); err != nil {
 		return result(err)
 	}
-	defer func() { _ = unix.SetNonblock(fd, false) }()
+	defer func() { _, _ = unix.FcntlInt(uintptr(fd), unix.F_SETFL, flags) }()
 	// The second call tells how the first has ended, as on loopback it mostly has.
 	if err = to.use(unix.SYS_CONNECT, fd); errors.Is(err, unix.EINPROGRESS) {
 		err = to.use(unix.SYS_CONNECT, fd)
