@@ -55,7 +55,7 @@ func TestEachCommandGetsAKind(t *testing.T) {
 		for _, l := range g.Line(w.context(), line, nil).Launches.List {
 			got = append(got, l.Words[0]+"="+[...]string{"new", "project", "tool"}[l.Kind])
 		}
-		same(t, line, strings.Join(got, " "), want)
+		same(t, line, got, strings.Fields(want))
 	}
 }
 
