@@ -16,15 +16,16 @@ const (
 	// variables are matched in upper case.
 	variables = `HTTP_PROXY HTTPS_PROXY ALL_PROXY NPM_CONFIG_*REGISTRY NPM_CONFIG_*PROXY YARN_*REGISTRY* YARN_*PROXY COREPACK_NPM_REGISTRY
 		BUN_CONFIG_REGISTRY PIP_*INDEX_URL PIP_PROXY PIP_FIND_LINKS UV_*INDEX* POETRY_REPOSITORIES_*_URL GOPROXY GOSUMDB CARGO_REGISTRIES_*_INDEX
-		CARGO_HTTP_PROXY RUSTUP_DIST_SERVER CONDA_CHANNEL* BUNDLE_MIRROR__* MVNW_REPOURL`
-	// In these files every URL is that of a registry or a proxy.
+		CARGO_HTTP_PROXY RUSTUP_DIST_SERVER CONDA_CHANNEL* BUNDLE_MIRROR__* MVNW_REPOURL UV_*_INSTALL_MIRROR`
+	// In these files every web address is that of a registry or a proxy.
 	files = `~/.npmrc $NPM_CONFIG_USERCONFIG $npm_config_userconfig /etc/npmrc ~/.yarnrc ~/.yarnrc.yml ~/.bunfig.toml $XDG_CONFIG_HOME/pnpm/rc
 		~/.pip/pip.conf $XDG_CONFIG_HOME/pip/pip.conf $PIP_CONFIG_FILE /etc/pip.conf $XDG_CONFIG_HOME/uv/uv.toml /etc/uv/uv.toml
 		$XDG_CONFIG_HOME/pypoetry/config.toml ~/.condarc ~/.mambarc /etc/conda/.condarc $XDG_CONFIG_HOME/go/env ~/.cargo/config.toml
 		~/.cargo/config $CARGO_HOME/config.toml ~/.m2/settings.xml ~/.gradle/init.gradle ~/.gradle/init.gradle.kts ~/.sbt/repositories ~/.gemrc
 		~/.bundle/config ~/.nuget/NuGet/NuGet.Config $XDG_CONFIG_HOME/composer/config.json`
-	// In these, only the lines about a proxy count.
+	// In these, only the lines about a proxy or a repository count.
 	mixedFiles = `~/.gitconfig $XDG_CONFIG_HOME/git/config ~/.curlrc ~/.wgetrc ~/.gradle/gradle.properties $GRADLE_USER_HOME/gradle.properties`
+	keyWords   = "proxy repo mirror registry maven nexus artifactory"
 )
 
 // Hosts returns the hosts, each with its port, for a command with these variables.
@@ -58,7 +59,8 @@ func Hosts(env []string) (hosts []hostpattern.Host) {
 	for name := range strings.FieldsSeq(mixedFiles) {
 		text := read(name)
 		for line := range strings.Lines(text) {
-			if strings.Contains(line, "proxy") {
+			key, _, _ := strings.Cut(strings.ToLower(line), "://")
+			if slices.ContainsFunc(strings.Fields(keyWords), func(word string) bool { return strings.Contains(strings.ReplaceAll(key, "report", ""), word) }) {
 				hosts = append(hosts, inURLs(line)...)
 			}
 		}
@@ -79,8 +81,9 @@ func inURLs(text string) (hosts []hostpattern.Host) {
 				break
 			}
 			authority := token(rest)
-			if host, err := hostpattern.ParseHost(authority[strings.LastIndexByte(authority, '@')+1:]); err == nil {
-				host.Port = cmp.Or(host.Port, defaultPort(before))
+			port, isWeb := defaultPort(before)
+			if host, err := hostpattern.ParseHost(authority[strings.LastIndexByte(authority, '@')+1:]); err == nil && isWeb {
+				host.Port = cmp.Or(host.Port, port)
 				hosts = append(hosts, host)
 			}
 			line = rest
@@ -89,14 +92,16 @@ func inURLs(text string) (hosts []hostpattern.Host) {
 	return hosts
 }
 
-func defaultPort(scheme string) uint16 {
+// defaultPort takes a text that ends in a scheme. It reports false for those of no registry
+// or proxy, since Maven's settings also hold the addresses of databases.
+func defaultPort(scheme string) (port uint16, isWeb bool) {
 	switch {
 	case strings.HasSuffix(scheme, "http"):
-		return 80
+		return 80, true
 	case strings.Contains(scheme[max(len(scheme)-len("socks5h"), 0):], "socks"):
-		return 1080
+		return 1080, true
 	}
-	return 443
+	return 443, strings.HasSuffix(scheme, "https")
 }
 
 // inPairs returns the hosts of settings that name a proxy's host, and after it its port.

@@ -45,3 +45,26 @@ func TestHosts(t *testing.T) {
 		t.Errorf("a database or a comment counts: %q", got)
 	}
 }
+
+func TestOnlyRegistriesAndProxiesCount(t *testing.T) {
+	home := t.TempDir()
+	for name, text := range map[string]string{
+		".m2/settings.xml": "<url>http://localhost:8081/maven</url>\n<db.url>jdbc:postgresql://localhost:5432/app</db.url>\n",
+		".gradle/gradle.properties": "corpRepoUrl=https://example.com:8443/jars\napp.url=http://localhost:3000/repo\n" +
+			"reportUrl=http://localhost:3001\nrepo.db=jdbc:mysql://localhost:3306/app\n",
+	} {
+		path := filepath.Join(home, name)
+		if os.Mkdir(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, []byte(text), 0o600) != nil {
+			t.Fatal("cannot write", path)
+		}
+	}
+	var ports []uint16
+	for _, host := range registry.Hosts([]string{"HOME=" + home}) {
+		if host.Port != 443 { // the machine's own settings may name a registry
+			ports = append(ports, host.Port)
+		}
+	}
+	if want := []uint16{8081, 8443}; !slices.Equal(ports, want) {
+		t.Errorf("got the ports %v, want %v", ports, want)
+	}
+}
