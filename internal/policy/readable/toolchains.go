@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/guardrun/guardrun/internal/base/home"
+	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/policy/closed"
 	"github.com/guardrun/guardrun/roots"
 )
@@ -44,6 +45,15 @@ func (f *finder) findToolchains() {
 	for _, path := range f.expand(toolchains) {
 		if !f.isShared(path) {
 			f.openToolchain(path)
+		}
+	}
+	// Node looks for packages in each folder on the way up, and a workspace has its environment at the top.
+	if project := f.roots.Project.Dir; project != "" {
+		for dir := range paths.Upward(filepath.Dir(project)) {
+			if f.isPrivate(dir) {
+				f.open(f.resolve(filepath.Join(dir, "node_modules")))
+				f.openToolchain(f.resolve(filepath.Join(dir, ".venv")))
+			}
 		}
 	}
 	known := slices.Clone(f.Open)
