@@ -1,5 +1,5 @@
 // Package toolchain lists the folders that development tools write in ordinary
-// work, and makes the missing ones.
+// work, makes the missing ones, and gives pinned versions a place to install.
 package toolchain
 
 import (

@@ -3,8 +3,10 @@
 package daemon
 
 import (
+	"cmp"
 	"os"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/guardrun/guardrun/internal/policy/toolchain"
@@ -15,7 +17,8 @@ import (
 const nowhere = "/dev/null/guardrun"
 
 // Separate returns a command with the variables that give it the daemons of its
-// own sandbox, and makes their folder. The notice, if any, is for the person.
+// own sandbox and the store of pinned versions, and makes their folders.
+// The notice, if any, is for the person.
 func Separate(p policy.Policy, level string, tools toolchain.Installed, command policy.Command) (_ policy.Command, notice string) {
 	s := site{key: keyOf(p, level, command.Env), policy: p}
 	s.dir = makeFolder(s.key)
@@ -26,7 +29,15 @@ func Separate(p policy.Policy, level string, tools toolchain.Installed, command 
 	if tools.Has("dotnet") {
 		command.Env = s.moveDotnetHome(command.Env)
 	}
-	return command, s.attachNotice(command.Args)
+	dir, _ := os.Getwd() // without one, no pin is found
+	use := toolchain.Use{Dir: dir, Args: command.Args, Writable: p.Roots.Allows}
+	e, entries := variables(command.Env), tools.Variables(use)
+	for _, entry := range entries {
+		name, value, _ := strings.Cut(entry, "=")
+		e.set(name, value)
+	}
+	command.Env = e
+	return command, cmp.Or(s.attachNotice(command.Args), use.Notice(entries))
 }
 
 // Deny returns a command that finds no daemon. It is for plain reads, which need
