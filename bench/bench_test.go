@@ -42,6 +42,14 @@ func TestVerdict(t *testing.T) {
 	}
 }
 
+func TestSlackWidensTheLimitOfShortJobs(t *testing.T) {
+	for bare, want := range map[time.Duration]float64{300 * time.Millisecond: 1.5, 10 * time.Second: 1.05} {
+		if got := (job{target: 1.05, slack: buildSlack}).limit(bare); got != want {
+			t.Errorf("%v: got %v, want %v", bare, got, want)
+		}
+	}
+}
+
 func TestConfigHasAHundredRules(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("XDG_CONFIG_HOME", dir)

@@ -40,6 +40,7 @@ func rows() []row {
 		{"install", 7, measureInstall},
 		{"switch", 9, measureSwitch},
 		{"build", 9, measureBuild},
+		{"projects", 9, measureProjects},
 		{"grep", 31, measureGrep},
 		{"connect", 9, measureConnect},
 		{"gate", 5, measureGate},
@@ -60,7 +61,7 @@ func main() {
 	}
 	var o options
 	flag.StringVar(&o.binary, "binary", "bin/guardrun", "the guardrun to measure")
-	flag.StringVar(&o.baseline, "baseline", "", "another guardrun `binary`, which takes turns with the first in the launch, install, switch, tree, build and grep rows")
+	flag.StringVar(&o.baseline, "baseline", "", "another guardrun `binary`, which takes turns with the first in the launch, install, switch, tree, build, projects and grep rows")
 	flag.StringVar(&o.dir, "dir", "", "the `folder` for scratch files, away from /tmp (default /srv for root, else home)")
 	flag.StringVar(&o.rows, "rows", strings.Join(names, ","), "the rows to measure")
 	flag.IntVar(&o.runs, "runs", 0, "runs of each subject (default: by row)")

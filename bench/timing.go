@@ -62,7 +62,7 @@ func (w *world) bare(line string) subject {
 // wrapped runs a line in bubblewrap, as agents' sandboxes usually call it.
 func (w *world) wrapped(line string) subject {
 	return w.timed(w.site.bwrap, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp",
-		"--bind", w.project, w.project, "--bind", w.cache, w.cache,
+		"--bind", w.project, w.project, "--bind", w.cache, w.cache, "--bind-try", w.home+"/.npm", w.home+"/.npm",
 		"--unshare-all", "--share-net", "--new-session", "--die-with-parent", w.site.bash, "-c", line)
 }
 

@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"math"
 	"os"
 	"path/filepath"
 	"time"
@@ -11,12 +12,16 @@ import (
 	"github.com/guardrun/guardrun/config"
 )
 
+// buildSlack is the delay that nobody notices in a build or a test run.
+const buildSlack = 150 * time.Millisecond
+
 // A job is a line that does real work in the usual world.
 type job struct {
 	name, line string
 	level      config.Level
 	target     float64
-	reset      func() error // runs before each run, untimed; may be nil
+	slack      time.Duration // this much more than bare meets the target too
+	reset      func() error  // runs before each run, untimed; may be nil
 }
 
 func (j job) measure(ctx context.Context, w *world, runs int) ([]figure, error) {
@@ -36,9 +41,17 @@ func (j job) measure(ctx context.Context, w *world, runs int) ([]figure, error) 
 		return nil, err
 	}
 	return append([]figure{
-		ratio(j.name, t[2], t[0], "bare", j.target),
+		ratio(j.name, t[2], t[0], "bare", j.limit(t[0])),
 		ratio("  the same in bubblewrap", t[1], t[0], "bare", 0),
 	}, againstBaseline(t[2:], t[3:], "  guarded")...), w.confirm(j.level)
+}
+
+// limit returns the highest ratio that is acceptable beside a bare time.
+func (j job) limit(bare time.Duration) float64 {
+	if j.slack == 0 {
+		return j.target
+	}
+	return max(j.target, math.Floor(1000*float64(bare+j.slack)/float64(bare))/1000)
 }
 
 func measureJobs(ctx context.Context, w *world, runs int, jobs ...job) ([]figure, error) {
