@@ -130,6 +130,8 @@ func TestOnlySomeLinesAreWatched(t *testing.T) {
 	w := supervisedWorld(t)
 	w.Need("python3")
 	w.Write("watched", "#!/usr/bin/env python3\nimport ctypes\nc = ctypes.CDLL(None)\nc.prctl(4, 0)\nprint(c.prctl(3))\n")
+	w.Guarded("./watched").OK().Prints("1\n")
+	w.Setenv("GUARDRUN_READ", w.Home)
 	w.Write(w.Home+"/.config/guardrun/config.toml", "[sandbox]\nhide = [\".env\"]\n[rules]\ndeny = [\"Read(./secrets/**)\", \"Read(~/notes/**)\"]\n")
 	w.Guarded("./watched || git fetch").OK().Prints("0\n")
 	w.Write(w.Home+"/.ssh/key", fakeSecret)

@@ -61,7 +61,8 @@ func TestSandboxReportsWhatMatters(t *testing.T) {
 	if trail := w.Guardrun("audit", "--json").OK().Stdout; strings.Count(trail, `"kind":"blocked"`) != 3 {
 		t.Fatalf("want three blocked calls in:\n%s", trail)
 	}
-	w.Guarded(w.python("import ctypes; ctypes.CDLL(None).prctl(4, 0); open('new', 'w')")).Fails().Says("python3", "not dumpable")
+	// Where reads are watched, as in a private home, a process stays dumpable.
+	w.Guarded(w.python("import ctypes; ctypes.CDLL(None).prctl(4, 0); open('new', 'w')"), "--read", w.Home).Fails().Says("python3", "not dumpable")
 }
 
 func TestSandboxExplains32BitCalls(t *testing.T) {

@@ -39,9 +39,10 @@ const (
 	Sockets Area = "sockets" // for each project and boot, the sockets that its commands have bound
 	Stops   Area = "stopped" // what a command tried when reversible mode stopped it
 
-	Running  Area = "running" // a locked file for each launch at work
-	Launches Area = "launch"  // a folder of links for each launch
-	Shell    Area = "shell"   // the link to guardrun that an agent's settings can name
+	Running  Area = "running"  // a locked file for each launch at work
+	Launches Area = "launch"   // a folder of links for each launch
+	Shell    Area = "shell"    // the link to guardrun that an agent's settings can name
+	Wrappers Area = "wrappers" // the scripts and settings that lead tools to the daemons of a sandbox
 
 	Conversations Area = "conversation" // for each of an agent's own sessions, guardrun's
 )

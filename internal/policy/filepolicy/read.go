@@ -80,11 +80,19 @@ func (p *Policy) nearReadDenial(dir string) bool {
 	})
 }
 
-// NeedsReadTraps reports whether every read must be trapped: in a private home, or if the
-// project, a write root or a writable cache has a file that must not be read.
-func (p *Policy) NeedsReadTraps() bool {
+// NeedsReadTraps reports whether every read must be trapped: to guard it, or to serve and
+// explain those in a private home.
+func (p *Policy) NeedsReadTraps() bool { return len(p.Home.Private) > 0 || p.GuardsReads() }
+
+// GuardsReads reports whether a root has a file that must not be read. Landlock cannot
+// withhold that, so no read may pass unjudged.
+func (p *Policy) GuardsReads() bool {
 	inCache := func(path string) bool { return p.Roots.Zone(path) == roots.Cache && p.Roots.Allows(path) }
-	return len(p.Home.Private) > 0 || slices.ContainsFunc(p.Protected.Hidden, p.needsReadTrap) || slices.ContainsFunc(p.Protected.Hidden, inCache) || p.DeniesReads()
+	inRoot := func(home string) bool {
+		return slices.ContainsFunc(p.Roots.Places, func(root roots.Root) bool { return paths.Within(home, root.Path) })
+	}
+	return slices.ContainsFunc(p.Protected.Hidden, p.needsReadTrap) || slices.ContainsFunc(p.Protected.Hidden, inCache) ||
+		slices.ContainsFunc(p.Home.Private, inRoot) || p.DeniesReads()
 }
 
 // MayHoldUnreadable reports whether such a file may lie in a folder, so that a command must not

@@ -11,6 +11,7 @@ import (
 	"github.com/guardrun/guardrun/internal/base/home"
 	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/policy/closed"
+	"github.com/guardrun/guardrun/internal/state"
 	"github.com/guardrun/guardrun/roots"
 )
 
@@ -81,6 +82,7 @@ func (f *finder) findToolchains() {
 			f.openToolchain(path)
 		}
 	}
+	f.open(f.resolve(state.Wrappers.Path()))
 	if self, err := os.Executable(); err == nil {
 		f.open(f.resolve(self))
 	}

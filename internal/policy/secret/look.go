@@ -170,7 +170,8 @@ func withoutOptions(value string) string {
 		piece := pieces[i]
 		key = key[len(strings.TrimRightFunc(key, isWordPart)):]
 		end := strings.IndexAny(piece+" ", " \t\n;&,")
-		if namesSecret(key, piece[:end]) && !isProxy(key) {
+		// make tells its children of a pipe with --jobserver-auth.
+		if namesSecret(key, piece[:end]) && !isProxy(key) && key != "--jobserver-auth" {
 			pieces[i] = piece[end:]
 		}
 		key = piece

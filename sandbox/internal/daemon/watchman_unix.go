@@ -35,7 +35,7 @@ func wrapWatchman(env []string) []string {
 // stored returns the path of a file with a fixed text that no command can change,
 // or "" if it cannot be written.
 func stored(name, text string, mode os.FileMode) string {
-	file := state.Area("wrappers").Path(name)
+	file := state.Wrappers.Path(name)
 	if file == "" {
 		return ""
 	}

@@ -44,7 +44,8 @@ func (c *call) openHow(arg at, address, size uint64) operation {
 	}
 	flags, mode, resolve := int(how[0]), how[1], how[2]
 	switch {
-	case flags&changing == 0 && !c.WatchesReads, flags&unix.O_PATH != 0:
+	case flags&changing == 0 && (flags&^known != 0 || resolve&unix.RESOLVE_IN_ROOT != 0) && !c.guardsReads(),
+		flags&changing == 0 && !c.WatchesReads, flags&unix.O_PATH != 0:
 		return settle(pass()) // it only reads, or not even that
 	case flags&^known != 0, mode > 0o7777, mode != 0 && flags&(unix.O_CREAT|unnamed) == 0:
 		return settle(fail(unix.EINVAL)) // a newer kernel may know more flags, and would open the file unjudged

@@ -20,6 +20,10 @@ func (c *call) openToRead(o origin, flags int) operation {
 	return c.reopen(f, flags)
 }
 
+// guardsReads reports whether a read that cannot be judged must fail. Otherwise Landlock
+// alone keeps from the caller all that it must not read.
+func (c *call) guardsReads() bool { return c.Lends || c.Files.GuardsReads() }
+
 // judgeRead returns the reply to an open that would read a file, unless the call is
 // to go its usual way.
 //

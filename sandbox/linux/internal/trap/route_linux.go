@@ -48,7 +48,7 @@ func settle(r reply) operation { return operation{settled: r} }
 // be inspected is left to Landlock, unless it might read what that cannot hide.
 func (c *call) undecoded(err error) operation {
 	if errors.Is(err, errUnreadable) {
-		if c.explainUnreadable(); c.WatchesReads {
+		if c.explainUnreadable(); c.guardsReads() {
 			return settle(fail(unix.EACCES))
 		}
 		return settle(pass())
