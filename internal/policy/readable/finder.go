@@ -55,6 +55,9 @@ func (h *Home) newFinder() *finder {
 
 func (f *finder) isPrivate(path string) bool { return within(path, f.Private) }
 
+// isMissing reports whether a home other than $HOME does not exist.
+func (f *finder) isMissing(dir string) bool { return dir != f.roots.Homes[0] && !paths.Exists(dir) }
+
 // resolve returns where a path leads. It returns "" if nothing is there, or if the way
 // leads through a link that a command could have made.
 func (f *finder) resolve(path string) string {

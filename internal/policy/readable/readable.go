@@ -73,9 +73,10 @@ func New(r roots.Roots, request Request) *Home {
 		for _, path := range request.Read {
 			given = append(given, f.resolve(path))
 		}
-		// A system account may have / or /bin for its home.
+		// A system account may have /nonexistent, / or /bin for its home.
 		h.Private = slices.DeleteFunc(slices.Clone(r.Homes), func(dir string) bool {
-			return within(dir, given) || r.Zone(dir) != roots.Outside || dir == filepath.Dir(dir) || closed.Matches(systemHomes, filepath.ToSlash(dir))
+			return within(dir, given) || r.Zone(dir) != roots.Outside || f.isMissing(dir) || dir == filepath.Dir(dir) ||
+				closed.Matches(systemHomes, filepath.ToSlash(dir))
 		})
 	}
 	h.direct, h.static, h.settings = sync.OnceValue(h.findDirect), sync.OnceValue(h.findStatic), sync.OnceValue(h.findSettings)

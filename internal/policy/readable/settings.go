@@ -55,6 +55,7 @@ var mixtures = []mixture{
 	{files: "$GOENV .config/go/env Library/Application?Support/go/env", tools: "go"},
 	{files: "$MISE_GLOBAL_CONFIG_FILE .config/mise/config.toml .config/mise/settings.toml .config/mise.toml .mise.toml mise.toml", tools: "mise"},
 	{files: "$AWS_CONFIG_FILE .aws/config", tools: "aws"},
+	{files: ".config/lazygit/config.yml", tools: "lazygit"},
 	{files: ".curlrc .wgetrc", tools: "curl wget"},
 	{files: "Library/Keychains", tools: "git gh glab docker security codesign xcodebuild swift claude"},
 	{files: ".m2/settings.xml .m2/settings-security.xml .mavenrc", tools: "mvn mvnw mvnd", inProcess: true},
