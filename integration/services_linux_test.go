@@ -228,3 +228,33 @@ print(sys.stdin.read().strip(), "GH_TOKEN" in os.environ, socket.socket(socket.A
 	w.line(`pip install -q x && python3 -c 'import socket, x; print(x.word, socket.socket().connect_ex(("127.0.0.1", ` + port + `)))'`).
 		OK().Prints("installed 13\n")
 }
+
+// Test runners talk to their workers and their own servers in all of these ways.
+func TestOrdinaryTestsAreNotStopped(t *testing.T) {
+	t.Parallel()
+	w := reversibleWorld(t)
+	w.Need("make", "node")
+	w.Write("pool.py", `import asyncio, multiprocessing, socket, subprocess
+async def echo():
+    server = await asyncio.start_server(lambda _, out: (out.write(b"asyncio"), out.close()), "localhost", 0)
+    reader, _ = await asyncio.open_connection(*server.sockets[0].getsockname()[:2])
+    print((await reader.read()).decode())
+if __name__ == "__main__":
+    with multiprocessing.get_context("forkserver").Pool(1) as pool, multiprocessing.Manager() as manager:
+        print(pool.apply(str, ["pool"]), manager.list(["manager"])[0])
+    asyncio.run(echo())
+    child = subprocess.Popen(["sleep", "100"], start_new_session=True)
+    child.terminate()
+    print(child.wait())
+`)
+	w.Write("cluster.js", `const cluster = require('cluster'), http = require('http')
+if (cluster.isWorker) http.createServer((_, out) => out.end('cluster\n')).listen(0)
+else {
+  const worker = cluster.fork()
+  worker.on('listening', at => http.get('http://localhost:' + at.port, got => got.on('end', () => worker.process.kill()).pipe(process.stdout)))
+}
+`)
+	w.Write("Makefile", "test:\n\t@python3 pool.py && node cluster.js\n")
+	w.commit()
+	w.line("timeout 200 make test").OK().Prints("pool manager\nasyncio\n-15\ncluster\n").Silent()
+}
