@@ -91,6 +91,9 @@ func TestCredentialCacheGoesToGitAlone(t *testing.T) {
 		run("./script").OK().Prints("")
 		run("./script && git fetch -q").OK().Prints("")
 	})
+	w.Guarded("git fetch -q", "--level", "landlock").OK().Silent()
+	w.Write(".git/hooks/pre-push", w.Read("script"))
+	w.Guarded("git push -q origin main").OK().Prints("")
 }
 
 func TestPartialCloneFetchesOnDemand(t *testing.T) {

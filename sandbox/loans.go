@@ -7,6 +7,7 @@ import (
 	"github.com/guardrun/guardrun/gate"
 	"github.com/guardrun/guardrun/internal/command/lend"
 	"github.com/guardrun/guardrun/internal/policy/filepolicy"
+	"github.com/guardrun/guardrun/internal/policy/secret"
 	"github.com/guardrun/guardrun/protected"
 	"github.com/guardrun/guardrun/roots"
 	"github.com/guardrun/guardrun/sandbox/policy"
@@ -38,7 +39,18 @@ func lending(g gate.Policy, guarded protected.Paths, v gate.Verdict) policy.Lend
 	rest := slices.DeleteFunc(slices.Clone(v.Grants), func(grant config.Grant) bool {
 		return slices.ContainsFunc(v.Loans, func(loan gate.Loan) bool { return slices.Contains(loan.Matches, grant.Match) })
 	})
-	return policy.Lending{Loans: loans, Hidden: guarded.Granting(rest).Hidden, Roots: rootsWith(g, rest)}
+	whole := guarded.Granting(v.Grants)
+	return policy.Lending{Loans: loans, Hidden: guarded.Granting(rest).Hidden, Sockets: whole.Sockets, Opened: whole.Opened, Roots: rootsWith(g, rest)}
+}
+
+// withCaches adds git's cache of logins to the grants of its stored ones. Without a
+// supervisor it goes to the line, as they do.
+func withCaches(grants []config.Grant) []config.Grant {
+	grants = slices.Clone(grants)
+	for i, grant := range grants {
+		grants[i].Sockets = slices.Concat(grant.Sockets, secret.CacheSockets(grant.Read))
+	}
+	return grants
 }
 
 // rootsWith returns the roots with what the grants make writable.

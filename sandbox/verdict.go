@@ -18,7 +18,7 @@ import (
 func PolicyFor(g gate.Policy, v gate.Verdict) policy.Policy {
 	s, guarded := g.Settings, unreadable(g)
 	p := policy.Policy{
-		Mode: s.Mode, Level: s.Level, Roots: rootsWith(g, v.Grants), Protected: guarded.Granting(v.Grants), Lending: lending(g, guarded, v),
+		Mode: s.Mode, Level: s.Level, Roots: rootsWith(g, v.Grants), Protected: guarded.Granting(withCaches(v.Grants)), Lending: lending(g, guarded, v),
 		AllowGitHooks: s.AllowGitHooks, GitHooks: s.GitHooks, GitConfig: s.GitConfig,
 		Network: s.Network, AllowHosts: s.AllowHosts, Reach: v.Reach,
 	}

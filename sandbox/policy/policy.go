@@ -54,9 +54,9 @@ type Lending struct {
 	Loans []vocab.Loan
 	// Variables are those that the loans name.
 	Variables []vocab.Variable
-	// Hidden and Roots are those of the policy without the grants that Loans stand for.
-	Hidden []string
-	Roots  roots.Roots
+	// These are those of the policy without the grants that Loans stand for.
+	Hidden, Sockets, Opened []string
+	Roots                   roots.Roots
 }
 
 // Audit says where blocked calls are recorded. The zero value records none.

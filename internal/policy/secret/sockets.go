@@ -45,19 +45,25 @@ func Sockets() []string {
 }
 
 // LoginSockets returns the sockets behind which the tool with these login files may keep
-// its login instead. The session bus can also start programs outside the sandbox, so these
-// go only to single processes, and never to a whole line.
-func LoginSockets(files []string) (list []string) {
-	has := func(name string) bool {
-		return slices.ContainsFunc(files, func(file string) bool { return filepath.Base(file) == name })
+// its login instead. The session bus can also start programs outside the sandbox, so it
+// goes only to single processes, and never to a whole line.
+func LoginSockets(files []string) []string {
+	if !hasFile(files, ".git-credentials") && !hasFile(files, "hosts.yml") && !hasFile(files, "glab-cli") {
+		return nil
 	}
-	if has(".git-credentials") {
-		list = credentialCaches()
+	return append(CacheSockets(files), sessionBuses()...)
+}
+
+// CacheSockets returns those of git's cache of logins, if its stored ones are among the files.
+func CacheSockets(files []string) []string {
+	if !hasFile(files, ".git-credentials") {
+		return nil
 	}
-	if has(".git-credentials") || has("hosts.yml") || has("glab-cli") {
-		list = append(list, sessionBuses()...)
-	}
-	return list
+	return credentialCaches()
+}
+
+func hasFile(files []string, name string) bool {
+	return slices.ContainsFunc(files, func(file string) bool { return filepath.Base(file) == name })
 }
 
 func credentialCaches() []string {

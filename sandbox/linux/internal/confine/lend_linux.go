@@ -24,6 +24,7 @@ func (c *Plan) arrangeLoans() (err error) {
 		return nil
 	}
 	c.Protected.Hidden, c.Roots = c.Lending.Hidden, c.Lending.Roots
+	c.Protected.Sockets, c.Protected.Opened = c.Lending.Sockets, c.Lending.Opened
 	c.files, err = filePolicy(c.Policy)
 	return err
 }
