@@ -217,3 +217,17 @@ test { testLogging { showStandardStreams = true; events 'passed' } }
 	d.works("gradle test", 0).Shows("UP-TO-DATE")
 	d.staysPrivate()
 }
+
+// The project is one member of a repository's workspace, which builds at its top.
+func TestHeavyHomeCargoWorkspaceAbove(t *testing.T) {
+	d := newDeskAt(t, "code/mono")
+	d.useRustup()
+	d.Write("Cargo.toml", "[workspace]\nresolver = '2'\nmembers = ['crates/*']\n")
+	d.Write("crates/near/Cargo.toml", "[package]\nname = 'near'\nedition = '2021'\n")
+	d.Write("crates/near/src/lib.rs", "pub const ANSWER: u8 = 42;\n")
+	d.Write("crates/app/Cargo.toml", "[package]\nname = 'app'\nedition = '2021'\n[dependencies]\nnear = { path = '../near' }\n")
+	d.Write("crates/app/src/main.rs", "fn main() {}\n#[test]\nfn uses_member() { assert_eq!(near::ANSWER, 42) }\n")
+	d.commit("target")
+	d.Dir = d.Path("crates/app")
+	d.works("cargo test --offline", 0).Shows("uses_member ... ok")
+}

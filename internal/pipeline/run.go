@@ -57,6 +57,7 @@ func (s *Setup) run(r Request, command policy.Command, shell shellStart) error {
 	s.explain(records.Decision, r, outcome)
 	s.explainUngranted(r.Verdict, outcome)
 	s.explainWithheld(r, outcome)
+	s.explainRegistryLogin(r, outcome)
 	s.noteStops(r.Text, outcome.Blocked)
 	return EndLike(outcome)
 }
