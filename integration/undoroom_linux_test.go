@@ -222,6 +222,22 @@ func TestAPersonsVersionIsNoMiddleVersion(t *testing.T) {
 	w.wantSum("data", theirs)
 }
 
+func TestTheLastDaysFirstVersionIsNoMiddleVersion(t *testing.T) {
+	t.Parallel()
+	w := roomWorld(t, `max_size = "4MiB"`)
+	const write = "head -c 200K /dev/urandom > data"
+	w.fill("data", 200)
+	w.line(write).OK()
+	w.age(w.LastChange().ID, 25*time.Hour)
+	morning := w.Bare("cksum < data").Stdout
+	for range 3 {
+		w.line(write).OK()
+	}
+	w.UndoSettings(`max_size = "100KiB"`)
+	w.Guardrun("undo", "--since", w.Changes()[1].ID).OK()
+	w.wantSum("data", morning)
+}
+
 func TestEqualContentsAreSharedAndForgotten(t *testing.T) {
 	t.Parallel()
 	w := roomWorld(t, `max_size = "1MiB"`)

@@ -77,7 +77,8 @@ type sessionVersion struct {
 }
 
 // dropMiddle drops the versions of a file between a session's first and last. A
-// version that someone else wrote starts a new series, so it stays.
+// version that someone else wrote starts a new series, so it stays. So does one from
+// an entry that may expire, since the first would go with that.
 func (p *pruning) dropMiddle() {
 	type content struct {
 		entry  *weighed
@@ -88,7 +89,7 @@ func (p *pruning) dropMiddle() {
 	candidates := map[sessionVersion]content{}
 	for i := range p.entries {
 		e := &p.entries[i]
-		if !p.short() || e.Open || e.Expired {
+		if !p.short() || e.Open || e.Expired || e.age > day {
 			continue
 		}
 		m, err := manifest.Open(e.Dir)
