@@ -13,7 +13,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/sys/unix"
 
-	"github.com/guardrun/guardrun/internal/journal/disk"
 	"github.com/guardrun/guardrun/internal/journal/manifest"
 	"github.com/guardrun/guardrun/internal/journal/record"
 	"github.com/guardrun/guardrun/internal/journal/store"
@@ -98,7 +97,7 @@ func (r *rig) command(act func(around func(journaltest.Call) error)) (id string)
 	recorder := record.New(spec)
 	r.history = append(r.history, "# "+spec.ID)
 	act(func(call journaltest.Call) error {
-		err := through(recorder, call)
+		err := journaltest.Through(recorder, call)
 		if err == nil {
 			r.history = append(r.history, fmt.Sprintf("%s %q %q", call.Verb, relative(call.Path, r.Project), relative(call.To, r.Project)))
 		}
@@ -106,48 +105,6 @@ func (r *rig) command(act func(around func(journaltest.Call) error)) (id string)
 	})
 	recorder.Close()
 	return spec.ID
-}
-
-func through(recorder *record.Recorder, call journaltest.Call) error {
-	var cursors [2]disk.Cursor
-	defer cursors[0].Close()
-	defer cursors[1].Close()
-	var names [2]disk.Name
-	for i, path := range []string{call.Path, call.To} {
-		if path == "" {
-			continue
-		}
-		dir, err := filepath.EvalSymlinks(filepath.Dir(path))
-		if path = filepath.Join(dir, filepath.Base(path)); err == nil && (call.Verb == journaltest.Write || call.Verb == journaltest.Chmod) {
-			path, err = filepath.EvalSymlinks(path)
-		}
-		if err == nil {
-			names[i], err = cursors[i].Name(path)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	state, err := names[0].Look()
-	if err != nil {
-		return err
-	}
-	file := record.File{Path: names[0].Path, State: state, Steady: true}
-	switch call.Verb {
-	case journaltest.Create, journaltest.MakeDir:
-		return recorder.Create(names[0], call.Verb == journaltest.MakeDir, call.Make)
-	case journaltest.Write:
-		return recorder.Write(file, call.Make)
-	case journaltest.Chmod:
-		return recorder.Alter(file, call.Make)
-	case journaltest.Unlink:
-		return recorder.Remove(names[0], record.Unlink, call.Make)
-	case journaltest.Rmdir:
-		return recorder.Remove(names[0], record.RemoveFolder, call.Make)
-	case journaltest.Link:
-		return recorder.Link(file, names[1], call.Make)
-	}
-	return recorder.Rename(names[0], names[1], call.Verb == journaltest.Exchange, call.Make)
 }
 
 func (r *rig) snapshot() journaltest.Tree {
