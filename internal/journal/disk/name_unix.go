@@ -53,6 +53,9 @@ func (n Name) Look() (State, error) {
 	return state, err
 }
 
+// Born returns when the file was made, or 0 if the filesystem does not say.
+func (n Name) Born() int64 { return n.Identify().Born }
+
 const openFlags = unix.O_NOFOLLOW | unix.O_NONBLOCK | unix.O_NOCTTY | unix.O_CLOEXEC
 
 // Open opens the entry itself, and never waits.

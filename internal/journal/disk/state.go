@@ -31,6 +31,13 @@ type Version struct {
 // ID names an inode for as long as it exists.
 type ID struct{ Device, Inode uint64 }
 
+// Identity is what never changes about a file. The zero value stands for no file.
+type Identity struct {
+	ID
+	Type uint32
+	Born int64 // 0 if the filesystem does not say
+}
+
 // ID returns the file's inode.
 func (s State) ID() ID { return ID{s.Device, s.Inode} }
 

@@ -19,20 +19,24 @@ func (n Name) MakePipe() error {
 	return unix.Mkfifo(n.Path, 0o600)
 }
 
-// Born returns when the file was made, or 0 if the filesystem does not say.
-func (n Name) Born() int64 {
+// Identify returns the entry's identity.
+func (n Name) Identify() Identity {
 	var stat unix.Stat_t
 	_ = unix.Fstatat(n.Dir, n.Base, &stat, unix.AT_SYMLINK_NOFOLLOW)
-	return stat.Btim.Nano()
+	state := StateOf(&stat)
+	return Identity{state.ID(), state.Type(), stat.Btim.Nano()}
 }
 
 // Unused reports whether no process is known to have the file open. This
 // system does not tell.
 func (Name) Unused() bool { return false }
 
-// Writers says whether any process has the file open for writing. This system
-// does not tell.
-func (Name) Writers(ID) (some, known bool) { return false, false }
+// Writers returns the file's state. This system does not tell whether any process
+// has it open for writing.
+func (n Name) Writers() (state State, some, known bool) {
+	state, _ = n.Look()
+	return state, false, false
+}
 
 // FilesystemOf returns the quirks of the filesystem around path.
 func FilesystemOf(string) Filesystem { return Filesystem{} }

@@ -26,13 +26,17 @@ func (n Name) MakePipe() error {
 	return unix.Mkfifoat(n.Dir, n.Base, 0o600)
 }
 
-// Born returns when the file was made, or 0 if the filesystem does not say.
-func (n Name) Born() int64 {
+// Identify returns the entry's identity.
+func (n Name) Identify() Identity {
 	var stat unix.Statx_t
-	if unix.Statx(n.Dir, n.Base, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME, &stat) != nil || stat.Mask&unix.STATX_BTIME == 0 {
-		return 0
+	if unix.Statx(n.Dir, n.Base, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_TYPE|unix.STATX_INO|unix.STATX_BTIME, &stat) != nil {
+		return Identity{}
 	}
-	return stat.Btime.Sec*1e9 + int64(stat.Btime.Nsec)
+	file := Identity{ID: ID{unix.Mkdev(stat.Dev_major, stat.Dev_minor), stat.Ino}, Type: uint32(stat.Mode) & typeMask}
+	if stat.Mask&unix.STATX_BTIME != 0 {
+		file.Born = stat.Btime.Sec*1e9 + int64(stat.Btime.Nsec)
+	}
+	return file
 }
 
 // Unused reports whether no process has the regular file open or mapped. The
@@ -43,32 +47,40 @@ func (n Name) Unused() bool {
 		return false
 	}
 	defer unix.Close(fd)
-	if _, err := unix.FcntlInt(uintptr(fd), unix.F_SETLEASE, unix.F_WRLCK); err != nil {
-		return false
-	}
-	// The lease would outlast the close while another process looks at the descriptor.
-	_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETLEASE, unix.F_UNLCK)
-	return true
+	return tryLease(fd, unix.F_WRLCK) == nil
 }
 
-// Writers says whether any process has the regular file id open for writing, or
-// mapped so. The kernel grants a read lease only if none has. It gives no answer
-// for another's file, or on a filesystem without leases.
-func (n Name) Writers(id ID) (some, known bool) {
+// Writers says whether any process has the regular file open for writing, or mapped
+// so, and returns the state that it has afterwards. The kernel grants a read lease
+// only if none has. It gives no answer for another's file, or on a filesystem
+// without leases.
+func (n Name) Writers() (state State, some, known bool) {
 	fd, err := unix.Openat(n.Dir, n.Base, unix.O_RDONLY|openFlags, 0)
 	if err != nil {
-		return false, false
+		state, _ = n.Look()
+		return state, false, false
 	}
 	defer unix.Close(fd)
+	err = tryLease(fd, unix.F_RDLCK)
 	var stat unix.Stat_t
-	if unix.Fstat(fd, &stat) != nil || StateOf(&stat).ID() != id {
-		return false, false
+	if unix.Fstat(fd, &stat) != nil {
+		return State{}, false, false
 	}
-	if _, err = unix.FcntlInt(uintptr(fd), unix.F_SETLEASE, unix.F_RDLCK); err != nil {
-		return errors.Is(err, unix.EAGAIN), errors.Is(err, unix.EAGAIN)
+	some = errors.Is(err, unix.EAGAIN)
+	return StateOf(&stat), some, some || err == nil
+}
+
+// tryLease takes a lease and gives it up. In between, another's open of the file
+// waits, or fails if it must not block. So these are raw calls, which unlike others
+// never wait for the scheduler on their return. The lease is given up by a call
+// because it would outlast the close while another process looks at the descriptor.
+// The signal for a broken lease is SIGIO, which the Go runtime ignores.
+func tryLease(fd int, kind uintptr) error {
+	if _, _, errno := unix.RawSyscall(unix.SYS_FCNTL, uintptr(fd), unix.F_SETLEASE, kind); errno != 0 {
+		return errno
 	}
-	_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETLEASE, unix.F_UNLCK)
-	return false, true
+	_, _, _ = unix.RawSyscall(unix.SYS_FCNTL, uintptr(fd), unix.F_SETLEASE, unix.F_UNLCK)
+	return nil
 }
 
 // FilesystemOf returns the quirks of the filesystem around path.

@@ -3,6 +3,7 @@
 package entry
 
 import (
+	"errors"
 	"math"
 	"time"
 
@@ -21,6 +22,15 @@ type closing struct {
 	limit   int64 // a later change is not the command's
 	preview bool  // nothing may be written, in the store or outside it
 	ignorer gitfile.Ignorer
+	failed  error // why a later attempt must close the entry
+}
+
+// check fails the closing if a folder cannot be opened for want of descriptors or
+// memory. What the command has left in it would be taken for gone.
+func (c *closing) check(err error) {
+	if errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE) || errors.Is(err, unix.ENOMEM) {
+		c.failed = err
+	}
 }
 
 // Close looks at what the command had not finished with, and writes the manifest.
@@ -64,6 +74,9 @@ func (l *Log) close(limit int64, until time.Time) error {
 func (c *closing) reduce(until time.Time) (*manifest.Manifest, error) {
 	l := c.log
 	c.reducer = newReducer(&l.Header, l.format == 1 || l.Partial)
+	if !c.preview { // the rows of a preview are read after its log is released
+		c.seals = &seals{frames: l.Frames, held: map[uint32]bool{}}
+	}
 	if err := l.Frames(c.apply); err != nil {
 		return nil, err
 	}
@@ -78,7 +91,11 @@ func (c *closing) reduce(until time.Time) (*manifest.Manifest, error) {
 	}
 	c.dropUnsettled(&c.top, "/")
 	c.totals.Finished, c.totals.Gap, c.totals.Until = l.Finished, l.Gap, until.UnixNano()
-	return manifest.New(l.Dir, l.Header, c.totals, c.finish()), nil
+	m := manifest.New(l.Dir, l.Header, c.totals, c.finish())
+	if c.seals != nil {
+		c.failed = errors.Join(c.failed, c.seals.err)
+	}
+	return m, c.failed
 }
 
 func (c *closing) paths() (paths []string) {
@@ -148,10 +165,10 @@ func (n *node) needsLook() bool {
 // folder settles what is in a folder.
 func (c *closing) folder(name disk.Name, n *node) {
 	if c.unlisted && n.made {
-		_ = name.Each(func(inner disk.Name) error {
+		c.check(name.Each(func(inner disk.Name) error {
 			c.entry(inner, place{n, inner.Base, inner.Path})
 			return nil
-		})
+		}))
 		return
 	}
 	if n.made { // no record names a socket
@@ -162,7 +179,7 @@ func (c *closing) folder(name disk.Name, n *node) {
 		})
 	}
 	fd, err := name.Pin()
-	if err != nil {
+	if c.check(err); err != nil {
 		return
 	}
 	defer unix.Close(fd)

@@ -37,7 +37,8 @@ const (
 	Watch                    // like Touch, for a file that an earlier command's job has open
 	Unwatch                  // that file has turned out to be a log
 	Renumber                 // a move has given the file another inode number, as on an overlay
-	lastKind = Renumber
+	Seal                     // like Leave, for a new file that counts as older from now on
+	lastKind = Seal
 )
 
 // Record is one fact in a log.

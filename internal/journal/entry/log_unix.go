@@ -60,7 +60,7 @@ func Begin(dir string, h Header) (*Log, error) {
 	l.out.Data = append(l.out.Data, magic...)
 	l.out.Frame(func() { h.Code(&l.out) })
 	if err = unix.Flock(int(file.Fd()), unix.LOCK_EX); err == nil {
-		err = l.flush()
+		err = l.Append()
 	}
 	if err != nil {
 		l.Release()
@@ -186,26 +186,36 @@ func (l *Log) Frames(visit func([]Record)) error {
 	}
 }
 
-// Append writes one frame, with one system call. Its records get the present time.
-func (l *Log) Append(records ...Record) error {
+// Queue adds a frame that is written with the next Append. Its records get the
+// present time.
+func (l *Log) Queue(records ...Record) {
 	now := time.Now().UnixNano()
-	l.last = l.size
+	l.last = l.size + int64(len(l.out.Data))
 	l.out.Frame(func() {
 		for i := range records {
 			records[i].At = now
 			records[i].code(&l.out, l.format)
 		}
 	})
-	return l.flush()
 }
 
-func (l *Log) flush() error {
+// HasQueued reports whether a frame waits to be written.
+func (l *Log) HasQueued() bool { return len(l.out.Data) > 0 }
+
+// Append writes the queued frames, and one with the records if there are any, in one
+// system call. If that fails, the queued frames stay queued.
+func (l *Log) Append(records ...Record) error {
+	queued := len(l.out.Data)
+	if len(records) > 0 {
+		l.Queue(records...)
+	}
 	n, err := l.file.WriteAt(l.out.Data, l.size)
-	if l.out.Data = l.out.Data[:0]; err != nil {
+	if err != nil {
+		l.out.Data = l.out.Data[:queued]
 		_ = l.file.Truncate(l.size)
 		return err
 	}
-	l.size += int64(n)
+	l.out.Data, l.size = l.out.Data[:0], l.size+int64(n)
 	return nil
 }
 
@@ -227,7 +237,10 @@ func (l *Log) MarkGap() {
 // Heartbeat notes, as the log's time, until when the command can be taken to run.
 func (l *Log) Heartbeat(until time.Time) {
 	at := unix.NsecToTimeval(until.UnixNano())
-	_ = unix.Futimes(int(l.file.Fd()), []unix.Timeval{at, at})
+	// Control keeps a concurrent Release from giving the descriptor's number to another file.
+	if raw, err := l.file.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { _ = unix.Futimes(int(fd), []unix.Timeval{at, at}) })
+	}
 }
 
 // Lock reports whether nobody else writes or uses the entry, and if so keeps

@@ -19,10 +19,11 @@ type node struct {
 	made    bool // change is its creation
 	settled bool // the command has finished with it, so state is how it was left
 
-	isFolder bool
-	below    map[string]*node
-	freed    map[string]*row // by name, the row that took away what was there
-	uses     int             // how many rows name something directly in it
+	isFolder    bool
+	holdsSealed bool // a file directly in it has a row that is not held in memory
+	below       map[string]*node
+	freed       map[string]*row // by name, the row that took away what was there
+	uses        int             // how many rows name something directly in it
 }
 
 // A place is a name in a folder.

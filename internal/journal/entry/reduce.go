@@ -21,6 +21,9 @@ type reducer struct {
 	now    int64
 	groups map[disk.ID]*group
 	totals manifest.Totals
+
+	seals     *seals // nil if all rows are held in memory
+	compactAt int    // the number of rows at which the canceled ones are let go
 }
 
 func newReducer(h *Header, unlisted bool) *reducer {
@@ -54,6 +57,8 @@ func (r *reducer) apply(records []Record) {
 			r.skip(record)
 		case Leave, Late, Hold:
 			r.leaveRecord(record)
+		case Seal:
+			r.seal(record)
 		case Forget:
 			delete(r.groups, record.State.ID())
 		case Unwatch:
@@ -149,7 +154,7 @@ func (r *reducer) move(from, to place) {
 	}
 	// A move back cancels the move away, unless a row since then depends on it.
 	if last := len(n.rows) - 1; last >= 0 && n.rows[last].kind == manifest.Move && to.folder.freed[to.name] == n.rows[last] &&
-		(!n.isFolder || r.rows[len(r.rows)-1] == n.rows[last]) {
+		(!n.isFolder || r.isLatest(n.rows[last])) {
 		cancel(n.rows[last])
 		n.rows = n.rows[:last]
 		from.free(nil)
@@ -203,14 +208,15 @@ func (r *reducer) skip(record *Record) {
 	}
 }
 
-// allMade reports whether the command made the node and all below it.
+// allMade reports whether the command made the node and all below it, and all
+// their rows can still be canceled.
 func (n *node) allMade() bool {
 	for _, inner := range n.below {
 		if !inner.allMade() {
 			return false
 		}
 	}
-	return n.made
+	return n.made && !n.holdsSealed
 }
 
 func (n *node) unsettle() {

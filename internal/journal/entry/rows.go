@@ -3,6 +3,7 @@ package entry
 import (
 	"cmp"
 	"iter"
+	"slices"
 
 	"github.com/guardrun/guardrun/internal/git/gitfile"
 	"github.com/guardrun/guardrun/internal/journal/disk"
@@ -18,6 +19,7 @@ type row struct {
 	open          bool
 	watched       bool // only a job had the file open, so it counts only if it changed
 	canceled      bool
+	sealsBefore   uint32 // how many Seal records precede it
 
 	folders  [2]*node // in which path and from lie
 	previous *row     // of a creation: the row that freed its name
@@ -25,7 +27,12 @@ type row struct {
 }
 
 func (r *reducer) add(w *row) *row {
-	w.at = r.now
+	const fewRows = 1024
+	if len(r.rows) >= r.compactAt {
+		r.rows = slices.DeleteFunc(r.rows, func(w *row) bool { return w.canceled })
+		r.compactAt = 2*len(r.rows) + fewRows
+	}
+	w.at, w.sealsBefore = r.now, r.seals.count()
 	for _, folder := range w.folders {
 		if folder != nil {
 			folder.uses++
@@ -33,6 +40,11 @@ func (r *reducer) add(w *row) *row {
 	}
 	r.rows = append(r.rows, w)
 	return w
+}
+
+// isLatest reports whether no row has come after this one.
+func (r *reducer) isLatest(w *row) bool {
+	return r.rows[len(r.rows)-1] == w && w.sealsBefore == r.seals.count()
 }
 
 func cancel(rows ...*row) {
@@ -94,13 +106,7 @@ func (r *reducer) finish() iter.Seq[manifest.Row] {
 		}
 	}
 	r.rows = kept
-	return func(yield func(manifest.Row) bool) {
-		for _, w := range kept {
-			if !yield(w.public()) {
-				return
-			}
-		}
-	}
+	return r.seals.among(kept)
 }
 
 func restorable(state disk.State) bool {

@@ -140,12 +140,17 @@ func (m *Manifest) encode(to io.Writer) error {
 		out.Data, rows.Data = out.Data[:0], rows.Data[:0]
 		return err
 	}
+	count := 0
 	for row := range m.rows {
+		count++
 		if row.code(&rows); len(rows.Data) >= frameSize {
 			if err := flush(); err != nil {
 				return err
 			}
 		}
+	}
+	if count != m.Rows {
+		return io.ErrUnexpectedEOF // their source could not be read again
 	}
 	return flush()
 }

@@ -227,7 +227,8 @@ func (r *Recorder) change(file File, what effect, commit func() error) error {
 	id := file.State.ID()
 	m := r.marksOf(id)
 	recorded := m&(own|held) != 0 || m&listed != 0 && (what == metadata || m&dirty != 0 && (m&mappable != 0 || !file.Mappable))
-	if recorded && r.pending[id] != nil && !r.reused(disk.ByPath(file.Path), id) {
+	// A pending file is seldom replaced by another's, so that is checked only where content is at stake.
+	if recorded && r.pending[id] != nil && (what == metadata || !r.reused(disk.ByPath(file.Path), id)) {
 		defer r.mu.RUnlock()
 		return commit()
 	}

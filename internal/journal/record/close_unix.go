@@ -4,7 +4,6 @@ package record
 
 import (
 	"fmt"
-	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -56,7 +55,8 @@ func (r *Recorder) Continue(id, command string) Summary {
 	defer r.mu.Unlock()
 	r.spec.ID, r.spec.Command = id, command
 	summary := r.close(r.spec.header(), entry.End{Finished: true}, true)
-	r.watchJobs()
+	r.findJobs()
+	r.watchJobs() // a request reaches the server through its input
 	return summary
 }
 
@@ -100,7 +100,7 @@ func (r *Recorder) close(next entry.Header, end entry.End, jobsGoOn bool) Summar
 	if r.hasJobs = jobsGoOn; len(open) > 0 && r.begin() == nil {
 		for id, file := range open {
 			r.mark(disk.ByPath(file.path), id, held)
-			r.pend(file.path, disk.State{Device: id.Device, Version: disk.Version{Inode: id.Inode}})
+			r.pend(file.path, id, true)
 		}
 		r.listHeld()
 	}
@@ -115,7 +115,7 @@ func (r *Recorder) holdOpenFiles(jobsGoOn bool) map[disk.ID]*pendingFile {
 	r.hasJobs = false
 	for id, file := range r.pending {
 		name, m := disk.ByPath(file.path), r.marksOf(id)
-		others := m&held == 0 && slices.Contains(r.jobFiles, file.path)
+		others := m&held == 0 && r.jobFiles[file.path] != ""
 		switch {
 		case m&held != 0 && !jobsGoOn:
 			state, _ := name.Look()
@@ -134,6 +134,7 @@ func (r *Recorder) holdOpenFiles(jobsGoOn bool) map[disk.ID]*pendingFile {
 			open[id] = file
 		}
 	}
+	r.writeQueued()
 	if hadJobs {
 		_ = r.log.SetHeld(nil)
 	}

@@ -102,7 +102,7 @@ func (r *Recorder) touch(name disk.Name, state disk.State, what effect) error {
 	}
 	r.resume(state.ID())
 	r.mark(name, state.ID(), m&^(settled|watched))
-	r.pend(name.Path, state)
+	r.pend(name.Path, state.ID(), state.IsRegular())
 	return nil
 }
 

@@ -38,21 +38,28 @@ func (r *Recorder) isOlder(state disk.State) bool { return r.marksOf(state.ID())
 
 // mark sets the marks of the inode that name has.
 func (r *Recorder) mark(name disk.Name, id disk.ID, m marks) {
+	r.remember(id, inode{marks: m, born: name.Born()})
+}
+
+func (r *Recorder) remember(id disk.ID, known inode) {
 	if r.inodes == nil {
 		r.inodes = map[disk.ID]inode{}
 	}
-	r.inodes[id] = inode{marks: m, born: name.Born()}
+	r.inodes[id] = known
 }
 
 // created notes that the command has made what is at name.
 func (r *Recorder) created(name disk.Name) {
-	if state, _ := name.Look(); state.Exists() {
-		if m := r.marksOf(state.ID()); m != 0 && m&own == 0 { // someone else has removed the file that had its number
-			r.mention(entry.Record{Kind: entry.Forget, Path: name.Path, State: state})
-		}
-		r.mark(name, state.ID(), own)
-		r.pend(name.Path, state)
+	file := name.Identify()
+	if file.Type == 0 {
+		return
 	}
+	if m := r.marksOf(file.ID); m != 0 && m&own == 0 { // someone else has removed the file that had its number
+		state, _ := name.Look()
+		r.mention(entry.Record{Kind: entry.Forget, Path: name.Path, State: state})
+	}
+	r.remember(file.ID, inode{marks: own, born: file.Born})
+	r.pend(name.Path, file.ID, file.Type == disk.Regular)
 }
 
 // changing stands around a call on a pinned file. On an overlay, the first change

@@ -3,6 +3,7 @@
 package record
 
 import (
+	"maps"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -21,7 +22,7 @@ const maxWatched = 64 << 20
 // hold ends a file's row with the note that a job still has it open.
 func (r *Recorder) hold(id disk.ID, name disk.Name, state disk.State) {
 	m := r.marksOf(id)
-	if _, err := r.leave(entry.Hold, name, state, m); err == nil {
+	if r.write(r.outcome(entry.Hold, name, state, m)) == nil {
 		r.mark(name, id, held)
 		r.listHeld()
 	}
@@ -31,7 +32,7 @@ func (r *Recorder) hold(id disk.ID, name disk.Name, state disk.State) {
 func (r *Recorder) release(id disk.ID, path string, state disk.State) {
 	m := r.marksOf(id)
 	if r.forget(id); r.header.Covers(path) {
-		_, _ = r.leave(entry.Release, disk.ByPath(path), state, m&^watched) // the next change meets a failure
+		_ = r.write(r.outcome(entry.Release, disk.ByPath(path), state, m&^watched)) // the next change meets a failure
 	}
 	r.listHeld()
 }
@@ -50,10 +51,37 @@ func (r *Recorder) listHeld() {
 	_ = r.log.SetHeld(paths) // without the list, later commands only make no copies
 }
 
-// WatchJobs is called before the command starts. It copies the small files that
-// the session's jobs hold, so that what the command makes a server do to its
-// database can be undone without what came before. Text is taken for a log, which
-// only grows: the row of the job itself covers that.
+// FindJobs is called before the command starts. It learns which files the session's
+// jobs hold.
+func (r *Recorder) FindJobs() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.findJobs()
+}
+
+func (r *Recorder) findJobs() {
+	r.jobFiles = map[string]string{}
+	for _, dir := range r.spec.Store.OpenDirs(r.spec.Project) {
+		paths := entry.HeldFiles(dir)
+		if len(paths) == 0 || !r.isLiveJob(dir) {
+			continue
+		}
+		for _, path := range paths {
+			if r.header.Covers(path) && r.jobFiles[path] == "" {
+				r.jobFiles[path] = dir
+			}
+		}
+	}
+	r.unwatched.Store(len(r.jobFiles) > 0)
+}
+
+// HasUnwatchedJobs reports whether WatchJobs has anything to do.
+func (r *Recorder) HasUnwatchedJobs() bool { return r.unwatched.Load() }
+
+// WatchJobs is called before a call by which the command may make a job act. It copies
+// the small files that the jobs hold, so that what the command makes a server do to its
+// database can be undone without what came before. Text is taken for a log, which only
+// grows. That, and what a job writes unasked, is covered by the job's own row.
 func (r *Recorder) WatchJobs() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -61,17 +89,12 @@ func (r *Recorder) WatchJobs() {
 }
 
 func (r *Recorder) watchJobs() {
-	for _, dir := range r.spec.Store.OpenDirs(r.spec.Project) {
-		paths := entry.HeldFiles(dir)
-		if len(paths) == 0 || !r.isLiveJob(dir) {
-			continue
-		}
-		for _, path := range paths {
-			if r.header.Covers(path) && !slices.Contains(r.jobFiles, path) {
-				r.jobFiles = append(r.jobFiles, path)
-				r.watch(dir, path)
-			}
-		}
+	if !r.unwatched.Load() {
+		return
+	}
+	defer r.unwatched.Store(false) // only then, so that a second caller waits for the copies
+	for _, path := range slices.Sorted(maps.Keys(r.jobFiles)) {
+		r.watch(r.jobFiles[path], path)
 	}
 }
 
@@ -90,7 +113,7 @@ func (r *Recorder) watch(jobDir, path string) {
 	name, err := cursor.Name(path)
 	state, _ := name.Look()
 	if k, _ := r.around(path, true); err != nil || k != kept || !state.IsRegular() || state.Size > maxWatched ||
-		state.Size > 0 && isText(name) || r.begin() != nil {
+		r.marksOf(state.ID())&^held != 0 || state.Size > 0 && isText(name) || r.begin() != nil {
 		return
 	}
 	if keep, _ := r.budget.Admit(store.Content{Path: path, State: state}); !keep || r.checkpoint(jobDir, name, state) != nil {
@@ -103,7 +126,7 @@ func (r *Recorder) watch(jobDir, path string) {
 	}
 	if r.spend(state.Size); r.write(record) == nil {
 		r.mark(name, state.ID(), m)
-		r.pend(path, state)
+		r.pend(path, state.ID(), true)
 	}
 }
 

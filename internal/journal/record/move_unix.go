@@ -216,7 +216,7 @@ func (r *Recorder) arrived(from, to end) {
 		r.unlinked(from.state)
 	}
 	r.mark(to.Name, now.ID(), known.marks&^settled)
-	r.pend(to.Path, now)
+	r.pend(to.Path, now.ID(), now.IsRegular())
 }
 
 // imported records what has come from a place that is not kept as the command's
@@ -239,7 +239,10 @@ func (r *Recorder) imported(name disk.Name) {
 			return nil
 		}
 		if err := r.write(entry.Record{Kind: entry.Create, Path: inner.Path, State: state}); err != nil {
-			return err // what is not listed stays after an undo
+			if r.log != nil {
+				r.log.MarkGap() // what is not listed stays after an undo
+			}
+			return err
 		}
 		r.imported(inner)
 		return nil

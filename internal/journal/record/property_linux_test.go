@@ -116,6 +116,9 @@ func TestRowsLeadBackToTheStart(t *testing.T) {
 			}}
 			player.Play(60)
 			start, c := r.model(), r.start("a")
+			if seed%4 > 1 {
+				c.SealAtOnce()
+			}
 			var calls []string
 			player.Around = func(call journaltest.Call) error {
 				if random.IntN(20) == 0 {

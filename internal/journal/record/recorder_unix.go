@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -21,6 +22,10 @@ import (
 // touches the store only when there is something to keep.
 type Recorder struct {
 	spec Spec
+	// maxInodes is how many files it knows before it seals the new ones.
+	maxInodes int
+	// unwatched tells that jobFiles are still to be copied. It is read without mu.
+	unwatched atomic.Bool
 
 	// mu is held for writing from a record until its call has been made, and for
 	// reading during a call that needs no record.
@@ -48,7 +53,7 @@ type recording struct {
 	settling *time.Timer              // nil unless a check of those is due
 	nextLook time.Time                // when that is
 	pauseEnd time.Time                // before which there is none
-	jobFiles []string                 // that the jobs of earlier commands have open
+	jobFiles map[string]string        // what the jobs of earlier commands have open, and their entries' folders
 	hasJobs  bool                     // processes go on from an earlier entry
 
 	filesystems map[uint64]disk.Filesystem // by device
@@ -60,7 +65,8 @@ type recording struct {
 
 // New returns a recorder. It makes no system call.
 func New(spec Spec) *Recorder {
-	r := &Recorder{spec: spec}
+	const maxInodes = 40_000
+	r := &Recorder{spec: spec, maxInodes: maxInodes}
 	r.start(spec.header())
 	return r
 }
@@ -71,6 +77,7 @@ func (s *Spec) header() entry.Header {
 
 func (r *Recorder) start(h entry.Header) {
 	r.recording = recording{header: h, budget: r.spec.Store.Budget(h)}
+	r.unwatched.Store(false)
 }
 
 // NewUndo returns a recorder for taking back other entries, of which those in
@@ -152,8 +159,8 @@ func (r *Recorder) startHeartbeat(log *entry.Log) {
 	r.heartbeat = time.AfterFunc(quick, beat)
 }
 
-// write appends one frame. After a failure nothing more is written, for later
-// records would be read against the wrong tree.
+// write appends the queued frames, and one with the records. After a failure nothing
+// more is written, for later records would be read against the wrong tree.
 func (r *Recorder) write(records ...entry.Record) error {
 	if err := r.begin(); err != nil {
 		return err

@@ -42,7 +42,7 @@ type command struct {
 
 func (r *rig) start(id string) command {
 	recorder := record.New(record.Spec{Store: r.store, ID: id, Session: "s", Project: r.project, Roots: []string{r.project}, Strict: true})
-	recorder.WatchJobs()
+	recorder.FindJobs()
 	r.Cleanup(func() { recorder.Close() })
 	return command{r, recorder}
 }

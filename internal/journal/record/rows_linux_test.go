@@ -116,11 +116,18 @@ func TestAJobKeepsItsRowsOpen(t *testing.T) {
 		t.Errorf("the job holds %q", held)
 	}
 
-	r.start("idle").Close()
+	idle := r.start("idle")
+	idle.WatchJobs()
+	idle.Close()
 	r.expect("idle")
 
+	bystander := r.start("bystander")
 	r.add(db, "person")
+	bystander.Close()
+	r.expect("bystander")
+
 	script := r.start("script")
+	script.WatchJobs()
 	r.add(db, "script")
 	r.add(log, "a line")
 	script.Close()
@@ -141,7 +148,7 @@ func TestCommandsShareTheCopyOfAnUnchangedHeldFile(t *testing.T) {
 	time.Sleep(40 * time.Millisecond) // a file that has just changed is always copied
 	var copies [2]os.FileInfo
 	for i, id := range []string{"one", "two"} {
-		r.start(id)
+		r.start(id).WatchJobs()
 		copies[i], _ = os.Stat(entry.CopyPath(r.ref(id).Dir, 1))
 	}
 	var stat unix.Statfs_t

@@ -18,7 +18,7 @@ const (
 	firstLook, slowestLook = 2 * time.Millisecond, time.Second
 	// A round of looks is followed by a pause for each file in it, so that a busy
 	// command is seldom interrupted.
-	pausePerFile, longestPause = time.Millisecond, 50 * time.Millisecond
+	pausePerFile, longestPause = 5 * time.Millisecond, 50 * time.Millisecond
 	// A job that has a file open for this long holds it.
 	holdAfter = 100 * time.Millisecond
 )
@@ -26,11 +26,12 @@ const (
 // A pendingFile is one that the command may still be changing.
 type pendingFile struct {
 	path       string
+	isRegular  bool
 	since, due time.Time
 }
 
 // pend has a file looked at soon.
-func (r *Recorder) pend(path string, state disk.State) {
+func (r *Recorder) pend(path string, id disk.ID, isRegular bool) {
 	if r.header.Partial || len(r.header.Undoes) > 0 {
 		return // they change files by calls that the recorder does not see
 	}
@@ -38,7 +39,7 @@ func (r *Recorder) pend(path string, state disk.State) {
 		r.pending = map[disk.ID]*pendingFile{}
 	}
 	now := time.Now()
-	r.pending[state.ID()] = &pendingFile{path, now, now}
+	r.pending[id] = &pendingFile{path, isRegular, now, now}
 	if r.settling == nil || r.nextLook.Sub(now) > longestPause {
 		r.lookAgain(0)
 	}
@@ -101,21 +102,25 @@ func (r *Recorder) settleDue() {
 			next = file.due
 		}
 	}
+	r.writeQueued()
 	if r.pauseEnd = time.Now().Add(min(pause, longestPause)); len(r.pending) > 0 {
 		r.lookAgain(time.Until(next))
 	}
 }
 
 // settle looks at a pending file once. With hold, one that is still open is left
-// to its job.
+// to its job. The caller calls writeQueued before it unlocks.
 func (r *Recorder) settle(id disk.ID, file *pendingFile, hold bool) {
 	name, known := disk.ByPath(file.path), r.inodes[id]
-	state, _ := name.Look()
-	open, sure := false, state.ID() == id
-	if sure && state.IsRegular() && known.marks&(own|saved|held) != 0 {
-		if open, sure = name.Writers(id); sure && !open {
-			state, _ = name.Look()
-		}
+	var state disk.State
+	open, sure := false, true
+	if file.isRegular && known.marks&(own|saved|held) != 0 {
+		state, open, sure = name.Writers()
+	} else {
+		state, _ = name.Look()
+	}
+	if state.ID() != id {
+		open, sure = false, false
 	}
 	k, _ := r.around(file.path, true)
 	switch {
@@ -123,7 +128,7 @@ func (r *Recorder) settle(id disk.ID, file *pendingFile, hold bool) {
 		if !open {
 			r.release(id, file.path, state)
 		}
-	case k != kept, !sure, state.ID() != id:
+	case k != kept, !sure:
 		delete(r.pending, id)
 	case open:
 		if hold {
@@ -134,23 +139,43 @@ func (r *Recorder) settle(id disk.ID, file *pendingFile, hold bool) {
 		delete(r.pending, id)
 	default:
 		delete(r.pending, id)
-		if record, err := r.leave(entry.Leave, name, state, known.marks); err == nil {
-			r.inodes[id] = inode{known.marks | settled, known.born, entry.StampOf(state), record.Copy}
-		}
-		if dir, base := disk.Split(file.path); base == "CACHEDIR.TAG" || base == "pyvenv.cfg" || base == ".gitignore" {
-			r.skipIfRebuildable(dir)
-		}
+		r.leave(name, state, known)
 	}
 }
 
-// leave writes a record of how a file is now, with its content if the command may
-// have written that.
-func (r *Recorder) leave(kind entry.Kind, name disk.Name, state disk.State, m marks) (entry.Record, error) {
+// leave queues the record of how the command has left a file.
+func (r *Recorder) leave(name disk.Name, state disk.State, known inode) {
+	if r.broken != nil {
+		return
+	}
+	record := r.outcome(entry.Leave, name, state, known.marks)
+	if known.marks&own != 0 && !state.IsFolder() && record.Copy == 0 && len(r.inodes) > r.maxInodes {
+		record.Kind = entry.Seal
+		r.forget(state.ID())
+		r.noteOlder(name.Path)
+	} else {
+		r.inodes[state.ID()] = inode{known.marks | settled, known.born, entry.StampOf(state), record.Copy}
+	}
+	r.log.Queue(record)
+	if dir, base := disk.Split(name.Path); base == "CACHEDIR.TAG" || base == "pyvenv.cfg" || base == ".gitignore" {
+		r.skipIfRebuildable(dir)
+	}
+}
+
+func (r *Recorder) writeQueued() {
+	if r.log.HasQueued() {
+		_ = r.write() // the next change meets the failure
+	}
+}
+
+// outcome returns a record of how a file is now. It keeps the content, if the command
+// may have written that.
+func (r *Recorder) outcome(kind entry.Kind, name disk.Name, state disk.State, m marks) entry.Record {
 	record := entry.Record{Kind: kind, Path: name.Path, State: state}
 	if m&watched != 0 && state.Size > 0 && isText(name) {
 		record.Kind = entry.Unwatch
 	} else if m&(own|saved|held) != 0 {
 		record.State.Sum, record.Copy = r.log.KeepResult(name, state, m&summed != 0)
 	}
-	return record, r.write(record)
+	return record
 }

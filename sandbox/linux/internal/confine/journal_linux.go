@@ -32,7 +32,7 @@ func newJournal(p policy.Policy) *record.Recorder {
 	}
 	p.Undo.ID = p.Audit.Decision
 	recorder := record.New(p.Undo)
-	recorder.WatchJobs()
+	recorder.FindJobs()
 	return recorder
 }
 

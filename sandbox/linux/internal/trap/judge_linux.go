@@ -27,6 +27,7 @@ func (c *call) judge(op *operation) (r reply, ours bool) {
 }
 
 func (c *call) judgeChange(op *operation) (r reply, ours bool) {
+	c.watchJobsIf(op.opensPipe) // here, since the kernel may open it without the journal
 	refusal, landlocked := c.Files.Check(op.change), op.refusal == 0
 	switch {
 	case refusal == nil:

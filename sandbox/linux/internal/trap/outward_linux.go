@@ -6,6 +6,7 @@ import "golang.org/x/sys/unix"
 // whether this is one.
 func (c *call) serveOutward() (r reply, served bool) {
 	signal := func(i int) unix.Signal { return unix.Signal(c.int(i)) }
+	c.watchJobsIf(c.contactsProcess)
 	switch c.nr {
 	case unix.SYS_SOCKET:
 		r = c.socket(c.int(0), c.int(1), c.int(2))

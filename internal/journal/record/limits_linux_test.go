@@ -1,0 +1,53 @@
+package record_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/guardrun/guardrun/internal/journal/entry"
+	"github.com/guardrun/guardrun/internal/testkit/journaltest"
+)
+
+func TestSealedFilesKeepTheirPlaceAmongTheRows(t *testing.T) {
+	r := newRig(t)
+	r.must(os.Mkdir(r.path("d"), 0o755))
+	r.write("old", "0")
+	c := r.start("a")
+	c.SealAtOnce()
+	seal := func(name string) {
+		c.append(name, "\x00") // a file whose content is kept is never sealed
+		r.await("a", entry.Seal, name)
+	}
+	c.rename("d", "e")
+	seal("e/f")
+	c.rename("e", "d")
+	c.remove(journaltest.Unlink, "old")
+	seal("old")
+	c.mkdir("tmp")
+	seal("tmp/g")
+	c.remove(journaltest.Unlink, "tmp/g")
+	c.remove(journaltest.Rmdir, "tmp")
+	c.Close()
+	r.expect("a", "d moves to e", "e/f: - > ?", "e moves to d", "old: 0 > ?", "tmp: - > /", "tmp/g: - > ?", "tmp/g: \x00 > -", "tmp: / > -")
+}
+
+func TestACloseWithoutDescriptorsLosesNoRow(t *testing.T) {
+	r := newRig(t)
+	dir := strings.Repeat("d/", 40)
+	r.must(os.MkdirAll(r.path(dir), 0o755))
+	c := r.start("a")
+	c.open(dir + "new") // still open, so the close has to look at it
+
+	var limit unix.Rlimit
+	r.must(unix.Getrlimit(unix.RLIMIT_NOFILE, &limit))
+	inUse, err := os.ReadDir("/proc/self/fd")
+	r.must(err)
+	r.must(unix.Setrlimit(unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: uint64(len(inUse)) + 10, Max: limit.Max}))
+	c.Close()
+	r.must(unix.Setrlimit(unix.RLIMIT_NOFILE, &limit))
+	r.expect("a", fmt.Sprintf("%snew: - > ", dir))
+}
