@@ -6,7 +6,11 @@ type Named struct {
 	// Code holds the paths among the words of commands that run code, and Tools those
 	// that the shell and other known tools read.
 	Code, Tools []string
+	Sourced     []string // the files that the shell runs itself
 	Programs    []string // by their names
-	// RunsNoScripts is set if nothing on the line runs code of the project or its dependencies.
-	RunsNoScripts bool
+	// Installs is set if npm or its kin fetch packages, and RunsNoScripts if the line runs no
+	// code but theirs, and that without the scripts of dependencies.
+	Installs, RunsNoScripts bool
+	// ReadsOnlyProject is set if the line is sure to read no other file of the user's.
+	ReadsOnlyProject bool
 }

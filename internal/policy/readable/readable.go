@@ -34,6 +34,7 @@ const (
 	Direct                 // by its own rights
 	Served                 // from the supervisor, which spares each launch a rule for it
 	Redacted               // as a copy without the secrets in it
+	ForShell               // only in the line's shell, which counts as code once it sources the project's
 )
 
 // A List holds resolved files and trees. Nothing at or below a Closed path is open.
@@ -55,11 +56,12 @@ type Home struct {
 	// Private holds the home folders that are closed. With full access there are none.
 	Private []string
 
-	roots    roots.Roots
-	request  Request
-	direct   func() List
-	static   func() List
-	settings func() settings
+	roots      roots.Roots
+	request    Request
+	direct     func() List
+	static     func() List
+	settings   func() settings
+	shellFiles func() []string
 }
 
 // New returns the view for a command.
@@ -71,12 +73,14 @@ func New(r roots.Roots, request Request) *Home {
 		for _, path := range request.Read {
 			given = append(given, f.resolve(path))
 		}
-		// A system account may have / or /bin for its home.
+		// A system account may have /nonexistent, / or /bin for its home.
 		h.Private = slices.DeleteFunc(slices.Clone(r.Homes), func(dir string) bool {
-			return within(dir, given) || r.Zone(dir) != roots.Outside || dir == filepath.Dir(dir) || closed.Matches(systemHomes, filepath.ToSlash(dir))
+			return within(dir, given) || r.Zone(dir) != roots.Outside || f.isMissing(dir) || dir == filepath.Dir(dir) ||
+				closed.Matches(systemHomes, filepath.ToSlash(dir))
 		})
 	}
 	h.direct, h.static, h.settings = sync.OnceValue(h.findDirect), sync.OnceValue(h.findStatic), sync.OnceValue(h.findSettings)
+	h.shellFiles = sync.OnceValue(h.findShellFiles)
 	return h
 }
 
@@ -97,6 +101,8 @@ func (h *Home) Access(path string) Access {
 		return Served
 	case slices.Contains(s.above, filepath.Dir(path)):
 		return accessAbove(filepath.Base(path))
+	case slices.Contains(h.shellFiles(), path):
+		return ForShell
 	}
 	return Private
 }
@@ -116,8 +122,16 @@ func (h *Home) findDirect() List {
 		}
 	}
 	project := h.roots.Project
-	for _, dir := range append([]string{project.Repository}, project.Related...) {
-		f.openFolder(dir, isDotEnv)
+	if paths.Within(project.Dir, project.Repository) {
+		f.openFolder(project.Repository, isDotEnv)
+	} else {
+		f.open(project.Repository) // a linked worktree often has a link to the .env there
+	}
+	for _, dir := range project.Related {
+		// A script can write a .git file that names any other.
+		if paths.Within(project.Dir, filepath.Dir(dir)) {
+			f.open(dir)
+		}
 	}
 	f.findToolchains()
 

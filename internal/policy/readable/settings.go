@@ -25,7 +25,7 @@ const plainSettings = `package.json tsconfig.json pnpm-workspace.yaml .editorcon
 	.config/go/telemetry .cargo/env .cargo/.crates.toml .cargo/.crates2.json .cargo/.global-cache .m2/toolchains.xml .gradle/init.gradle
 	.gradle/init.d .local/state/mise .config/ruff .config/black .config/flake8 .config/pycodestyle .config/mypy .mypy.ini .pylintrc
 	.config/matplotlib .matplotlib .config/ccache .ccache/ccache.conf .cmake/packages .config/husky .config/direnv/direnv.toml
-	.local/share/direnv/allow .config/fd .config/bat .config/ripgrep .ripgreprc .jq .inputrc .terminfo .tmux.conf .config/tmux
+	.local/share/direnv/allow .config/fd .config/bat .config/ripgrep .ripgreprc .jq .pydistutils.cfg .sqliterc .gdbinit .irbrc .inputrc .terminfo .tmux.conf .config/tmux
 	.config/fontconfig .fonts .fonts.conf .local/share/fonts .local/share/man .local/share/mime .config/user-dirs.dirs
 	.local/share/mkcert/rootCA.pem .CFUserTextEncoding Library/Fonts Library/Preferences/.GlobalPreferences.plist
 	Library/org.swift.swiftpm/configuration Library/Application?Support/go/telemetry
@@ -55,6 +55,7 @@ var mixtures = []mixture{
 	{files: "$GOENV .config/go/env Library/Application?Support/go/env", tools: "go"},
 	{files: "$MISE_GLOBAL_CONFIG_FILE .config/mise/config.toml .config/mise/settings.toml .config/mise.toml .mise.toml mise.toml", tools: "mise"},
 	{files: "$AWS_CONFIG_FILE .aws/config", tools: "aws"},
+	{files: ".config/lazygit/config.yml", tools: "lazygit"},
 	{files: ".curlrc .wgetrc", tools: "curl wget"},
 	{files: "Library/Keychains", tools: "git gh glab docker security codesign xcodebuild swift claude"},
 	{files: ".m2/settings.xml .m2/settings-security.xml .mavenrc", tools: "mvn mvnw mvnd", inProcess: true},
@@ -85,6 +86,11 @@ func (h *Home) findSettings() (s settings) {
 	}
 	s.plain = slices.DeleteFunc(s.plain, func(path string) bool { return !f.mayOpen(path) || f.isShared(path) })
 	s.mixed = git.configs
+	for _, path := range h.direct().Closed {
+		if !IsLogin(filepath.Base(path)) {
+			s.mixed = append(s.mixed, path) // a toolchain's own settings
+		}
+	}
 	for _, m := range mixtures {
 		if m.inProcess && m.isFor(h.request.Named.Programs...) {
 			s.plain = append(s.plain, f.expand(m.files)...)
@@ -140,4 +146,19 @@ func Copy(path string) (string, error) {
 func HoldsSecret(path string) bool {
 	text, err := smallfile.Read(path, maxSettings)
 	return err != nil || secret.Redact(string(text)) != string(text)
+}
+
+// findShellFiles returns the start-up files and those that the line names to the shell,
+// with what they source by a plain path.
+func (h *Home) findShellFiles() (files []string) {
+	f := h.newFinder()
+	var first []string
+	for _, path := range slices.Concat(h.request.Startup, h.request.Named.Sourced) {
+		first = append(first, f.resolve(path))
+	}
+	secret.InStartupFiles(first, func(path string) bool {
+		files = append(files, path)
+		return !f.isPrivate(path) || h.roots.Zone(path) != roots.Outside
+	})
+	return files
 }

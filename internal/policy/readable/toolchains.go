@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"github.com/guardrun/guardrun/internal/base/home"
+	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/policy/closed"
+	"github.com/guardrun/guardrun/internal/state"
 	"github.com/guardrun/guardrun/roots"
 )
 
@@ -46,6 +48,15 @@ func (f *finder) findToolchains() {
 			f.openToolchain(path)
 		}
 	}
+	// Node looks for packages in each folder on the way up, and a workspace has its environment at the top.
+	if project := f.roots.Project.Dir; project != "" {
+		for dir := range paths.Upward(filepath.Dir(project)) {
+			if f.isPrivate(dir) {
+				f.open(f.resolve(filepath.Join(dir, "node_modules")))
+				f.openToolchain(f.resolve(filepath.Join(dir, ".venv")))
+			}
+		}
+	}
 	known := slices.Clone(f.Open)
 	for _, entry := range filepath.SplitList(os.Getenv("PATH")) {
 		// Of the folders outside home, only this one tends to have links into it.
@@ -71,6 +82,7 @@ func (f *finder) findToolchains() {
 			f.openToolchain(path)
 		}
 	}
+	f.open(f.resolve(state.Wrappers.Path()))
 	if self, err := os.Executable(); err == nil {
 		f.open(f.resolve(self))
 	}
