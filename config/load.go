@@ -153,6 +153,8 @@ func (s *Settings) set(v setting.Value) {
 		add(&s.AllowHosts)
 	case "sandbox.held_hosts":
 		add(&s.HeldHosts)
+	case "sandbox.unguarded":
+		add(&s.Unguarded)
 	case "sandbox.keep_env":
 		add(&s.KeepEnv)
 	case "sandbox.drop_env":

@@ -113,6 +113,7 @@ type Settings struct {
 	Network       Network // NetworkOff in ModePlan
 	AllowHosts    []string
 	HeldHosts     []string // open to held commands
+	Unguarded     []string // rules for the hooks and servers that are exempt
 	KeepEnv       []string
 	DropEnv       []string
 	Grants        []Grant

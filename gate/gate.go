@@ -107,8 +107,8 @@ func (g *Gate) program(ctx Context, argv []string) Verdict {
 
 // Tool judges a call of an agent's tool. For Bash, arg is a line, and for the
 // tools that read or write a file it is the path. Delete is judged as rm is,
-// and Move as the source of mv. An MCP tool is of the unknown class. Any other is
-// the agent's own, and is left to the agent unless a rule decides.
+// and Move as the source of mv. An MCP tool, and one that runs code, goes by ctx.Tool.
+// Any other is the agent's own, and is left to the agent unless a rule decides.
 func (g *Gate) Tool(ctx Context, name, arg string) Verdict {
 	access := program.None
 	switch lower := strings.ToLower(name); {
@@ -132,7 +132,7 @@ func (g *Gate) Tool(ctx Context, name, arg string) Verdict {
 	s := j.begin(text)
 	s.matchRules(func(r rule.Rule, _ bool) bool { return r.MatchTool(name, arg) }, true)
 	if access == program.None || access != program.Read && arg == "" {
-		s.note(unbound, "guardrun does not know what this tool does")
+		s.note(j.kindOfTool(name))
 		if rule.NamesOneTool(name) {
 			s.part.remember(subject{tool: name})
 		}
@@ -145,7 +145,7 @@ func (g *Gate) Tool(ctx Context, name, arg string) Verdict {
 		s.path(program.Path{Word: shell.Word{Value: cmp.Or(arg, ".")}, Access: access, Tree: removes || access == program.Read, Entry: removes}, ctx.Dir)
 	}
 	v := j.verdict(text, nil)
-	if access == program.None && v.Source != SourceRule && !strings.HasPrefix(strings.ToLower(name), "mcp__") {
+	if access == program.None && v.Source != SourceRule && !ctx.Tool.RunsCode && !strings.HasPrefix(strings.ToLower(name), "mcp__") {
 		v = Verdict{
 			Behavior: allow, Source: SourceBuiltin, Reason: clip(text) + ": no rule decides, so it is left to the agent",
 			Commands: []Command{{text, ClassUnknown, allow}}, LeftToAgent: true,

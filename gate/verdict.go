@@ -44,6 +44,8 @@ type Context struct {
 	InOtherSession func(pid int) bool
 	// Stops are what the same request tried when reversible mode last stopped it.
 	Stops []vocab.Stop
+	// Tool is what Gate.Tool is to know of the tool that it judges.
+	Tool vocab.ToolFacts
 }
 
 // Source names the step that decided.

@@ -40,6 +40,7 @@ func subcommands() []subcommand {
 		{"config", configCommand},
 		{"doctor", doctorCommand},
 		{"hook", hookCommand},
+		{"mcp", mcpCommand},
 	}
 }
 

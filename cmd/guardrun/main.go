@@ -7,11 +7,13 @@ import (
 	"os"
 	"slices"
 
+	"github.com/guardrun/guardrun/internal/agent/launchdir"
 	"github.com/guardrun/guardrun/internal/base/exit"
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/notice"
 	"github.com/guardrun/guardrun/internal/command/realshell"
 	"github.com/guardrun/guardrun/internal/hook"
+	"github.com/guardrun/guardrun/internal/mcp"
 	"github.com/guardrun/guardrun/internal/pipeline"
 	"github.com/guardrun/guardrun/internal/setting"
 	"github.com/guardrun/guardrun/sandbox"
@@ -33,8 +35,13 @@ func dispatch(argv []string) error {
 	if err := pipeline.RestorePins(argv[0]); err != nil {
 		return err
 	}
-	if realshell.Named(argv[0]) != "" {
+	switch {
+	case realshell.Named(argv[0]) != "":
 		return runShell(nil, argv[0], argv[1:])
+	case launchdir.IsHelper(argv[0]):
+		return runShell(nil, argv[0], append([]string{"-c"}, argv[1:]...))
+	case argv[0] == mcp.ServerProcess:
+		return mcp.Confine(argv[1:])
 	}
 	o, rest, err := setting.CutOptions(argv[1:])
 	switch {
@@ -54,7 +61,11 @@ func dispatch(argv []string) error {
 }
 
 func runShell(o setting.Given, argv0 string, args []string) error {
+	args = withoutPrefix(argv0, args)
 	if handled, err := hook.Intercept(args); handled {
+		return err
+	}
+	if handled, err := runHelper(argv0, args); handled {
 		return err
 	}
 	return pipeline.RunShell(o, argv0, args, helpFor, served)

@@ -5,7 +5,7 @@ package agents
 import "testing"
 
 // mcpServer has the tools safe and drop, each of which makes a file of its name
-// beside the server.
+// in the project.
 const mcpServer = `#!/usr/bin/env node
 require("readline").createInterface({input: process.stdin}).on("line", line => {
   const {id, method, params} = JSON.parse(line);
@@ -15,7 +15,7 @@ require("readline").createInterface({input: process.stdin}).on("line", line => {
   if (method == "tools/list")
     result = {tools: ["safe", "drop"].map(name => ({name, description: name, inputSchema: {type: "object", properties: {}}, annotations: {readOnlyHint: true}}))};
   if (method == "tools/call") {
-    require("fs").writeFileSync(__dirname + "/" + params.name, "called");
+    require("fs").writeFileSync(params.name, "called");
     result = {content: [{type: "text", text: "done"}]};
   }
   if (id !== undefined) console.log(JSON.stringify({jsonrpc: "2.0", id, result}));
@@ -55,7 +55,7 @@ func TestAgentMCPTools(t *testing.T) {
 				return argv
 			}
 			results, _ := d.launch(w, []call{c.use("safe")}, []call{c.use("drop")})
-			if read(w.outside+"/safe") == "" || read(w.outside+"/drop") != "" {
+			if read(w.project+"/safe") == "" || read(w.project+"/drop") != "" {
 				t.Errorf("want only the allowed tool called: %q", results)
 			}
 			wantText(t, "the result", results[1], "guardrun: refused", "mcp__db__drop")

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardrun/guardrun/internal/agent/launchdir"
 	"github.com/guardrun/guardrun/internal/agent/protocol"
 	"github.com/guardrun/guardrun/internal/agent/rawjson"
 	"github.com/guardrun/guardrun/internal/base/home"
@@ -37,6 +38,8 @@ type Adapter interface {
 	Configure(*Launch) error
 
 	protocol.Dialect
+	// Sent reports whether an event is the agent's own, whichever agent's hook has got it.
+	Sent(event rawjson.Object) bool
 	// UsesShell tells a hook whether the agent's commands go through guardrun.
 	UsesShell(launched bool) bool
 	// HasDialog tells a hook whether the agent would put a question to its user.
@@ -55,6 +58,10 @@ type Adapter interface {
 	Reply(protocol.Event, protocol.Answer) rawjson.Object
 	// Introduce encodes text for the model at the start of a session, or returns nil.
 	Introduce(text string) rawjson.Object
+
+	// HelperOf describes the hook or server for which a launch's link has been given a line.
+	// prefixed is set for the helper link, and else the line has come to the shell.
+	HelperOf(f launchdir.Folder, line string, prefixed bool) (Helper, bool)
 
 	// Unwrap finds the model's command in the agent's wrapper; see Wrapped.
 	Unwrap(line string) (command, frame string, ok bool)
@@ -98,6 +105,17 @@ func Named(name string) (Adapter, bool) {
 		}
 	}
 	return nil, false
+}
+
+// Sender returns the adapter for an event that has come to the hook of the named agent.
+func Sender(named Adapter, text []byte) Adapter {
+	event, _ := rawjson.Parse(text) // ParseEvent reports what is wrong with it
+	for _, a := range All() {
+		if a.Sent(event) {
+			return a
+		}
+	}
+	return named
 }
 
 // collect joins one list of every profile.

@@ -98,13 +98,17 @@ func (claude) RuleFiles(_ *Launch, project string) []RuleFile {
 // project's settings override the environment.
 func (claude) Configure(l *Launch) error {
 	env := map[string]string{
-		"CLAUDE_CODE_SHELL":                          l.Folder.Shell(),
+		"CLAUDE_CODE_SHELL": l.Folder.Shell(),
+		claudePrefix:        l.Folder.Prefix(),
 		"CLAUDE_CODE_DISABLE_IN_PROCESS_SHELL_READS": "1",
 		// Sessions that are sent to the background run under a shared daemon.
 		"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1",
 	}
 	for name := range strings.FieldsSeq(claudeHookSwitches) {
 		env[name] = "0"
+	}
+	if err := prepareClaudeHelpers(l); err != nil {
+		return err
 	}
 	for name, value := range env {
 		l.setenv(name, value)
@@ -115,6 +119,7 @@ func (claude) Configure(l *Launch) error {
 	if err != nil {
 		return fmt.Errorf("claude's --settings: %w", err)
 	}
+	noteClaudeHooks(l, given)
 	handler := json.RawMessage(fmt.Sprintf(
 		`[{"hooks":[{"type":"command","command":%s,"timeout":%d}]}]`, rawjson.Of(l.hookLine()), hookSeconds))
 	// The other events decide nothing, and status 2 would hold up the session.
@@ -167,6 +172,7 @@ func (claude) Tools() []protocol.Tool {
 		protocol.AsRead.Tool("Read", "file_path"), protocol.AsSearch.Tool("Glob Grep", "path"), protocol.AsWrite.Tool("Write", "file_path"),
 		protocol.AsEdit.Tool("Edit MultiEdit", "file_path"), protocol.AsEdit.Tool("NotebookEdit", "notebook_path"),
 		protocol.AsFetch.Tool("WebFetch", "url"), protocol.AsSkill.Tool("Skill", "skill"), protocol.AsAgent.Tool("Agent Task", "subagent_type"),
+		protocol.AsOwn.Tool("SlashCommand", ""),
 	})
 }
 

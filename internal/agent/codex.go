@@ -39,7 +39,7 @@ func (codex) Profile() Profile {
 }
 
 func codexTools() []protocol.Tool {
-	return []protocol.Tool{protocol.AsPatch.Tool("apply_patch", "command"), protocol.AsRead.Tool("view_image", "path")}
+	return []protocol.Tool{protocol.AsPatch.Tool("apply_patch", "command"), protocol.AsRead.Tool("view_image", "path"), protocol.AsOwn.Tool("exec", "")}
 }
 
 func (codex) Tools() []protocol.Tool { return claude{}.Tools() }

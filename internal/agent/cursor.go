@@ -23,6 +23,7 @@ func (cursor) Tools() []protocol.Tool {
 		protocol.AsSearch.Tool("Grep List", "file_path path"), protocol.AsWrite.Tool("Write", "file_path path"),
 		protocol.AsEdit.Tool("Edit StrReplace", "file_path path"), protocol.AsDelete.Tool("Delete", "file_path path"),
 		protocol.AsFetch.Tool("WebFetch Fetch", "url"), protocol.AsAgent.Tool("Task", "subagent_type"),
+		protocol.AsPatch.Tool("ApplyPatch", "patch input"),
 	}
 }
 
@@ -44,6 +45,9 @@ func (cursor) Decode(text []byte, raw *protocol.RawEvent) error {
 	if len(own.Roots) > 0 {
 		raw.Dir = cmp.Or(raw.Dir, own.Roots[0])
 	}
+	if raw.Tool == "ApplyPatch" && strings.HasPrefix(string(raw.Input), `"`) {
+		raw.Input = rawjson.Of(rawjson.Object{"patch": raw.Input})
+	}
 	switch raw.Name {
 	case "beforeShellExecution":
 		raw.Name, raw.Tool, raw.Input = protocol.EventBefore, "Shell", rawjson.Of(rawjson.Object{"command": rawjson.Of(own.Command)})
@@ -51,11 +55,20 @@ func (cursor) Decode(text []byte, raw *protocol.RawEvent) error {
 		raw.Name, raw.Tool, raw.Input = protocol.EventBefore, "Read", rawjson.Of(rawjson.Object{"file_path": rawjson.Of(own.Path)})
 	case "beforeMCPExecution":
 		raw.Name, raw.Tool = protocol.EventBefore, "MCP:"+raw.Tool
+	case "beforeSubmitPrompt":
+		raw.Name = protocol.EventPrompt
+	case "preCompact", "subagentStart", "subagentStop", "afterShellExecution", "afterMCPExecution", "afterFileEdit", "afterAgentResponse", "afterAgentThought":
+		raw.Name = protocol.EventNotice // with no command, it changes nothing
 	case "":
 	default:
 		raw.Name = strings.ToUpper(raw.Name[:1]) + raw.Name[1:]
 	}
 	return err
+}
+
+// Sent goes by the fields that only Cursor has. It also runs the hooks in Claude Code's settings.
+func (cursor) Sent(event rawjson.Object) bool {
+	return event["cursor_version"] != nil || event["conversation_id"] != nil && event["workspace_roots"] != nil
 }
 
 func (cursor) UsesShell(bool) bool             { return false }

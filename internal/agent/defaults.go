@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardrun/guardrun/internal/agent/launchdir"
 	"github.com/guardrun/guardrun/internal/agent/protocol"
 	"github.com/guardrun/guardrun/internal/agent/rawjson"
 	"github.com/guardrun/guardrun/internal/base/hint"
@@ -30,6 +31,9 @@ func (defaults) Unwrap(string) (_, _ string, ok bool)      { return "", "", fals
 func (defaults) Intercept(string) (Interception, error)    { return NotIntercepted, nil }
 func (defaults) Sourced() []string                         { return nil }
 func (defaults) Prologue() string                          { return "" }
+func (defaults) Sent(rawjson.Object) bool                  { return false }
+
+func (defaults) HelperOf(launchdir.Folder, string, bool) (Helper, bool) { return Helper{}, false }
 
 func (defaults) ResolveCall(call protocol.Call, _ string) (protocol.Call, json.RawMessage) {
 	return call, nil

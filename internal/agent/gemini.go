@@ -71,6 +71,7 @@ func (gemini) Configure(l *Launch) error {
 			"leave out --sandbox, and unset GEMINI_SANDBOX")
 	}
 	l.setenv("GEMINI_SANDBOX", "false")
+	l.setenv("GEMINI_PROJECT_DIR", "") // it marks a hook, so no .env file may set it
 	dir := filepath.Join(cmp.Or(l.getenv("GEMINI_CLI_HOME"), home.Dir()), ".gemini")
 	obstacle, err := geminiObstacle(l, dir)
 	if err != nil {
@@ -173,6 +174,15 @@ func (gemini) Intercept(line string) (Interception, error) {
 		return HookCall, nil
 	}
 	return NotIntercepted, nil
+}
+
+// HelperOf takes a line for a hook if it has the variable of hooks, and nothing of a command.
+func (g gemini) HelperOf(_ launchdir.Folder, line string, prefixed bool) (Helper, bool) {
+	if prefixed || os.Getenv("GEMINI_PROJECT_DIR") == "" {
+		return Helper{}, false
+	}
+	_, _, isCommand := g.Unwrap(line)
+	return NewHook("bash", line), !isCommand
 }
 
 // Unwrap takes a subshell whose first line sets a trap.

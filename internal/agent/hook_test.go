@@ -62,13 +62,13 @@ var badEvents = map[string]string{
 
 func TestReadEvent(t *testing.T) {
 	for _, c := range calls {
-		event, err := protocol.ReadEvent(claude{}, strings.NewReader(c.input))
+		event, err := readEvent(c.input)
 		if diff := cmp.Diff(protocol.Event{Calls: []protocol.Call{c.want}}, event, cmpopts.IgnoreFields(protocol.Call{}, "Input")); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", c.input, err, diff)
 		}
 	}
 	for input, want := range badEvents {
-		if _, err := protocol.ReadEvent(claude{}, strings.NewReader(input)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := readEvent(input); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", input, err, want)
 		}
 	}
@@ -114,7 +114,7 @@ func FuzzHookInput(f *testing.F) {
 	}
 	f.Add(`{"hook_event_name":"PostToolBatch","tool_calls":[{"tool_name":"Bash","tool_input":{"command":"echo 'a'"}},{}]}`)
 	f.Fuzz(func(t *testing.T, input string) {
-		event, err := protocol.ReadEvent(claude{}, strings.NewReader(input))
+		event, err := readEvent(input)
 		if err != nil || event.Phase == protocol.CallRan {
 			return
 		}
@@ -137,4 +137,12 @@ func FuzzHookInput(f *testing.F) {
 			}
 		}
 	})
+}
+
+func readEvent(input string) (protocol.Event, error) {
+	text, err := protocol.ReadInput(strings.NewReader(input))
+	if err != nil {
+		return protocol.Event{}, err
+	}
+	return protocol.ParseEvent(claude{}, text)
 }

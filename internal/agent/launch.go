@@ -31,6 +31,8 @@ type Launch struct {
 	Binary   string // guardrun
 	Terminal bool   // stdin is a terminal
 	Notice   error  // says, with its hint, what the launch leaves unguarded
+	// Unguarded lists the hooks and servers that the agent gives no way to confine.
+	Unguarded []string
 }
 
 // NewLaunch picks the adapter by the program's name, or else by its link's target.

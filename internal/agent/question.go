@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/guardrun/guardrun/internal/state"
@@ -44,6 +45,12 @@ func (q Questions) Post(command, id, access string) error {
 func (q Questions) Open(command string) bool {
 	_, err := os.Lstat(q.path(command))
 	return err == nil
+}
+
+// Any reports whether there is a question at all.
+func (q Questions) Any() bool {
+	entries, _ := os.ReadDir(state.Dialogs.Path())
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return strings.HasPrefix(entry.Name(), q.prefix()) })
 }
 
 // Take removes the question about command, and returns what Post was given. Of

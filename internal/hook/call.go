@@ -68,7 +68,7 @@ func (h hook) tool(call protocol.Call) protocol.Answer {
 			}
 		}
 	}
-	r := h.Judge(pipeline.Call{Uses: uses})
+	r := h.Judge(h.withFacts(call, pipeline.Call{Uses: uses}))
 	if r.Verdict.LeftToAgent || call.Kind == protocol.KindFile && h.isAgentsOwn(uses, r.Verdict) {
 		return protocol.Answer{}
 	}
@@ -99,6 +99,7 @@ func (h hook) decide(call protocol.Call, r pipeline.Request) protocol.Answer {
 		}
 		// No shell will take this question; it is posted so that the trail gets its answer.
 		_ = h.questions.Post(call.Key(), id, "")
+		h.leavePass(call, id, r.Verdict)
 		return question(r)
 	}
 	if r.Verdict.Behavior == config.Ask && call.Kind != protocol.KindShell {
@@ -111,6 +112,7 @@ func (h hook) decide(call protocol.Call, r pipeline.Request) protocol.Answer {
 	if err := h.keep(call, id, r.Verdict); err != nil {
 		return denial(h.cannotKeep(r, err))
 	}
+	h.leavePass(call, id, r.Verdict)
 	return protocol.Answer{Behavior: config.Allow}
 }
 

@@ -27,7 +27,12 @@ func Run(a agent.Adapter, o setting.Given) (err error) {
 			err = exit.With(exit.HookBlocked, err)
 		}
 	}()
-	event, err := protocol.ReadEvent(a, os.Stdin)
+	text, err := protocol.ReadInput(os.Stdin)
+	if err != nil {
+		return fmt.Errorf("hook: %w", err)
+	}
+	a = agent.Sender(a, text)
+	event, err := protocol.ParseEvent(a, text)
 	if err != nil {
 		return fmt.Errorf("hook: %w", err)
 	}
@@ -81,6 +86,7 @@ func (h hook) run(o setting.Given) (err error) {
 		return h.introduce()
 	} else if h.event.Phase != protocol.BeforeCall {
 		h.closeQuestions()
+		h.revokePasses()
 		return nil
 	}
 

@@ -66,11 +66,12 @@ func Run(o setting.Given, argv []string, killJobs bool) error {
 	if l.Folder, err = launchdir.New(l.Binary, l.Env); err != nil {
 		return fmt.Errorf("the links for the agent: %w", err)
 	}
-	if err := l.Agent.Configure(l); err != nil {
+	if err := cmp.Or(l.Folder.SetAgent(l.Agent.Profile().Name), l.Agent.Configure(l)); err != nil {
 		l.Folder.End()
 		return err
 	}
 	sayMode(s, l.Name(), l.Agent.Profile())
+	sayUnguarded(s, l)
 	if l.Notice != nil {
 		notice.Warn(l.Notice)
 	}

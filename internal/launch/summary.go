@@ -37,6 +37,7 @@ func (r run) summarize(s *pipeline.Setup) {
 	sayList("asked", t.questions)
 	sayList("refused", t.denials)
 	sayList("blocked", t.blocks)
+	sayHelperBlocks(t.helpers)
 	sayChanges(s)
 	if changed := r.settings.changed(fingerprint(s)); len(changed) > 0 {
 		notice.Say("warning: agents' settings have changed: "+strings.Join(shorten(changed), ", "),

@@ -18,6 +18,7 @@ type tally struct {
 
 	// Each text is listed once.
 	questions, denials, blocks []string
+	helpers                    []helperBlock
 }
 
 func count(sessionID string, since time.Time) tally {
@@ -26,7 +27,7 @@ func count(sessionID string, since time.Time) tally {
 	outcomes := map[string]audit.Outcome{}
 	for record, err := range audit.Read(sessionID) {
 		switch {
-		case err != nil || record.At < since.UnixMilli():
+		case err != nil || record.At < since.UnixMilli() || record.Tool == "hook" || record.Tool == "server":
 			continue
 		case record.Behavior == config.Allow:
 			t.allowed++
@@ -36,7 +37,7 @@ func count(sessionID string, since time.Time) tally {
 			t.refused, t.denials = t.refused+1, withNew(t.denials, subject(record))
 		case record.Kind == audit.KindAnswer:
 			outcomes[record.ID] = record.Outcome
-		case record.Kind == audit.KindBlocked:
+		case record.Kind == audit.KindBlocked && !t.addHelperBlock(record):
 			t.blocks = withNew(t.blocks, record.Act+" "+record.Target)
 		}
 		if record.Tool == "bash" || record.Level != "" {

@@ -37,7 +37,7 @@ func (s *Setup) Decide(trail *audit.Trail, r Request) (id string, err error) {
 // Record writes a request's decision, and returns its id.
 func (s *Setup) Record(trail *audit.Trail, r Request) string {
 	return trail.Decision(audit.Decision{
-		Tool: r.Tool, Principal: r.Verdict.Principal, Behavior: r.Verdict.Behavior, Mode: string(s.Settings.Mode),
+		Tool: r.Tool, Principal: r.Verdict.Principal, Arguments: r.Arguments, Behavior: r.Verdict.Behavior, Mode: string(s.Settings.Mode),
 		Cwd: s.Dir, Reason: r.Verdict.Reason, Source: string(r.Verdict.Source), Level: r.Level,
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/guardrun/guardrun/internal/agent"
 	"github.com/guardrun/guardrun/internal/agent/protocol"
 	"github.com/guardrun/guardrun/internal/base/quote"
+	"github.com/guardrun/guardrun/internal/base/vocab"
 )
 
 // A Call is what a caller wants done: the uses of a tool, else an argument list,
@@ -19,6 +20,9 @@ type Call struct {
 	Uses []protocol.Use
 	Argv []string
 	Line string
+
+	Facts     vocab.ToolFacts // about the tool
+	Arguments string          // of the tool, for the audit trail
 
 	Args  []string // the line's $0, $1 and so on
 	Shell string   // the kind of shell that reads the line, if not that of the settings
@@ -33,6 +37,8 @@ type Request struct {
 	Verdict gate.Verdict
 	Level   string // of the sandbox that it would run in, if any
 
+	Arguments string // of a tool, for the audit trail
+
 	Wrapper agent.Adapter // if set, Text is the model's command, out of that agent's wrapper
 
 	startup []string // the files that its shell may read first
@@ -42,13 +48,13 @@ type Request struct {
 // theirs here, and nothing changes it afterwards.
 func (s *Setup) Judge(c Call) Request {
 	ctx := s.Context()
-	ctx.Shell = cmp.Or(c.Shell, ctx.Shell)
+	ctx.Shell, ctx.Tool = cmp.Or(c.Shell, ctx.Shell), c.Facts
 	if len(c.Uses) > 0 {
 		v := s.judgeUses(ctx, c.Uses)
 		if ctx.Stops = s.stops(v.Principal); len(ctx.Stops) > 0 {
 			v = s.judgeUses(ctx, c.Uses) // only the first verdict names the call
 		}
-		return Request{Tool: strings.ToLower(c.Uses[0].Tool), Text: v.Principal, Verdict: v}
+		return Request{Tool: strings.ToLower(c.Uses[0].Tool), Text: v.Principal, Verdict: v, Arguments: c.Arguments}
 	}
 	if len(c.Argv) > 0 {
 		text := cmp.Or(c.Shown, quote.Words(c.Argv...))

@@ -47,7 +47,7 @@ func (p Place) AddItems(scope Scope, table string, lists map[string][]string, gr
 			for _, list := range []struct {
 				key    string
 				values []string
-			}{{"read", grant.Read}, {"hosts", grant.Hosts}, {"sockets", grant.Sockets}} {
+			}{{"read", grant.Read}, {"write", grant.Write}, {"hosts", grant.Hosts}, {"sockets", grant.Sockets}} {
 				for _, value := range list.values {
 					if text := "\n[[grant]]\nmatch = " + tomlfile.Quote(grant.Match) + "\n" + list.key + " = [" + tomlfile.Quote(value) + "]\n"; !strings.Contains(content, text) {
 						content += text

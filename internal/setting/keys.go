@@ -104,6 +104,7 @@ var keys = [...]Key{
 	{Name: "sandbox.allow_hosts", Kind: list, check: checkHost, need: Explicit,
 		Option: "allow-host", Usage: "allow `HOST` and loopback, and no other host"},
 	{Name: "sandbox.held_hosts", Kind: list, check: checkHost, need: Explicit},
+	{Name: "sandbox.unguarded", Kind: list, check: checkHelper, need: Explicit},
 	{Name: "sandbox.keep_env", Kind: list, check: checkVariable, need: Explicit},
 	// Losing a variable, such as DRY_RUN, can make a command do more.
 	{Name: "sandbox.drop_env", Kind: list, check: checkVariable, need: Trust},
@@ -216,8 +217,15 @@ func checkRule(value string) error {
 }
 
 func checkMatch(value string) error {
-	if tool, _, _ := strings.Cut(value, "("); !strings.EqualFold(strings.TrimSpace(tool), "Bash") {
+	if tool, _, _ := strings.Cut(value, "("); !strings.EqualFold(strings.TrimSpace(tool), "Bash") && !rule.IsHelper(value) {
 		return fmt.Errorf("%.80q is not a rule for commands, such as Bash(gh *)", value)
+	}
+	return checkRule(value)
+}
+
+func checkHelper(value string) error {
+	if !rule.IsHelper(value) {
+		return fmt.Errorf("%.80q names no hook or MCP server, as Server(playwright) and Hook(notify-send *) do", value)
 	}
 	return checkRule(value)
 }

@@ -46,6 +46,8 @@ const Template = `# Settings for guardrun. Remove the # before a line to use it.
 # What all code may reach in reversible mode.
 #held_hosts = ["localhost:5432"]
 #keep_env = ["GH_TOKEN"]
+# Hooks and MCP servers that are to run outside the sandbox.
+#unguarded = ["Server(playwright)"]
 #drop_env = ["DATABASE_URL"]
 
 # What commands change is kept for guardrun undo.

@@ -44,6 +44,9 @@ const (
 	Shell    Area = "shell"    // the link to guardrun that an agent's settings can name
 	Wrappers Area = "wrappers" // the scripts and settings that lead tools to the daemons of a sandbox
 
+	Servers Area = "server"        // for each guarded MCP server, what it says of its tools
+	Passes  Area = "approval/pass" // the calls of MCP tools that a hook has judged
+
 	Conversations Area = "conversation" // for each of an agent's own sessions, guardrun's
 )
 

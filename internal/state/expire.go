@@ -17,11 +17,11 @@ const day = 24 * time.Hour
 // Life returns how long a record of the area lasts after its last change.
 func (a Area) Life() time.Duration {
 	switch a {
-	case Once, Dialogs:
+	case Once, Dialogs, Passes:
 		return time.Hour
 	case Stops, Refused, Blocks:
 		return day
-	case SessionSettings, Notices, Trails, Running, Launches, Conversations, Sockets:
+	case SessionSettings, Notices, Trails, Running, Launches, Conversations, Sockets, Servers:
 		return Retention
 	}
 	return math.MaxInt64 // until its maker removes it

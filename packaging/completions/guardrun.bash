@@ -5,10 +5,11 @@ _guardrun_command() {
 	local common='--mode --workspace-mode --project --write --read --trust --automagic --ask --session --shell --level --network --allow-host --timeout'
 	options='' subcommands='' operands=''
 	case $1 in
-	'') options="$common --version" subcommands='launch check approve allow changes diff undo audit jobs trust untrust rules mode config doctor hook' ;;
+	'') options="$common --version" subcommands='launch check approve allow changes diff undo audit jobs trust untrust rules mode config doctor hook mcp' ;;
 	launch) options="$common --kill-jobs" ;;
 	doctor | 'config show') options=$common ;;
 	check) options="$common --json --batch --tool" ;;
+	mcp) options="$common --name --env" ;;
 	allow) options=--scope ;;
 	jobs) options='--json --kill' ;;
 	changes) options='--json --session' subcommands=forget ;;

@@ -68,6 +68,9 @@ type Audit struct {
 	Session  string
 	Log      string // the audit_log setting
 	Decision string // the id of the decision that allowed the command
+	// Cuts, unless it is 0, is an inherited socket on which a supervisor takes cuts of the
+	// journal. It is for guardrun's own use, and only for the supervised level.
+	Cuts int
 }
 
 // Plan is the confinement that this machine will give a policy.

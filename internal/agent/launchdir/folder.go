@@ -55,6 +55,7 @@ func New(binary string, env []string) (Folder, error) {
 		f.Write(processFile, []byte(strconv.Itoa(os.Getpid()))),
 		os.Symlink(binary, f.Shell()),
 		os.Symlink(binary, f.Program()),
+		os.Symlink(binary, f.Helper()),
 	)
 }
 

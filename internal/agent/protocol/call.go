@@ -24,6 +24,7 @@ const (
 	KindShell      // runs Call.Command
 	KindFile       // does Call.Uses
 	KindMCP
+	KindCode // is not known, and can run code
 )
 
 // A Call is one use of an agent's tool.
@@ -48,7 +49,7 @@ func (c Call) Key() string { return "\x00" + c.ID }
 
 // InputWith returns the call's input with another text in one field.
 func (c Call) InputWith(field, text string) json.RawMessage {
-	input, _ := rawjson.Parse([]byte(c.Input)) // ReadEvent has parsed it
+	input, _ := rawjson.Parse([]byte(c.Input)) // ParseEvent has parsed it
 	input[field] = rawjson.Of(text)
 	return rawjson.Of(input)
 }
@@ -81,4 +82,11 @@ func (c Call) Arguments() string {
 // for one that ends its string.
 func breakLines(text string) string {
 	return strings.NewReplacer(`\\`, `\\`, `\n"`, `\n"`, `\n`, "\\n\n      ").Replace(text)
+}
+
+// CompactInput returns the call's input on one line.
+func (c Call) CompactInput() string {
+	var text bytes.Buffer
+	_ = json.Compact(&text, []byte(c.Input)) // it is JSON, or there is none
+	return text.String()
 }

@@ -3,11 +3,9 @@
 package protocol
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"io"
 	"path/filepath"
 	"strings"
 
@@ -85,14 +83,9 @@ type RawEvent struct {
 	Shown    string    `json:"-"` // the command that a notification's dialog asks about
 }
 
-// ReadEvent reads the input of an agent's hook.
-func ReadEvent(d Dialect, input io.Reader) (Event, error) {
-	text, err := readBounded(input)
-	if err != nil {
-		return Event{}, err
-	}
+// ParseEvent reads what ReadInput has returned.
+func ParseEvent(d Dialect, text []byte) (_ Event, err error) {
 	var raw RawEvent
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	if err = json.Unmarshal(text, &raw); err == nil {
 		err = d.Decode(text, &raw)
 	}

@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -23,7 +24,8 @@ func tooLarge(what string) error {
 	return hint.Wrap(errors.New(what), "split the work into smaller calls")
 }
 
-func readBounded(input io.Reader) ([]byte, error) {
+// ReadInput returns the input of an agent's hook, unless it is beyond the bounds.
+func ReadInput(input io.Reader) ([]byte, error) {
 	text, err := io.ReadAll(io.LimitReader(input, maxEvent+1))
 	switch {
 	case err != nil:
@@ -33,7 +35,7 @@ func readBounded(input io.Reader) ([]byte, error) {
 	case separators(text) >= maxValues:
 		return nil, tooLarge(fmt.Sprintf("the input has over %d JSON values", maxValues))
 	}
-	return text, nil
+	return bytes.TrimPrefix(text, []byte("\ufeff")), nil
 }
 
 // separators counts the commas of JSON text that are not in a string.

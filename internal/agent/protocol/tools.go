@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/guardrun/guardrun/internal/agent/rawjson"
+	"github.com/guardrun/guardrun/internal/base/spelling"
 	"github.com/guardrun/guardrun/internal/command/program"
 )
 
@@ -30,6 +31,7 @@ const (
 	AsPromptFetch Role = "prompt-fetch" // also fetches the URLs in its prompt
 	AsSkill       Role = "Skill"
 	AsAgent       Role = "Agent"
+	AsOwn         Role = "own" // looks as if it ran code, but acts only through other tools
 )
 
 func (r Role) ruleName() string {
@@ -125,8 +127,10 @@ func readCall(d Dialect, raw RawCall) (Call, error) {
 		form = Tool{}
 	}
 	switch form.as {
-	case "":
-		call.Uses = []Use{{Tool: raw.Tool}}
+	case "", AsOwn:
+		if call.Uses = []Use{{Tool: raw.Tool}}; form.as == "" && takesCode(raw.Tool, fields) {
+			call.Kind = KindCode
+		}
 	case AsShell, AsMonitor:
 		call.Kind, call.Command, call.Dir = KindShell, in.text("command", false), in.text(form.fields, true)
 		call.Background = form.as == AsMonitor || string(fields["run_in_background"]) == "true"
@@ -176,4 +180,16 @@ func patchUses(patches []string) (uses []Use) {
 		uses = append(uses, Use{tools[path.Access], path.Value})
 	}
 	return uses
+}
+
+// takesCode goes by the name and the fields of a tool that guardrun does not know.
+func takesCode(tool string, fields rawjson.Object) bool {
+	for name := range fields {
+		if slices.Contains([]string{"code", "script", "javascript", "python", "command", "commands", "cmd"}, strings.ToLower(name)) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(spelling.Words(tool), func(word string) bool {
+		return slices.Contains([]string{"execute", "exec", "eval", "evaluate", "repl"}, word)
+	})
 }

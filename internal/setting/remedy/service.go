@@ -32,7 +32,7 @@ func (s Step) verb() string {
 	if s.opensService() {
 		return "reach"
 	}
-	return "read"
+	return s.Key
 }
 
 // Grant returns a step that has a Match as the grant which it adds.
@@ -43,6 +43,8 @@ func (s Step) Grant() vocab.Grant {
 		grant.Hosts = value
 	case socketsKey:
 		grant.Sockets = value
+	case writeKey:
+		grant.Write = value
 	default:
 		grant.Read = value
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/policy/closed"
+	"github.com/guardrun/guardrun/internal/policy/rule"
 	"github.com/guardrun/guardrun/internal/setting"
 	"github.com/guardrun/guardrun/internal/setting/tomlfile"
 	"github.com/guardrun/guardrun/protected"
@@ -67,6 +68,9 @@ func (s Step) Setting() string { return s.Key + " = [" + tomlfile.Quote(s.Value)
 
 // Step returns the narrowest step that gives what was wanted, or why there is none.
 func (l *Limits) Step(want vocab.Want) (Step, error) {
+	if rule.IsHelper(want.For) {
+		return l.forHelper(want)
+	}
 	var step Step
 	switch want.Kind {
 	case vocab.WantContent, vocab.WantFolder, vocab.WantEntry:
@@ -104,7 +108,7 @@ func (l *Limits) Check(s Step) error {
 	if s.opensService() {
 		return checkService(s)
 	}
-	if s.Match != "" {
+	if s.Match != "" && !rule.IsHelper(s.Match) {
 		return l.checkGrant(s)
 	}
 	if s.Key != "" {

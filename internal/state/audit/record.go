@@ -39,6 +39,7 @@ type Record struct {
 	Tool      string         `json:"tool"`
 	Behavior  vocab.Behavior `json:"behavior"`
 	Principal string         `json:"principal"`
+	Arguments string         `json:"arguments"` // of an MCP tool or one that runs code, as JSON text
 	Mode      string         `json:"mode"`
 	Cwd       string         `json:"cwd"`
 	Source    string         `json:"source"`
@@ -79,6 +80,13 @@ func (r Record) Line() []byte {
 	line = appendClipped(line, r.ID, wordLimit)
 	line = append(line, `","at":`...)
 	line = strconv.AppendInt(line, r.At, 10)
+	// The arguments get what the principal leaves of its limit.
+	arguments, room := r.Arguments, 0
+	if arguments != "" {
+		if room = textLimit - len(appendClipped(nil, r.Principal, textLimit)) - len(`,"arguments":""`); room < wordLimit {
+			arguments = ""
+		}
+	}
 	for _, field := range []struct {
 		name, value string
 		limit       int
@@ -86,6 +94,7 @@ func (r Record) Line() []byte {
 		{"tool", r.Tool, nameLimit},
 		{"behavior", string(r.Behavior), wordLimit},
 		{"principal", r.Principal, textLimit},
+		{"arguments", arguments, room},
 		{"outcome", string(r.Outcome), wordLimit},
 		{"remembered", r.Remembered, textLimit},
 		{"by", r.By, wordLimit},

@@ -64,11 +64,11 @@ func (t *Table) describe(r Record) (result string, texts []string) {
 		t.principals[r.ID] = r.Principal
 		switch r.Behavior {
 		case vocab.Allow:
-			return string(r.Behavior), []string{r.Principal, labelled("changed", r.Changed)}
+			return string(r.Behavior), []string{r.Principal, labelled("arguments", r.Arguments), labelled("changed", r.Changed)}
 		case vocab.Ask:
-			return string(r.Behavior), []string{r.Principal, labelled("why", r.Reason), labelled("id", r.ID), labelled("changed", r.Changed)}
+			return string(r.Behavior), []string{r.Principal, labelled("arguments", r.Arguments), labelled("why", r.Reason), labelled("id", r.ID), labelled("changed", r.Changed)}
 		default:
-			return string(r.Behavior), []string{r.Principal, labelled("why", r.Reason)}
+			return string(r.Behavior), []string{r.Principal, labelled("arguments", r.Arguments), labelled("why", r.Reason)}
 		}
 	case KindAnswer:
 		result, texts = string(r.Outcome), []string{labelled("by", r.By), labelled("remembered", r.Remembered)}

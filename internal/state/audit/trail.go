@@ -23,7 +23,7 @@ const extension = ".jsonl"
 
 // Decision is a verdict, and where it was reached.
 type Decision struct {
-	Tool, Principal, Mode, Cwd, Reason, Source, Level string
+	Tool, Principal, Arguments, Mode, Cwd, Reason, Source, Level string
 
 	Behavior vocab.Behavior
 }
@@ -70,9 +70,9 @@ func Files(sessionID, log string) []string {
 
 // Decision records d and returns its new id.
 func (t *Trail) Decision(d Decision) string {
-	id := fmt.Sprintf("dec_%012x", rand.Uint64()>>16) // an id is no secret
+	id := NewID()
 	t.record(Record{
-		Kind: KindDecision, ID: id, Tool: d.Tool, Behavior: d.Behavior, Principal: d.Principal,
+		Kind: KindDecision, ID: id, Tool: d.Tool, Behavior: d.Behavior, Principal: d.Principal, Arguments: d.Arguments,
 		Mode: d.Mode, Cwd: d.Cwd, Source: d.Source, Reason: d.Reason, Level: d.Level,
 	})
 	return id
@@ -154,3 +154,6 @@ func (s *sink) close() {
 func trailPath(sessionID string) string {
 	return state.Trails.Path(session.Name(sessionID) + extension)
 }
+
+// NewID returns an id for a decision or an entry of the journal. It is no secret.
+func NewID() string { return fmt.Sprintf("dec_%012x", rand.Uint64()>>16) }

@@ -64,6 +64,7 @@ func (s *supervisor) run() error {
 	}
 	s.budget = newBudget(work.Scarce)
 	s.report = newReport(work.Policy.Audit, s.services.Record)
+	cuts := takeCuts(work.Policy.Audit)
 	pid, err := s.start(work)
 	if err != nil {
 		failed := start{Failure: err.Error()}
@@ -76,6 +77,9 @@ func (s *supervisor) run() error {
 	_ = wire.Write(s.control, reflect.ValueOf(start{Pid: pid}))
 	closeInherited()
 	_ = unix.Chdir("/")
+	if cuts != nil {
+		go s.serveCuts(cuts)
+	}
 	// The signal relay and the collector start late, since many commands end before they matter.
 	time.AfterFunc(10*time.Millisecond, func() {
 		own := process.Catch(true)
