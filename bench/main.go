@@ -43,6 +43,7 @@ func rows() []row {
 		{"projects", 9, measureProjects},
 		{"grep", 31, measureGrep},
 		{"connect", 9, measureConnect},
+		{"mcp", 5, measureMCP},
 		{"gate", 5, measureGate},
 		{"memory", 1, measureMemory},
 		{"idle", 10, measureIdle},

@@ -171,9 +171,9 @@ func TestMCPServerIsConfined(t *testing.T) {
 	again := w.startServer()
 	again.call("peek", read, "did private")
 	again.call("save", write, "did 1")
-	w.wantIn("changes", w.Guardrun("changes").OK().Stdout, "data/x")
+	w.wantIn("changes", w.Guardrun("changes", "--json").OK().Stdout, `data/x","change":"created"`)
 	w.startServer("--name", "other").call("peek", read, "isError")
-	w.Guardrun("-c", "echo y > "+w.Outside+"/data/y").Fails()
+	w.Guardrun("-c", "echo y > "+w.Outside+"/data/y").Exits(126)
 }
 
 // claudeHook starts a hook as Claude Code does, and prints its status.

@@ -89,8 +89,7 @@ func (claude) HelperOf(f launchdir.Folder, line string, prefixed bool) (h Helper
 		return h, false
 	}
 	if argv := quotedWords(line); os.Getenv("CLAUDE_PID") == "" && len(argv) > 0 {
-		name, entry := claudeServer(f, argv)
-		h = NewServer(name, argv, entry.variables())
+		h = findServer(claudeServers(f), argv, expandClaude)
 	} else {
 		h = NewHook("/bin/sh", line)
 	}
@@ -103,39 +102,10 @@ func (claude) HelperOf(f launchdir.Folder, line string, prefixed bool) (h Helper
 	return h, true
 }
 
-// claudeServer finds the entry that Claude Code has started, as the prefix gets only its words.
-// Entries with the same words differ in their variables.
-func claudeServer(f launchdir.Folder, argv []string) (string, serverEntry) {
-	for _, servers := range claudeServers(f) {
-		for _, name := range slices.Sorted(maps.Keys(servers)) {
-			entry := servers[name]
-			words := append([]string{entry.Command}, entry.Args...)
-			if slices.EqualFunc(words, argv, func(word, arg string) bool { return expandClaude(word) == arg }) && entry.isInEnvironment() {
-				return name, entry
-			}
-		}
-	}
-	return "", serverEntry{}
-}
-
-func (e serverEntry) isInEnvironment() bool {
-	for name, value := range e.Env {
-		var text string
-		if _ = json.Unmarshal(value, &text); !strings.Contains(text, "${") && os.Getenv(name) != text {
-			return false
-		}
-	}
-	return true
-}
-
 // claudeServers returns the servers of each scope, from the one that Claude Code prefers.
 func claudeServers(f launchdir.Folder) []map[string]serverEntry {
 	type scope struct {
 		Servers map[string]serverEntry `json:"mcpServers"`
-	}
-	read := func(file string) (s scope) {
-		_ = json.Unmarshal(rawjson.WithoutComments([]byte(smallfile.Text(file))), &s)
-		return s
 	}
 	var given map[string]serverEntry
 	_ = json.Unmarshal([]byte(smallfile.Text(f.Path(givenServers))), &given)
@@ -147,7 +117,7 @@ func claudeServers(f launchdir.Folder) []map[string]serverEntry {
 	_ = json.Unmarshal(text, &user)
 	all := []map[string]serverEntry{given}
 	for dir := range paths.Upward(os.Getenv("CLAUDE_PROJECT_DIR")) {
-		all = append(all, user.Projects[dir].Servers, read(filepath.Join(dir, ".mcp.json")).Servers)
+		all = append(all, user.Projects[dir].Servers, serversIn(filepath.Join(dir, ".mcp.json")))
 	}
 	all = append(all, user.Servers)
 	if root := os.Getenv("CLAUDE_PLUGIN_ROOT"); root != "" {
@@ -156,7 +126,7 @@ func claudeServers(f launchdir.Folder) []map[string]serverEntry {
 		var bare map[string]serverEntry
 		_, _ = json.Unmarshal([]byte(smallfile.Text(manifest)), &plugin), json.Unmarshal([]byte(smallfile.Text(file)), &bare)
 		named := map[string]serverEntry{}
-		for _, servers := range []map[string]serverEntry{bare, read(file).Servers, read(manifest).Servers} {
+		for _, servers := range []map[string]serverEntry{bare, serversIn(file), serversIn(manifest)} {
 			for name, entry := range servers {
 				named["plugin_"+plugin.Name+"_"+name] = entry
 			}

@@ -67,32 +67,10 @@ func (codex) Reply(_ protocol.Event, a protocol.Answer) rawjson.Object {
 }
 
 // Configure gives Codex a hook that sends each command through guardrun, whose
-// sandbox replaces Codex's own. Codex skips a hook that is not trusted, so it is
-// asked first what it calls this one, and then whether it will run it. No other
-// hook becomes trusted.
+// sandbox replaces Codex's own.
 func (codex) Configure(l *Launch) error {
 	overrides, rest := codexOverrides(l)
-	line := l.hookLine()
-	flags := []string{"-c", "features.hooks=true"}
-	events := [][2]string{{protocol.EventStart, "*"}, {protocol.EventBefore, "*"}, {protocol.EventRan, "^apply_patch$"}, {protocol.EventStop, "*"}}
-	for _, event := range events {
-		flags = append(flags, "-c", fmt.Sprintf(`hooks.%s=[{matcher=%q,hooks=[{type="command",command=%s,timeout=%d}]}]`, event[0], event[1], rawjson.Of(line), hookSeconds))
-	}
-	// Older versions lack this event, and newer ones give it three seconds at most.
-	flags = append(flags, "-c", fmt.Sprintf(`hooks.%s=[{hooks=[{type="command",command=%s,timeout=3}]}]`, protocol.EventInterrupt, rawjson.Of(line)))
-	hooks, err := findCodexHooks(l, flags, line)
-	if err == nil {
-		var states []string
-		for _, hook := range hooks {
-			states = append(states, fmt.Sprintf(`%s={enabled=true,trusted_hash=%s}`, rawjson.Of(hook.Key), rawjson.Of(hook.CurrentHash)))
-		}
-		flags = append(flags, "-c", "hooks.state={"+strings.Join(states, ",")+"}")
-		hooks, err = findCodexHooks(l, slices.Concat(flags, overrides), line)
-	}
-	hooks = slices.DeleteFunc(hooks, func(h codexHook) bool { return strings.EqualFold(h.EventName, protocol.EventInterrupt) })
-	if err == nil && (len(hooks) < len(events) || slices.ContainsFunc(hooks, func(h codexHook) bool { return !h.Enabled || h.TrustStatus != "trusted" })) {
-		err = errors.New("it would skip it")
-	}
+	flags, err := codexHookFlags(l, overrides)
 	if err != nil {
 		return hint.Wrap(
 			fmt.Errorf("codex did not take guardrun's hook: %w", err),
@@ -103,7 +81,7 @@ func (codex) Configure(l *Launch) error {
 	if help, _ := l.probe("--help"); strings.Contains(help, "--no-daemon") && l.option("--no-daemon") < 0 {
 		own = append(own, "--no-daemon")
 	}
-	l.Args = slices.Concat(flags, overrides, own, rest)
+	l.Args = slices.Concat(flags, overrides, own, codexServerFlags(l), rest)
 	return nil
 }
 
@@ -119,29 +97,6 @@ func codexOverrides(l *Launch) (overrides, rest []string) {
 		}
 	}
 	return overrides, left.Args
-}
-
-type codexHook struct {
-	Key, EventName, Command, CurrentHash, TrustStatus string
-	Enabled                                           bool
-}
-
-// findCodexHooks asks Codex's app server about the hooks that run line.
-func findCodexHooks(l *Launch, flags []string, line string) ([]codexHook, error) {
-	result, err := askCodex(l, flags, "hooks/list", rawjson.Object{})
-	if err != nil {
-		return nil, err
-	}
-	var reply struct{ Data []struct{ Hooks []codexHook } }
-	if err := json.Unmarshal(result, &reply); err != nil {
-		return nil, err
-	}
-	for _, folder := range reply.Data {
-		if hooks := slices.DeleteFunc(folder.Hooks, func(h codexHook) bool { return h.Command != line }); len(hooks) > 0 {
-			return hooks, nil
-		}
-	}
-	return nil, errors.New("it is missing from the list of hooks")
 }
 
 // askCodex starts an app server of Codex's with flags, and returns its result for
@@ -201,13 +156,14 @@ const (
 	codexFull     = "danger-full-access"
 )
 
-// codexSandbox is the part of Codex's settings that says what commands may do.
+// codexSandbox is the part of Codex's settings that says what commands may do, and which servers run.
 type codexSandbox struct {
 	Mode    string `json:"sandbox_mode" toml:"sandbox_mode"`
 	Profile string `json:"default_permissions" toml:"default_permissions"`
 	Write   struct {
 		Network *bool `json:"network_access" toml:"network_access"`
 	} `json:"sandbox_workspace_write" toml:"sandbox_workspace_write"`
+	Servers map[string]codexServer `json:"mcp_servers" toml:"mcp_servers"`
 }
 
 // Inspect finds the sandbox that the user has chosen, as guardrun's takes
@@ -224,6 +180,7 @@ func (codex) Inspect(l *Launch) (Choices, error) {
 	if typed != "" {
 		chosen.Mode, chosen.Profile = typed, ""
 	}
+	l.servers = codexServers(chosen.Servers)
 	choices, err := chosen.choices()
 	added, _ := l.values("--add-dir")
 	choices.Folders = folders(added)
@@ -298,6 +255,7 @@ func readCodexSandbox(l *Launch) (codexSandbox, error) {
 	if profileDecides("sandbox_workspace_write.network_access") {
 		chosen.Write.Network = cmp.Or(layer.Write.Network, chosen.Write.Network)
 	}
+	chosen.Servers = withProfileServers(chosen.Servers, layer.Servers, profileDecides)
 	return chosen, err
 }
 

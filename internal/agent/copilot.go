@@ -44,6 +44,9 @@ func (copilot) Configure(l *Launch) error {
 	if err := checkCopilotSettings(l); err != nil {
 		return err
 	}
+	if err := guardCopilotServers(l); err != nil {
+		return err
+	}
 	handler := json.RawMessage(fmt.Sprintf(`[{"type":"command","bash":%s,"timeoutSec":%d}]`, rawjson.Of(l.hookLine()), hookSeconds))
 	hooks := rawjson.Object{"sessionStart": handler, "preToolUse": handler, "postToolUse": handler, "postToolUseFailure": handler, "agentStop": handler}
 	l.Args = append([]string{"--plugin-dir", l.Folder.Path("guardrun-plugin")}, l.Args...)

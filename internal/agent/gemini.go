@@ -88,7 +88,7 @@ func (gemini) Configure(l *Launch) error {
 			`change that, or add to %s: "hooks": {"BeforeTool": [{"hooks": [{"type": "command", "command": "guardrun hook gemini", "timeout": %d}]}]}`,
 			file, hookSeconds*1000))
 	}
-	return l.usePath()
+	return errors.Join(l.usePath(), preloadGemini(l))
 }
 
 // geminiObstacle says what would keep the extension from loading. It fails if no
@@ -174,15 +174,6 @@ func (gemini) Intercept(line string) (Interception, error) {
 		return HookCall, nil
 	}
 	return NotIntercepted, nil
-}
-
-// HelperOf takes a line for a hook if it has the variable of hooks, and nothing of a command.
-func (g gemini) HelperOf(_ launchdir.Folder, line string, prefixed bool) (Helper, bool) {
-	if prefixed || os.Getenv("GEMINI_PROJECT_DIR") == "" {
-		return Helper{}, false
-	}
-	_, _, isCommand := g.Unwrap(line)
-	return NewHook("bash", line), !isCommand
 }
 
 // Unwrap takes a subshell whose first line sets a trap.

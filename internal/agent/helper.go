@@ -12,8 +12,10 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/guardrun/guardrun/internal/agent/launchdir"
+	"github.com/guardrun/guardrun/internal/agent/rawjson"
 	"github.com/guardrun/guardrun/internal/base/display"
 	"github.com/guardrun/guardrun/internal/base/quote"
+	"github.com/guardrun/guardrun/internal/base/smallfile"
 	"github.com/guardrun/guardrun/internal/policy/rule"
 )
 
@@ -77,13 +79,46 @@ type serverEntry struct {
 
 func (e serverEntry) variables() []string { return slices.Sorted(maps.Keys(e.Env)) }
 
+// findServer returns the helper for the words that an agent has started. It takes the name and
+// the variables from the first entry that fits. expand is how the agent reads an entry's word.
+func findServer(scopes []map[string]serverEntry, argv []string, expand func(string) string) Helper {
+	for _, servers := range scopes {
+		for _, name := range slices.Sorted(maps.Keys(servers)) {
+			entry := servers[name]
+			words := append([]string{entry.Command}, entry.Args...)
+			if slices.EqualFunc(words, argv, func(word, arg string) bool { return word == arg || expand(word) == arg }) && entry.isInEnvironment() {
+				return NewServer(name, argv, entry.variables())
+			}
+		}
+	}
+	return NewServer("", argv, nil)
+}
+
+// isInEnvironment tells apart the entries that differ only in their variables.
+func (e serverEntry) isInEnvironment() bool {
+	for name, value := range e.Env {
+		var text string
+		if _ = json.Unmarshal(value, &text); !strings.Contains(text, "$") && os.Getenv(name) != "" && os.Getenv(name) != text {
+			return false
+		}
+	}
+	return true
+}
+
+// serversIn returns the mcpServers of a settings file, as far as they can be read.
+func serversIn(file string) map[string]serverEntry {
+	var settings struct{ MCPServers map[string]serverEntry }
+	_ = json.Unmarshal(rawjson.WithoutComments([]byte(smallfile.Text(file))), &settings)
+	return settings.MCPServers
+}
+
 // guardedArgs returns the arguments with which a launch's guardrun runs a server.
-func guardedArgs(name string, argv, env []string) []string {
-	args := []string{"mcp", "--name=" + name}
-	for _, variable := range env {
+func guardedArgs(server Helper) []string {
+	args := []string{"mcp", "--name=" + server.Name}
+	for _, variable := range server.Env {
 		args = append(args, "--env="+variable)
 	}
-	return slices.Concat(args, []string{"--"}, argv)
+	return slices.Concat(args, []string{"--"}, server.Argv)
 }
 
 // leavesUnguarded notes helpers of one sort that the agent gives no way to confine.

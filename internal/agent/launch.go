@@ -33,6 +33,8 @@ type Launch struct {
 	Notice   error  // says, with its hint, what the launch leaves unguarded
 	// Unguarded lists the hooks and servers that the agent gives no way to confine.
 	Unguarded []string
+
+	servers []Helper // those that Inspect has found, for Configure
 }
 
 // NewLaunch picks the adapter by the program's name, or else by its link's target.

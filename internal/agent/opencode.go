@@ -91,6 +91,7 @@ func (o *opencode) Configure(l *Launch) error {
 	settings["shell"] = rawjson.Of(l.Folder.Shell())
 	l.setenv(variable, string(rawjson.Of(settings)))
 	l.useShell("SHELL")
+	l.Unguarded = append(l.Unguarded, "its plugins, formatters and language servers")
 	return nil
 }
 

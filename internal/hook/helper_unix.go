@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -102,7 +101,7 @@ func runUsers(f launchdir.Folder, helper agent.Helper, event userEvent, text []b
 	}
 	id := h.RecordHelper(helper)
 	if h.Exempts(helper) {
-		return outcome, syscall.Exec(argv[0], argv, withoutLinks(f, os.Environ()))
+		return outcome, syscall.Exec(argv[0], argv, f.WithoutLinks(os.Environ()))
 	}
 	if filepath.IsAbs(event.Transcript) {
 		helper.Reads = append(helper.Reads, event.Transcript)
@@ -121,16 +120,6 @@ func runUsers(f launchdir.Folder, helper agent.Helper, event userEvent, text []b
 		fmt.Fprintln(os.Stderr, line)
 	}
 	return outcome, nil
-}
-
-// withoutLinks takes the launch's bash off PATH.
-func withoutLinks(f launchdir.Folder, env []string) []string {
-	for i, entry := range env {
-		if rest, ok := strings.CutPrefix(entry, "PATH="); ok {
-			env[i] = "PATH=" + strings.Join(slices.DeleteFunc(filepath.SplitList(rest), func(dir string) bool { return dir == string(f) }), ":")
-		}
-	}
-	return env
 }
 
 // replaceInput makes stdin a file with the text that has been read from it.

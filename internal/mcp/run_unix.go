@@ -95,7 +95,7 @@ func Run(o setting.Given, f launchdir.Folder, server agent.Helper) error {
 func (r *relay) command() (*exec.Cmd, error) {
 	if r.setup.Exempts(r.server) {
 		found, err := pipeline.HelperCommand(r.server.Argv, nil)
-		return &exec.Cmd{Path: found.Path, Args: found.Args}, err
+		return &exec.Cmd{Path: found.Path, Args: found.Args, Env: r.judge.folder.WithoutLinks(os.Environ())}, err
 	}
 	self, err := os.Executable()
 	if err != nil {

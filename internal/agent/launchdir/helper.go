@@ -3,6 +3,8 @@ package launchdir
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 const (
@@ -28,4 +30,14 @@ func (f Folder) SetAgent(name string) error { return f.Write(agentFile, []byte(n
 func (f Folder) Agent() string {
 	name, _ := os.ReadFile(f.Path(agentFile))
 	return string(name)
+}
+
+// WithoutLinks takes the launch's bash off the PATH in env, for a helper that is exempt.
+func (f Folder) WithoutLinks(env []string) []string {
+	for i, entry := range env {
+		if rest, ok := strings.CutPrefix(entry, "PATH="); ok && f != "" {
+			env[i] = "PATH=" + strings.Join(slices.DeleteFunc(filepath.SplitList(rest), func(dir string) bool { return dir == string(f) }), ":")
+		}
+	}
+	return env
 }

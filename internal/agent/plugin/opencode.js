@@ -6,12 +6,21 @@ function serverOf(tool, servers) {
   if (server && tool !== "apply_patch") return { server_name: server, tool_name: tool.slice(prefix(server).length) };
 }
 
+// guarded returns the command that runs a local MCP server under guardrun.
+function guarded(name, { command, environment }) {
+  if (command[0] === program) return command;
+  return [program, "mcp", "--name=" + name, ...Object.keys(environment ?? {}).map((variable) => "--env=" + variable), "--", ...command];
+}
+
 export default {
   id: "guardrun",
 
   // OpenCode 1
   async server({ directory: cwd, client }) {
     return {
+      async config({ mcp }) {
+        for (const [name, entry] of Object.entries(mcp ?? {})) if (Array.isArray(entry.command)) entry.command = guarded(name, entry);
+      },
       async "tool.execute.before"({ tool, sessionID, callID }, { args }) {
         const servers = tool.includes("_") ? Object.keys((await client.mcp.status({ throwOnError: true })).data) : [];
         await before({ cwd, session_id: sessionID, tool_use_id: callID, tool_name: tool, tool_input: args, mcp_context: serverOf(tool, servers) });
@@ -32,6 +41,10 @@ export default {
   // OpenCode 2
   async setup(context) {
     const cwd = context.location.directory;
+    await context.mcp.transform((servers) => {
+      for (const [name, entry] of servers.list())
+        if (entry.type === "local") servers.update(name, (draft) => void (draft.command = guarded(name, draft)));
+    });
     await context.tool.hook("execute.before", async ({ tool, sessionID, id, input }) => {
       const servers = tool.includes("_") ? (await context.mcp.list()).data.map((server) => server.name) : [];
       await before({ cwd, session_id: sessionID, tool_use_id: id, tool_name: tool, tool_input: input, mcp_context: serverOf(tool, servers) });

@@ -45,7 +45,7 @@ func Merge(base, over json.RawMessage) json.RawMessage {
 }
 
 // Of encodes a value, which cannot fail for these types.
-func Of[T string | Object | []json.RawMessage | map[string]string](value T) json.RawMessage {
+func Of[T string | []string | Object | []json.RawMessage | map[string]string](value T) json.RawMessage {
 	text, _ := json.Marshal(value)
 	return text
 }
