@@ -128,6 +128,12 @@ func TestMCPCallIsNotAskedAboutTwice(t *testing.T) {
 	c.call("get_mail", "1", "refused")
 }
 
+func TestMCPAsksForAnAgentWithoutHook(t *testing.T) {
+	w := newServerWorld(t)
+	w.Write("call", `{"id":1,"method":"tools/call","params":{"name":"get_or_create","arguments":{"do":"1"}}}`)
+	w.wantIn("the reply", w.launchScript("robot", "guardrun mcp -- ~/servers/db < call").OK().Stdout, "refused")
+}
+
 func TestMCPCallIsUndoneWhileItsServerRuns(t *testing.T) {
 	w := newServerWorld(t)
 	w.Write("notes", "the only copy")

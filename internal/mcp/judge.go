@@ -8,6 +8,7 @@ import (
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/gate"
+	"github.com/guardrun/guardrun/internal/agent"
 	"github.com/guardrun/guardrun/internal/agent/launchdir"
 	"github.com/guardrun/guardrun/internal/agent/protocol"
 	"github.com/guardrun/guardrun/internal/base/display"
@@ -23,13 +24,14 @@ const settingsLife = 250 * time.Millisecond
 // A judge decides on the calls of one server.
 type judge struct {
 	folder launchdir.Folder
+	hooked bool // that launch has given its agent a hook
 	scope  servers.Scope
 	setup  *pipeline.Setup
 	loaded time.Time
 }
 
 func newJudge(s *pipeline.Setup, f launchdir.Folder) judge {
-	return judge{folder: f, scope: s.ServerScope(f), setup: s, loaded: time.Now()}
+	return judge{folder: f, hooked: f != "" && agent.Launched(f).Profile().Name != "", scope: s.ServerScope(f), setup: s, loaded: time.Now()}
 }
 
 // refresh follows the settings, and the session that a resumed conversation brings.
@@ -60,7 +62,7 @@ func (j *judge) admit(tool, name string, facts vocab.ToolFacts, arguments json.R
 		return call{Pass: pass, text: pass.Tool + " " + input}, nil
 	}
 	r := j.setup.Judge(pipeline.Call{Uses: []protocol.Use{{Tool: name}}, Facts: facts, Arguments: input})
-	if r.Verdict.Behavior == config.Ask && j.folder != "" {
+	if r.Verdict.Behavior == config.Ask && j.hooked {
 		// The launch's hook sees each call, but an agent may change the arguments after it.
 		r.Verdict.Behavior, r.Verdict.Source, r.Verdict.Reason = config.Allow, gate.SourceBuiltin, name+": asking is left to the hook of the launch"
 	} else if r.Verdict.Behavior == config.Ask {

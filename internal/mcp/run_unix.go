@@ -32,8 +32,8 @@ type order struct {
 	Decision string
 }
 
-// Run relays between the standard streams and a server until that ends. f is the launch
-// whose hook judges the calls, if there is one.
+// Run relays between the standard streams and a server until that ends. f is the launch,
+// if there is one.
 func Run(o setting.Given, f launchdir.Folder, server agent.Helper) error {
 	s, err := pipeline.Load(o)
 	if err != nil {

@@ -129,6 +129,9 @@ func (r HelperRun) Run(records policy.Audit, argv []string) (policy.Outcome, err
 	if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Op == "run" {
 		err = cannotRun(command.Path, err)
 	}
+	if outcome.Ended.Reason != "" { // a runaway is explained like a block, and lets no call through either
+		outcome.Blocked = append(outcome.Blocked, outcome.Ended)
+	}
 	return outcome, err
 }
 
