@@ -133,7 +133,9 @@ func (h *Home) findDirect() List {
 			f.open(dir)
 		}
 	}
-	f.findToolchains()
+	if f.mayNeedToolchains() {
+		f.findToolchains()
+	}
 
 	given := slices.Concat(h.request.Read, h.request.Named.Code)
 	if h.request.WholeLine {

@@ -42,6 +42,21 @@ const (
 	prefixVariables = "*_home *root *_dir *prefix *_path *_sdk *_env"
 )
 
+// mayNeedToolchains is false for a line of plain reads whose programs are the system's. The
+// search would be a good part of its launch.
+func (f *finder) mayNeedToolchains() bool {
+	named := f.request.Named
+	if !named.ReadsOnlyProject || slices.ContainsFunc(f.request.Startup, paths.Exists) || os.Getenv("LD_LIBRARY_PATH")+os.Getenv("LD_PRELOAD") != "" {
+		return true
+	}
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		if slices.ContainsFunc(named.Programs, func(name string) bool { return f.isPrivate(f.resolve(filepath.Join(dir, name))) }) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(named.Code, func(path string) bool { return f.isPrivate(f.resolve(path)) })
+}
+
 func (f *finder) findToolchains() {
 	for _, path := range f.expand(toolchains) {
 		if !f.isShared(path) {
