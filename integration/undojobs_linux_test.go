@@ -53,3 +53,14 @@ func TestAServersWritesBelongOnlyToACommandThatContactsIt(t *testing.T) {
 	w.Write(w.Tmp+"/stop", "")
 	w.awaitJobs()
 }
+
+// The supervisor cannot take a lease on a file that it may not read, as it cannot on
+// another user's.
+func TestAJobHoldsAFileWithoutALease(t *testing.T) {
+	w := sessionWorld(t, "echo before > app.db; chmod 200 app.db")
+	w.Agent("s", "exec 3>> app.db; sleep 0.1; ("+pause("open")+"; echo later >&3) >/dev/null 2>&1 &")
+	w.resume("open")
+	w.awaitJobs()
+	w.Guardrun("undo", "--session", "s").OK()
+	w.Bare("chmod 600 app.db; cat app.db").Prints("before\n")
+}

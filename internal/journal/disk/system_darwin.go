@@ -38,6 +38,10 @@ func (n Name) Writers() (state State, some, known bool) {
 	return state, false, false
 }
 
+// OpenForWriting returns the files that processes are known to have open for
+// writing. This system does not tell.
+func OpenForWriting() map[ID]string { return nil }
+
 // FilesystemOf returns the quirks of the filesystem around path.
 func FilesystemOf(string) Filesystem { return Filesystem{} }
 

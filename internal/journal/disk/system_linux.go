@@ -66,8 +66,40 @@ func (n Name) Writers() (state State, some, known bool) {
 	if unix.Fstat(fd, &stat) != nil {
 		return State{}, false, false
 	}
-	some = errors.Is(err, unix.EAGAIN)
+	some = errors.Is(err, unix.EAGAIN) && !isRemote(fd)
 	return StateOf(&stat), some, some || err == nil
+}
+
+// isRemote reports whether a file lies on a network share, which also refuses a
+// lease because its server has granted none.
+func isRemote(fd int) bool {
+	var stat unix.Statfs_t
+	_ = unix.Fstatfs(fd, &stat)
+	return stat.Type == unix.NFS_SUPER_MAGIC || stat.Type == unix.CIFS_SUPER_MAGIC || stat.Type == unix.SMB2_SUPER_MAGIC
+}
+
+// OpenForWriting returns the paths of the regular files that processes have open
+// for writing, as far as this process may inspect them. It is for the files about
+// which Writers has no answer, and misses a mapping whose descriptor is closed.
+func OpenForWriting() map[ID]string {
+	files := map[ID]string{}
+	_ = ByPath("/proc").Each(func(process Name) error {
+		if _, err := strconv.Atoi(process.Base); err != nil {
+			return nil
+		}
+		_ = ByPath(process.Path + "/fd").Each(func(link Name) error {
+			var stat unix.Stat_t
+			// The link's mode shows how the file was opened.
+			if state, err := link.Look(); err == nil && state.Perm()&0o200 != 0 && unix.Fstatat(link.Dir, link.Base, &stat, 0) == nil {
+				if file := StateOf(&stat); file.IsRegular() {
+					files[file.ID()] = state.Target
+				}
+			}
+			return nil
+		})
+		return nil
+	})
+	return files
 }
 
 // tryLease takes a lease and gives it up. In between, another's open of the file

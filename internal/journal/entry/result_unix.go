@@ -36,7 +36,7 @@ type result struct {
 	sum    [sha256.Size]byte
 	number uint64
 	users  int
-	cost   int64 // in bytes; 0 if it does not count
+	cost   int64 // in bytes, for each user; 0 if it does not count
 }
 
 // KeepResult returns the digest of a file that the command has finished with, and
@@ -63,14 +63,14 @@ func (l *Log) KeepResult(name disk.Name, state disk.State, needSum bool) (sum st
 			sum = string(meaning[:sumSize])
 		}
 	}
-	if kept := all.bySum[digest]; kept != nil {
-		kept.users++
-		return sum, kept.number
-	}
 	if needed {
 		cost = 0
 	} else {
 		all.files, all.bytes = all.files+1, all.bytes+cost
+	}
+	if kept := all.bySum[digest]; kept != nil {
+		kept.users++
+		return sum, kept.number
 	}
 	full := uint64(len(all.byNumber)) >= min(someResultCopies+l.Copies-all.stored, mostResultCopies)
 	if !needed && (full || !IsText(content) || isLooseObject(name.Path)) || l.store(content) != nil {
@@ -92,11 +92,11 @@ func (l *Log) DropResult(number uint64) {
 	if kept == nil {
 		return
 	}
-	if kept.users--; kept.users > 0 {
-		return
-	}
 	if kept.cost > 0 {
 		all.files, all.bytes = all.files-1, all.bytes-kept.cost
+	}
+	if kept.users--; kept.users > 0 {
+		return
 	}
 	delete(all.bySum, kept.sum)
 	delete(all.byNumber, number)

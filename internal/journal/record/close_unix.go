@@ -112,7 +112,14 @@ func (r *Recorder) close(next entry.Header, end entry.End, jobsGoOn bool) Summar
 func (r *Recorder) holdOpenFiles(jobsGoOn bool) map[disk.ID]*pendingFile {
 	open := map[disk.ID]*pendingFile{}
 	hadJobs := r.hasJobs
-	r.hasJobs = false
+	r.hasJobs, r.descriptors = false, nil
+	if jobsGoOn && r.leaseless { // such files are no longer pending
+		for id, path := range r.openFiles() {
+			if m := r.marksOf(id); m&(own|saved) != 0 && m&settled == 0 && r.pending[id] == nil {
+				r.pending[id] = &pendingFile{path: path, isRegular: true}
+			}
+		}
+	}
 	for id, file := range r.pending {
 		name, m := disk.ByPath(file.path), r.marksOf(id)
 		others := m&held == 0 && r.jobFiles[file.path] != ""

@@ -51,3 +51,21 @@ func TestACloseWithoutDescriptorsLosesNoRow(t *testing.T) {
 	r.must(unix.Setrlimit(unix.RLIMIT_NOFILE, &limit))
 	r.expect("a", fmt.Sprintf("%snew: - > ", dir))
 }
+
+func TestEqualFilesCountTowardsTheBoundOnResults(t *testing.T) {
+	r := newRig(t)
+	c := r.start("a")
+	for i := range 1100 {
+		c.append(fmt.Sprint(i), "same")
+	}
+	c.Close()
+	read := 0
+	for _, row := range r.rows("a") {
+		if row.After.Sum != "" {
+			read++
+		}
+	}
+	if read != 1024 {
+		t.Errorf("%d files were read", read)
+	}
+}

@@ -56,6 +56,9 @@ type recording struct {
 	jobFiles map[string]string        // what the jobs of earlier commands have open, and their entries' folders
 	hasJobs  bool                     // processes go on from an earlier entry
 
+	leaseless   bool               // no lease could tell whether some file was open
+	descriptors map[disk.ID]string // see openFiles
+
 	filesystems map[uint64]disk.Filesystem // by device
 	unmovable   map[uint64]bool            // devices from which nothing can be renamed into the store
 	losses      int

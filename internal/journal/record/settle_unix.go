@@ -89,6 +89,7 @@ func (r *Recorder) settleDue() {
 	if r.settling = nil; r.log == nil || r.broken != nil {
 		return
 	}
+	r.descriptors = nil
 	start := time.Now()
 	next, pause := start.Add(slowestLook), time.Duration(0)
 	for id, file := range r.pending {
@@ -121,6 +122,10 @@ func (r *Recorder) settle(id disk.ID, file *pendingFile, hold bool) {
 	}
 	if state.ID() != id {
 		open, sure = false, false
+	} else if !sure {
+		r.leaseless = true
+		open = (hold || known.marks&held != 0) && r.openFiles()[id] != ""
+		sure = open
 	}
 	k, _ := r.around(file.path, true)
 	switch {
@@ -141,6 +146,15 @@ func (r *Recorder) settle(id disk.ID, file *pendingFile, hold bool) {
 		delete(r.pending, id)
 		r.leave(name, state, known)
 	}
+}
+
+// openFiles returns what the command's processes have open for writing. It reads
+// their descriptors once in a round of looks.
+func (r *Recorder) openFiles() map[disk.ID]string {
+	if r.descriptors == nil {
+		r.descriptors = disk.OpenForWriting()
+	}
+	return r.descriptors
 }
 
 // leave queues the record of how the command has left a file.
