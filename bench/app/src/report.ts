@@ -1,5 +1,5 @@
 import { format } from "date-fns";
-import { groupBy } from "lodash-es";
+import groupBy from "lodash-es/groupBy";
 import { from, lastValueFrom, map, toArray } from "rxjs";
 
 export function countByMonth(dates: Date[]): Promise<string[]> {
