@@ -12,7 +12,7 @@ import (
 // guestBtrfs is where .ci/kernels/init mounts a disk on which a user may delete subvolumes.
 const guestBtrfs = "/btrfs"
 
-func TestSandboxLeavesBtrfsSubvolumesAlone(t *testing.T) {
+func btrfsWorld(t *testing.T) *world {
 	t.Parallel()
 	w := newWorld(t)
 	var filesystem unix.Statfs_t
@@ -21,6 +21,20 @@ func TestSandboxLeavesBtrfsSubvolumesAlone(t *testing.T) {
 	}
 	w.Outside = w.makeRoot(guestBtrfs)
 	w.Setenv("OUTSIDE", w.Outside)
+	return w
+}
+
+func TestSandboxUndoTellsBtrfsSubvolumesApart(t *testing.T) {
+	w := btrfsWorld(t)
+	w.Bare(`set -e; cd "$OUTSIDE"; for d in one two; do btrfs subvolume create $d; echo old > $d/f; ln $d/f $d/g; done
+		[ $(stat -c %i one/f) = $(stat -c %i two/f) ]`).OK()
+	w.Guarded(`echo new >> "$OUTSIDE/one/f"; echo new >> "$OUTSIDE/two/f"`, "--write", w.Outside).OK()
+	w.Guardrun("undo", w.Outside+"/one/f").OK()
+	w.Bare(`cd "$OUTSIDE"; cat one/f one/g two/f two/g | xargs; rm one/? two/?; rmdir one two`).Prints("old old old new old new\n")
+}
+
+func TestSandboxLeavesBtrfsSubvolumesAlone(t *testing.T) {
+	w := btrfsWorld(t)
 	text := strings.Repeat("text", 5000)
 	w.Write(w.Outside+"/open/file", text)
 	for _, level := range levels() {

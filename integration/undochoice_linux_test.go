@@ -1,6 +1,9 @@
 package integration
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 // These are about which work an undo or a diff takes.
 
@@ -126,4 +129,73 @@ func TestUndoFollowsAPersonsMoveBetweenTwoEdits(t *testing.T) {
 	w.Guarded("sed -i s/one/two/ moved", "--session", "s").OK()
 	w.Guardrun("undo", "--session", "s").OK()
 	w.Bare("ls; cat moved").Prints("moved\na project\n")
+}
+
+func TestRedoOfAnUndoAfterTheRestWasUndone(t *testing.T) {
+	for _, part := range [][]string{{}, {"a"}} {
+		t.Run(strings.Join(part, ""), func(t *testing.T) {
+			w := sessionWorld(t, "seq 9 > a")
+			before := w.Files()
+			first := w.Agent("s", "sed -i 1s/1/one/ a; echo x > b")
+			w.Guardrun(append([]string{"undo", first}, part...)...).OK()
+			undo := w.LastChange().ID
+			w.Agent("s", "sed -i 9s/9/nine/ a")
+			w.Guardrun("undo", "--session", "s").OK()
+			w.Guardrun("undo", undo).OK().Omits("already")
+			w.Bare("grep '[a-z]' a; sed -i 5s/5/person/ a").Prints("one\n")
+			w.Guardrun("undo").OK().Shows("Undid " + first)
+			w.Bare("sed -i s/person/5/ a").OK()
+			w.WantFiles(before, "after the last undo")
+		})
+	}
+}
+
+func TestTheLaunchSummaryLeavesOutAPathThatWasUndone(t *testing.T) {
+	w := sessionWorld(t, "true")
+	w.Agent("s", "echo x | tee README made")
+	w.Guardrun("undo", "README").OK()
+	w.Guardrun("--session", "s", "launch", "--", "true").OK().Says("1 created: made\n")
+}
+
+func TestUndoOfASessionThatDeletedItsWorktree(t *testing.T) {
+	for _, setup := range []string{"git worktree add -q tree; echo mine > tree/mine", "mkdir tree; git -C tree init -q; echo mine > tree/mine"} {
+		t.Run(setup, func(t *testing.T) {
+			w := sessionWorld(t, setup)
+			before := w.Files()
+			w.Dir = w.Project + "/tree"
+			w.Guarded("echo agent > mine", "--session", "s").OK()
+			w.Dir = w.Project
+			w.Guarded("git worktree remove --force tree || "+w.unseen("rm -rf tree"), "--session", "s", "--workspace-mode", "full-access").OK()
+			w.Dir = w.Home
+			for range 2 {
+				w.Guardrun("undo", "--session", "s").OK().Silent()
+				w.WantFiles(before, "after the undo")
+			}
+		})
+	}
+}
+
+func TestUndoOfASessionThatDeletedOneOfItsProjects(t *testing.T) {
+	w := supervisedWorld(t)
+	project := w.Outside + "/project"
+	w.Write(project+"/f", "old\n")
+	w.Dir = project
+	w.Guarded("echo new > f", "--session", "s").OK()
+	w.Dir = w.Project
+	w.Guarded(w.unseen(`rm -r "$OUTSIDE/project"`), "--session", "s", "--write", w.Outside).OK()
+	w.Dir = w.Home
+	for range 2 {
+		w.Guardrun("undo", "--session", "s").OK().Silent()
+		w.Bare(`cat "$OUTSIDE/project/f"`).Prints("old\n")
+	}
+}
+
+func TestUndoOfANewFileThatAPersonHasMovedOrDeleted(t *testing.T) {
+	w := sessionWorld(t, "mkdir d")
+	w.Agent("s", "echo junk | tee d/a gone other")
+	w.Bare("mv d e; echo more >> e/a; rm gone").OK()
+	w.Guardrun("undo").Exits(1).Says("d/a: it has been moved to e/a").Prints("")
+	w.Guardrun("undo", "--skip-conflicts").Exits(1).Shows("removed other").Omits("removed d/a", "removed gone")
+	w.Bare("rm e/a").OK()
+	w.Guardrun("undo").OK().Omits("removed")
 }

@@ -355,12 +355,6 @@ func (g *game) isStillDone(word string, events []event, chosen []*deed) bool {
 	if first < 0 || len(chosen) > 1 && len(events[first].undoes) > 0 || events[first].ofJob && !slices.Contains(chosen, g.job) {
 		return false
 	}
-	// The undo of a session takes its undos back too, together with what they undid.
-	if len(events[first].undoes) > 0 && slices.ContainsFunc(g.deeds, func(u *deed) bool {
-		return u.id != "" && len(u.undoes) > 1 && slices.Contains(u.undoes, events[first].deed)
-	}) {
-		return false
-	}
 	for _, e := range events[first:] {
 		if !slices.Contains(chosen, e.deed) || e.forced && len(chosen) > 1 {
 			return false

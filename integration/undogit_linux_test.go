@@ -2,6 +2,7 @@ package integration
 
 import (
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -128,6 +129,9 @@ var gitCases = map[string]gitCase{
 		agent: "git config pull.rebase true", person: "git config core.abbrev 9",
 		check: "git config pull.rebase; git config core.abbrev", prints: "9\n",
 	},
+	"deleted repository without a commit": {
+		setup: "git init -q new", agent: "find new -delete", person: "git status", check: "git -C new rev-parse --git-dir", prints: ".git\n",
+	},
 	"init, status": {
 		agent: "git init -q new; cd new; echo x > f; git add f; git commit -qm agent", person: "cd new; touch f; git status; git gc -q",
 		check: "ls", prints: "README\nf\ng\n",
@@ -236,7 +240,7 @@ func TestUndoOfCommitsOfCommandsThatOverlap(t *testing.T) {
 func TestUndoOfRefsThatWerePackedWhileTheCommandRan(t *testing.T) {
 	w := sessionWorld(t, branchesAndStashes+"; "+gc)
 	before := w.Bare(gitState).Stdout
-	w.AgentAround("s", "git tag v1; git branch new; "+agentCommits, func() { w.Bare(gc).OK() }, "true")
+	w.AgentAround("s", "git tag v1; git tag -f old side; git branch new; "+agentCommits, func() { w.Bare(gc).OK() }, "true")
 	w.Guardrun("undo").OK().Silent()
 	w.Bare(gitState).Prints(before)
 }
@@ -248,4 +252,39 @@ func TestUndoWaitsForGitsLock(t *testing.T) {
 	before := w.Tree()
 	w.Guardrun("undo").Exits(125).Says("index.lock")
 	w.WantTree(before, "while git is at work")
+}
+
+func TestUndoOfCommitsThatWerePackedBetween(t *testing.T) {
+	w := sessionWorld(t, branchesAndStashes+"; "+gc)
+	before := w.Bare(gitState).Stdout
+	w.AgentAround("s", agentCommits, func() { w.Bare(gc).OK() }, "git commit -q --allow-empty -m again")
+	w.Guardrun("undo").OK().Silent()
+	w.Bare(gitState).Prints(before)
+}
+
+func TestUndoLeavesAWorktreeInWhichAPersonHasCommitted(t *testing.T) {
+	w := sessionWorld(t, "true")
+	w.Agent("s", "git worktree add -q --detach tree")
+	w.Bare("git -C tree commit -q --allow-empty -m person").OK()
+	w.Guardrun("undo", "--force").Exits(1).Says("worktree tree")
+	w.Bare("git worktree prune; git -C tree log -1 --format=%s").Prints("person\n")
+}
+
+func TestForceLeavesAPersonsRepository(t *testing.T) {
+	w := sessionWorld(t, "echo old > d")
+	w.Agent("s", "rm d; mkdir d")
+	w.Bare("git clone -q . d/in").OK()
+	w.Guardrun("undo", "--force").Exits(1).Says("d/in/.git")
+	w.Bare("git -C d/in log --format=%s").Prints("first\n")
+}
+
+func TestUndoOfAPackedTagInARenamedProject(t *testing.T) {
+	w := sessionWorld(t, branchesAndStashes+"; "+gc)
+	want := w.Bare("git show-ref").Stdout
+	w.Agent("s", "git tag -f old side")
+	w.Dir = w.Project + "-renamed"
+	w.must(os.Rename(w.Project, w.Dir))
+	w.Bare(gc).OK()
+	w.Guardrun("undo").OK().Silent()
+	w.Bare("git show-ref").Prints(want)
 }

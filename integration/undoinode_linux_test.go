@@ -89,3 +89,15 @@ func TestUndoOfAHardLinkMovedToAPathOfTheLog(t *testing.T) {
 		})
 	}
 }
+
+func TestUndoOfAFileThatWasChangedUnderANewLink(t *testing.T) {
+	t.Parallel()
+	for _, last := range []string{"echo more >> b", "chmod 600 b"} {
+		w := newWorld(t)
+		w.Write("a", "old\n")
+		before := w.Tree()
+		w.Guarded("echo one >> a; sleep 0.1; mv a c; ln c b; rm c; sleep 0.02; " + last).OK()
+		w.Guardrun("undo").OK().Silent()
+		w.WantTree(before, "after undoing "+last)
+	}
+}

@@ -257,6 +257,23 @@ func TestMakeNoticesARestoredFile(t *testing.T) {
 	w.Bare("make -s; cat out").Prints("old\n")
 }
 
+func TestMakeNoticesAFolderThatComesBack(t *testing.T) {
+	for _, line := range []string{"mv src aside; mv next src", "rm -r src; mv next src", "mv src aside; cp -r next src"} {
+		t.Run(line, func(t *testing.T) {
+			w := sessionWorld(t, `mkdir -p src/in next/in; echo old > src/in/f; echo new > next/in/f; touch -d yesterday src/in/f
+			printf 'out: src/in/f\n\tcp src/in/f out\n' > Makefile`)
+			w.Need("make")
+			w.Agent("s", "echo more >> src/in/f")
+			w.Agent("s", line)
+			w.Bare("make; sleep 0.02").OK()
+			w.Guardrun("undo").OK()
+			w.Bare("make -s; cat out").Prints("old\nmore\n")
+			w.Guardrun("undo").OK().Silent()
+			w.Bare("cat src/in/f").Prints("old\n")
+		})
+	}
+}
+
 func TestUndoReportsADamagedCopy(t *testing.T) {
 	w := sessionWorld(t, "echo precious > f")
 	w.Agent("s", "rm f")

@@ -39,6 +39,34 @@ func (j Journal) Entries(session string) (entries []Entry, err error) {
 	return entries, err
 }
 
+// Sum returns what a session has changed and not undone, as one entry.
+func (j Journal) Sum(session string) (sum Entry, err error) {
+	h, err := j.settled()
+	if err != nil {
+		return sum, err
+	}
+	work, err := h.named(Selection{Session: session})
+	if len(work) == 0 {
+		return sum, err
+	}
+	choice, err := h.choice(work, nil, false)
+	if err != nil {
+		return sum, err
+	}
+	var net netChanges
+	standing := plan.Standing(choice)
+	for _, e := range slices.Backward(work) {
+		rows := slices.DeleteFunc(slices.Collect(e.rows), func(row *manifest.Row) bool { return e.Undone || !standing[row] && row.Kind != manifest.Untracked })
+		part := describe(&e.Entry, slices.Values(rows), j.Project)
+		sum.NotKept = append(sum.NotKept, part.NotKept...)
+		for _, change := range part.Files {
+			net.add(change)
+		}
+	}
+	sum.Files = net.list()
+	return sum, nil
+}
+
 // Summaries returns a function that says in a line what the entry with an id
 // changed, in whichever project, or "". It lists the store at its first call.
 func Summaries(s store.Store) func(id string) string {

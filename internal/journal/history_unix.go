@@ -47,9 +47,9 @@ type history struct {
 	Journal
 	refs []store.Ref    // not read yet, oldest first
 	read []*storedEntry // latest first
-	// undone has the ids that an undo in effect names: true if it took back all of the entry.
-	undone  map[string]bool
-	waiting []waiting
+	// By id, the time of the latest undo in effect that took back all of an entry, and any of it.
+	undone, undoneInPart map[string]int64
+	waiting              []waiting
 }
 
 func (j Journal) history() (*history, error) {
@@ -57,7 +57,7 @@ func (j Journal) history() (*history, error) {
 		return nil, err
 	}
 	refs, err := j.list()
-	return &history{Journal: j, refs: refs, undone: map[string]bool{}}, err
+	return &history{Journal: j, refs: refs, undone: map[string]int64{}, undoneInPart: map[string]int64{}}, err
 }
 
 // settled is history, after a moment's wait for a command that has just been
@@ -125,6 +125,10 @@ func open(ref store.Ref) (e *storedEntry, idle []string) {
 	}
 	e.Header, e.Totals = e.manifest.Header, e.manifest.Totals
 	e.Roots, e.Rebuildable = e.rebaseAll(e.Roots), e.rebaseAll(e.Rebuildable)
+	e.Surveys = map[string][]byte{}
+	for dir, survey := range e.manifest.Surveys {
+		e.Surveys[e.rebase(dir)] = survey
+	}
 	return e, nil
 }
 
@@ -137,19 +141,23 @@ func (e *storedEntry) rebaseAll(list []string) (moved []string) {
 	return moved
 }
 
-// relate notes whether later entries have undone e, and what e itself undoes.
-// An undo of which a part has been redone no longer takes back all of anything.
+// relate notes whether later entries have undone e, and what e itself undoes. A
+// redo of e, even of a part, also overrules the undos that came between the two.
 func (h *history) relate(e *storedEntry) {
-	whole, named := h.undone[e.Ref.ID]
-	if e.Undone = whole; whole {
-		return
-	}
-	partly := map[string]bool{}
+	redone, partly := h.undoneInPart[e.Ref.ID], map[string]bool{}
 	for _, id := range e.Partly {
 		partly[id] = true
 	}
+	e.Undone = h.undone[e.Ref.ID] != 0
 	for _, id := range e.Undoes {
-		h.undone[id] = h.undone[id] || e.Finished && !named && !partly[id]
+		if !e.Undone {
+			h.undoneInPart[id] = max(h.undoneInPart[id], e.Ref.At)
+		}
+		if h.undone[id] < redone {
+			h.undone[id] = 0
+		} else if redone == 0 && e.Finished && !partly[id] {
+			h.undone[id] = max(h.undone[id], e.Ref.At)
+		}
 	}
 }
 

@@ -67,7 +67,9 @@ func TestPartialEntriesAndTheirSum(t *testing.T) {
 	}
 	entries, err := r.Entries(r.session)
 	r.must(err)
-	if diff := cmp.Diff([]Change{{Path: "d/made", Kind: Created}, {Path: "edited", Kind: Modified}}, Sum(entries).Files); diff != "" || len(entries) != 2 {
+	sum, err := r.Sum(r.session)
+	r.must(err)
+	if diff := cmp.Diff([]Change{{Path: "d/made", Kind: Created}, {Path: "edited", Kind: Modified}}, sum.Files); diff != "" || len(entries) != 2 {
 		t.Errorf("%d entries (-want +got):\n%s", len(entries), diff)
 	}
 	r.undo(Selection{Session: r.session})

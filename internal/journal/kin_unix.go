@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/journal/manifest"
 	"github.com/guardrun/guardrun/internal/journal/store"
 )
 
@@ -85,14 +86,41 @@ func (j Journal) OfSession(id string, open func(project string) Journal) (journa
 	taken := map[int]bool{}
 	for _, project := range session.Projects {
 		i := slices.IndexFunc(candidates, func(c Journal) bool { return slices.Contains(c.Parts, project.Path) })
-		if _, err := os.Lstat(project.Path); project.Missing && (i < 0 || err == nil && candidates[i].Project == project.Path) {
+		_, err := os.Lstat(project.Path)
+		if i < 0 && err != nil {
+			// It goes with the project from which it was deleted, which can be itself.
+			candidates = append(candidates, Journal{Store: j.Store, Project: project.Path})
+			if i = slices.IndexFunc(candidates, func(c Journal) bool { return c.hasDeleted(project.Path) }); i >= 0 {
+				candidates[i].Parts = append(candidates[i].projects(), project.Path)
+			}
+		}
+		if i < 0 || project.Missing && err == nil && candidates[i].Project == project.Path {
 			missing = append(missing, Problem{Path: project.Path, Reason: "the project has been deleted or moved; if it has moved, run this in it"})
-		} else if !taken[i] {
-			journals, taken[i] = append(journals, candidates[i]), true
+		} else {
+			taken[i] = true
+		}
+	}
+	for i, c := range candidates {
+		if taken[i] {
+			journals = append(journals, c)
 		}
 	}
 	for i := range journals {
 		journals[i].sharesSession = len(journals) > 1
 	}
 	return journals, missing, nil
+}
+
+// hasDeleted reports whether an entry has deleted the folder.
+func (j Journal) hasDeleted(folder string) bool {
+	h, err := j.history()
+	if err != nil {
+		return false
+	}
+	for e := range h.backwards {
+		if e.load() == nil && slices.ContainsFunc(e.Rows, func(row manifest.Row) bool { return row.Path == folder && !row.After.Exists() }) {
+			return true
+		}
+	}
+	return false
 }

@@ -86,19 +86,3 @@ func (c Change) then(later Change) Change {
 func (n *netChanges) list() []Change {
 	return append([]Change{}, slices.DeleteFunc(n.changes, func(c Change) bool { return c.Kind == "" })...)
 }
-
-// Sum returns what the entries that are in effect add up to, as one.
-func Sum(entries []Entry) (sum Entry) {
-	var net netChanges
-	for _, e := range entries {
-		if e.Undone || len(e.Undoes) > 0 {
-			continue
-		}
-		sum.Bytes, sum.NotKept = sum.Bytes+e.Bytes, append(sum.NotKept, e.NotKept...)
-		for _, change := range e.Files {
-			net.add(change)
-		}
-	}
-	sum.Files = net.list()
-	return sum
-}

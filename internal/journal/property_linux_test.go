@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/guardrun/guardrun/internal/testkit/journaltest"
 )
@@ -33,9 +34,15 @@ func stories(t *testing.T, shuts bool, try func(story)) {
 			s.player.Shuts = shuts && seed%2 == 0
 			s.trees = append(s.trees, s.snapshot())
 			s.history = append(s.history, fmt.Sprintf("%q", s.trees[0]))
+			pauses := rand.New(rand.NewPCG(seed, 2))
 			for range 1 + seed%4 {
 				s.ids = append(s.ids, s.command(func(around func(journaltest.Call) error) {
-					s.player.Around = around
+					s.player.Around = func(call journaltest.Call) error {
+						if pauses.IntN(8) == 0 {
+							time.Sleep(4 * time.Millisecond) // so that the recorder settles some files on the way
+						}
+						return around(call)
+					}
 					s.player.Play(3 + s.player.Random.IntN(40))
 				}))
 				s.trees = append(s.trees, s.snapshot())

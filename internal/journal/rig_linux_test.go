@@ -135,7 +135,7 @@ func (r *rig) logRows() {
 		if !s.Exists() {
 			return "-"
 		}
-		return fmt.Sprintf("[%o i%d n%d %dB t%d copy %d]", s.Mode, s.Inode%1000, s.Links, s.Size, s.Modified/1e5%1e5, s.Copy)
+		return fmt.Sprintf("[%o i%d n%d %dB t%d c%d sum %.2x copy %d]", s.Mode, s.Inode%1000, s.Links, s.Size, s.Modified/1e5%1e5, s.Changed/1e5%1e5, s.Sum, s.Copy)
 	}
 	for _, ref := range r.Store.All() {
 		e, _ := open(ref)

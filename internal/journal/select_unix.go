@@ -86,7 +86,7 @@ func (h *history) named(s Selection) (work []*storedEntry, err error) {
 // choice loads the work and the entries since it began. With overlapping, it
 // also takes the earlier ones that were still running then.
 func (h *history) choice(work []*storedEntry, wanted []string, overlapping bool) (plan.Choice, error) {
-	c, oldest := plan.Choice{Paths: wanted}, work[len(work)-1]
+	c, oldest := plan.Choice{Paths: wanted, Store: h.Store.Dir}, work[len(work)-1]
 	for _, e := range work {
 		if err := e.load(); err != nil {
 			return c, err

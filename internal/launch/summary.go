@@ -114,8 +114,8 @@ func changesOf(s *pipeline.Setup) (string, error) {
 		return "", nil
 	}
 	parts, wholes := s.Kin()
-	entries, err := journal.Journal{Store: s.Store(), Project: s.Project.Dir, Parts: parts, Wholes: wholes}.Entries(s.Session)
-	if sum := journal.Sum(entries); len(sum.Files)+len(sum.NotKept) > 0 {
+	sum, err := journal.Journal{Store: s.Store(), Project: s.Project.Dir, Parts: parts, Wholes: wholes}.Sum(s.Session)
+	if len(sum.Files)+len(sum.NotKept) > 0 {
 		return sum.Summary(), err
 	}
 	return "", err

@@ -11,7 +11,6 @@ import (
 
 	"github.com/guardrun/guardrun/internal/git/gitfile"
 	"github.com/guardrun/guardrun/internal/journal/disk"
-	"github.com/guardrun/guardrun/internal/journal/gitplan"
 	"github.com/guardrun/guardrun/internal/journal/manifest"
 )
 
@@ -53,7 +52,7 @@ func (l *Log) close(limit int64, until time.Time) error {
 		return err
 	}
 	if limit == math.MaxInt64 && !l.Closed {
-		m.Surveys = gitplan.Survey(c.paths())
+		m.Surveys = l.results.git.Survey(c.paths())
 	}
 	used := c.usedCopies(&m.Bytes)
 	if !m.Empty() { // else the store deletes the entry

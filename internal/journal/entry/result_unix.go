@@ -30,6 +30,7 @@ type results struct {
 	stored       uint64 // copies made so far, dropped ones included
 	bySum        map[[sha256.Size]byte]*result
 	byNumber     map[uint64]*result
+	git          gitplan.Surveyor
 }
 
 type result struct {
@@ -56,6 +57,9 @@ func (l *Log) KeepResult(name disk.Name, state disk.State, needSum bool) (sum st
 	content, ok := read(name, state)
 	if !ok {
 		return "", 0
+	}
+	if needed {
+		all.git.Note(name.Path, content)
 	}
 	digest, cost := sha256.Sum256(content), state.Size+1
 	if sum = string(digest[:sumSize]); gitfile.IsIndex(name.Path) {

@@ -22,7 +22,7 @@ type delta struct {
 
 type refChange struct {
 	before, after gitrefs.Ref
-	unknown       bool // what the command left was not kept
+	unknown       bool // what the command found or left was not kept
 }
 
 // A logChange may leave out entries that both sides have.
@@ -92,7 +92,7 @@ func (d *delta) compareFiles(v *view, rows []Row) error {
 		}
 		change := refChange{before: before[row.Path], after: after[row.Path]}
 		if !repacked && row.Before.isFile() != row.After.isFile() {
-			change.before = d.packedValue(v, row)
+			change.before, change.unknown = d.packedValue(v, row)
 			change.after = change.before
 		}
 		if content, err := row.Before.content(); err != nil {
@@ -101,7 +101,7 @@ func (d *delta) compareFiles(v *view, rows []Row) error {
 			change.before = gitrefs.ParseLoose(content)
 		}
 		if content, err := row.After.content(); row.After.isFile() {
-			change.after, change.unknown = gitrefs.ParseLoose(content), err != nil
+			change.after, change.unknown = gitrefs.ParseLoose(content), change.unknown || err != nil
 		}
 		d.set(row.Path, change)
 	}
@@ -116,19 +116,24 @@ func (d *delta) set(name string, change refChange) {
 
 // packedValue returns what packed-refs had for a loose ref that the command made
 // or removed without changing packed-refs.
-func (d *delta) packedValue(v *view, row Row) gitrefs.Ref {
-	if ref, surveyed := d.survey.Refs[underMark+row.Path]; surveyed {
-		return ref
+func (d *delta) packedValue(v *view, row Row) (ref gitrefs.Ref, unknown bool) {
+	content, _ := row.After.content()
+	left := gitrefs.ParseLoose(content)
+	for _, name := range []string{coverName(row.Path, left), underMark + row.Path} {
+		if ref, surveyed := d.survey.Refs[name]; surveyed {
+			return ref, false
+		}
 	}
-	if log := d.logs[row.Path].before; len(log) > 0 && !row.Before.Exists {
-		return gitrefs.Ref{Value: log[len(log)-1].New}
+	log, logged := d.logs[row.Path]
+	if len(log.before) > 0 && !row.Before.Exists {
+		return gitrefs.Ref{Value: log.before[len(log.before)-1].New}, false
 	}
-	content, _ := v.read("packed-refs")
-	packed := gitrefs.ParsePacked(content)[row.Path]
-	if left, _ := row.After.content(); packed.Value == gitrefs.ParseLoose(left).Value {
-		return gitrefs.Ref{} // git writes no loose ref with the packed value, so it was packed later
+	content, _ = v.read("packed-refs")
+	if ref = gitrefs.ParsePacked(content)[row.Path]; ref.Value != left.Value || ref.Value == "" {
+		return ref, false
 	}
-	return packed
+	// Git writes no loose ref with the packed value, so it was packed later. Only a new reflog shows that it is new.
+	return gitrefs.Ref{}, !logged
 }
 
 // compareStack compares the reftables that left a checkout's stack with those

@@ -1,6 +1,9 @@
 package gitplan
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // removeRepository plans the end of a repository that the work made, with the
 // packs and caches that anybody's git has added since.
@@ -32,6 +35,12 @@ func (p *planner) settleFolders(work []Entry, first map[string]Row) {
 	for path, row := range first {
 		if kind := kindOf(path); isFolder(row) && kind != object && kind != cache && kind != ordinary && p.folderGoesBack(row) {
 			p.restore(row)
+		}
+	}
+	for _, checkout := range p.checkouts() {
+		if row, known := first[checkout+"gitdir"]; known && !row.Before.Exists && p.file(checkout+"HEAD").Exists {
+			pointer, _ := row.After.content()
+			p.Anchors = append(p.Anchors, strings.TrimSpace(string(pointer)))
 		}
 	}
 	p.Ordinary = keys(work, func(row Row) bool {

@@ -59,7 +59,10 @@ type Result struct {
 	// Ordinary has the keys of the rows that are undone like those of any other
 	// file: config, hooks and whatever git does not own.
 	Ordinary []int
-	Refs     []RefChange
+	// Anchors are the .git files of worktrees that the work made, and that stay. Without
+	// one, git would prune the worktree, and with it any commit that only its HEAD has.
+	Anchors []string
+	Refs    []RefChange
 	// Left is never a conflict, and no force changes it. The rest is undone, and
 	// the undo does not count as complete.
 	Left []Problem

@@ -110,7 +110,7 @@ func (p *planner) hasMoved(d *delta, checkout string, stays map[string]string) b
 		return true
 	}
 	change, switched := d.refs[name]
-	if to := change.before.Target(); to != "" && p.valueAfter(d, to, stays) == "" && (branch == "" || p.valueAfter(d, branch, stays) != "") {
+	if to := change.before.Target(); to != "" && head.Value != "" && p.valueAfter(d, to, stays) == "" && (branch == "" || p.valueAfter(d, branch, stays) != "") {
 		return true // the branch to go back to is gone
 	}
 	then := d.survey.Refs[headMark+name]

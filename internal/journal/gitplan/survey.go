@@ -1,6 +1,8 @@
 package gitplan
 
 import (
+	"cmp"
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -20,9 +22,50 @@ const (
 	looseMark = "L" // a loose ref, which hides any change of its packed value
 )
 
+// A Surveyor takes the surveys of one command. The zero value is ready.
+type Surveyor struct {
+	dirs map[string]*covering
+}
+
+// covering is what the loose refs that a command wrote have covered in packed-refs.
+type covering struct {
+	file   os.FileInfo
+	packed map[string]gitrefs.Ref // as that file had them
+	under  map[string]gitrefs.Ref // by coverName
+}
+
+func coverName(name string, loose gitrefs.Ref) string { return underMark + name + " " + loose.Value }
+
+// Note is called as soon as the command has written a file for which NeedsAfter
+// holds. By its end, someone may have packed the ref over the old value.
+func (s *Surveyor) Note(file string, content []byte) {
+	dir, _ := meaningful(file)
+	name := file[len(dir)+1:]
+	if !strings.HasPrefix(name, "refs/") {
+		return
+	}
+	if s.dirs == nil {
+		s.dirs = map[string]*covering{}
+	}
+	c := cmp.Or(s.dirs[dir], &covering{under: map[string]gitrefs.Ref{}})
+	s.dirs[dir] = c
+	if now, _ := os.Lstat(dir + "/packed-refs"); now != nil && (c.file == nil || !os.SameFile(now, c.file) || !now.ModTime().Equal(c.file.ModTime())) {
+		v := openView(dir)
+		defer v.close()
+		packed, err := v.read("packed-refs")
+		if err != nil {
+			return
+		}
+		c.file, c.packed = now, gitrefs.ParsePacked(packed)
+	}
+	if loose := gitrefs.ParseLoose(content); loose.Value != c.packed[name].Value {
+		c.under[coverName(name, loose)] = c.packed[name]
+	}
+}
+
 // Survey is called when a command ends, with the absolute paths that it changed.
 // It returns what Plan needs besides the rows, for each git directory among them.
-func Survey(changed []string) map[string][]byte {
+func (s *Surveyor) Survey(changed []string) map[string][]byte {
 	inside := map[string][]string{}
 	for _, file := range changed {
 		if dir, ok := meaningful(file); ok {
@@ -32,7 +75,7 @@ func Survey(changed []string) map[string][]byte {
 	var surveys map[string][]byte
 	for dir, files := range inside {
 		// A plan can do without the survey, and says so where it falls short.
-		if encoded, err := takeSurvey(dir, files); err == nil {
+		if encoded, err := takeSurvey(dir, files, cmp.Or(s.dirs[dir], &covering{}).under); err == nil {
 			if surveys == nil {
 				surveys = map[string][]byte{}
 			}
@@ -42,7 +85,7 @@ func Survey(changed []string) map[string][]byte {
 	return surveys
 }
 
-func takeSurvey(dir string, changed []string) ([]byte, error) {
+func takeSurvey(dir string, changed []string, noted map[string]gitrefs.Ref) ([]byte, error) {
 	v := openView(dir)
 	defer v.close()
 	now, err := loadStore(v)
@@ -50,6 +93,7 @@ func takeSurvey(dir string, changed []string) ([]byte, error) {
 		return nil, err
 	}
 	s := survey{gitrefs.NewTable()}
+	maps.Copy(s.Refs, noted)
 	for _, checkout := range v.checkouts() {
 		head := now.refs[checkout+"HEAD"]
 		s.Refs[headMark+checkout+"HEAD"], s.Refs[headMark+head.Target()] = head, now.refs[head.Target()]

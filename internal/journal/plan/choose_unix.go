@@ -98,10 +98,14 @@ func (h *history) spread(queue []*slot, chosen bool) (changed bool) {
 
 // appendMade adds all slots below a folder that the work made.
 func (o *object) appendMade(list []*slot) []*slot {
-	if o.isFolder() && slices.ContainsFunc(o.changes, func(c *change) bool { return c.entry.role != other && c.before == nil }) {
+	if o.isFolder() && o.isMadeByWork() {
 		for _, s := range o.inner {
 			list = s.now.appendMade(append(list, s))
 		}
 	}
 	return list
+}
+
+func (o *object) isMadeByWork() bool {
+	return slices.ContainsFunc(o.changes, func(c *change) bool { return c.entry.role != other && c.before == nil })
 }

@@ -39,6 +39,7 @@ type Work struct {
 func Show(c Choice) *Work {
 	h := newHistory(c)
 	defer h.cursor.Close()
+	h.look(h.top, "/")
 	w := &Work{h: h, Repositories: map[string][]string{}}
 	wanted := c.Paths
 	w.Stands = c.Work[0].Dropped || c.Work[0].Gap

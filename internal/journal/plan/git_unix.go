@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/guardrun/guardrun/internal/journal/disk"
 	"github.com/guardrun/guardrun/internal/journal/gitplan"
@@ -32,6 +33,19 @@ func (h *history) repositoryOf(folder *object) *object {
 		found = h.repositoryOf(folder.home.folder)
 	}
 	h.repositories[folder] = found
+	return found
+}
+
+// repositoryIn returns a git directory at or below a path on the disk, or "".
+func (h *history) repositoryIn(path string) (found string) {
+	search([]string{path}, func(name disk.Name, _ disk.State) bool {
+		if dir, _ := disk.Split(name.Path); name.Base == "HEAD" && found == "" {
+			if state, _ := h.cursor.Look(dir + "/objects"); state.IsFolder() {
+				found = dir
+			}
+		}
+		return found == ""
+	})
 	return found
 }
 
@@ -123,6 +137,11 @@ func (p *planner) revertRepositories() error {
 		for _, step := range result.Steps {
 			if step.Path != "." {
 				p.takeGitStep(dir, step, keys)
+			}
+		}
+		for _, anchor := range result.Anchors {
+			if s := p.slotBelow(p.top, strings.TrimPrefix(anchor, "/"), func(*slot) *object { return nil }); s != nil && s.now != nil {
+				s.byGit = true
 			}
 		}
 		for _, ref := range result.Refs {

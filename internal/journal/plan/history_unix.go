@@ -26,6 +26,7 @@ type entry struct {
 	*Entry
 	role     role
 	undoneBy []*entry
+	reverts  bool // it is a follower that takes work back, and does not redo it
 }
 
 // A slot is a name in a folder, wherever the folder goes.
@@ -62,6 +63,7 @@ type object struct {
 	unsteady bool
 
 	now     *disk.State // nil if it is not on the disk
+	movedTo string      // where someone has taken it, if the work made it and it is not on the disk
 	touched bool        // its inode has changed since the last row, although its size and time have not
 	want    *Content    // nil if it stays as it is
 	access  *disk.State // has the mode and owner that go with want
@@ -83,6 +85,7 @@ type change struct {
 type history struct {
 	entries []*entry
 	roots   []string
+	store   string
 	top     *object
 	slots   []*slot
 	objects []*object
@@ -98,19 +101,29 @@ func newHistory(c Choice) *history {
 	h := &history{
 		top:    &object{kind: disk.Folder, now: &disk.State{Mode: disk.Folder | 0o755}},
 		inodes: map[disk.ID]*object{}, earlier: map[disk.Version]disk.Version{}, named: map[string]*Plan{},
-		repositories: map[*object]*object{},
+		repositories: map[*object]*object{}, store: c.Store,
 	}
 	h.cast(c)
 	h.read()
 	for _, s := range h.slots {
-		settle(s.changes)
+		markCancelled(s.changes)
 	}
 	for _, o := range h.objects {
-		settle(o.changes)
+		markCancelled(o.changes)
 	}
 	h.inodes = nil
-	h.look(h.top, "/")
 	return h
+}
+
+// Standing returns the rows of the work that no undo has taken back. It does not look at the disk.
+func Standing(c Choice) map[*manifest.Row]bool {
+	rows := map[*manifest.Row]bool{}
+	for _, s := range newHistory(c).slots {
+		for _, c := range s.changes {
+			rows[c.row] = rows[c.row] || c.entry.role == work && !c.cancelled
+		}
+	}
+	return rows
 }
 
 // cast gives each entry its role.
@@ -131,7 +144,7 @@ func (h *history) cast(c Choice) {
 		if chosen[stored] {
 			e.role = work
 		} else if follows {
-			e.role = follower
+			e.role, e.reverts = follower, !byID[e.Undoes[len(e.Undoes)-1]].reverts // the oldest is one that it chose
 		}
 		for _, root := range e.Roots {
 			roots[root] = roots[root] || e.role != other
@@ -152,16 +165,24 @@ func (h *history) first(version disk.Version) disk.Version {
 	return version
 }
 
-// settle marks the changes that an undo took back, unless that undo was itself taken back.
-func settle(changes []*change) {
-	var undos map[*entry]bool
-	for _, c := range slices.Backward(changes) {
-		c.cancelled = c.entry.Undone || slices.ContainsFunc(c.entry.undoneBy, func(undo *entry) bool { return undos[undo] })
-		if !c.cancelled && c.isUndo() {
-			if undos == nil {
-				undos = map[*entry]bool{}
-			}
-			undos[c.entry] = true
+// markCancelled marks the changes for which the last word is an undo, and not the redo of one.
+func markCancelled(changes []*change) {
+	var stands, redone map[*entry]int // by undo, the place of its change or of its redo's, from 1
+	for i, c := range slices.Backward(changes) {
+		off, on := 0, 0
+		for _, undo := range c.entry.undoneBy {
+			off, on = max(off, stands[undo]), max(on, redone[undo])
+		}
+		if c.cancelled = c.entry.Undone || off > 0 && off >= on; !c.isUndo() {
+			continue
+		}
+		if stands == nil {
+			stands, redone = map[*entry]int{}, map[*entry]int{}
+		}
+		if c.cancelled {
+			redone[c.entry] = off
+		} else {
+			stands[c.entry] = i + 1
 		}
 	}
 }

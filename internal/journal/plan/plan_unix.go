@@ -34,6 +34,7 @@ type Choice struct {
 	// Entries are, oldest first, the Work and all that have changed anything since it began.
 	Entries, Work []*Entry
 	Paths         []string // if there are any, only these count
+	Store         string   // its folder, which may lie in a root
 	Force         bool
 	SkipConflicts bool
 }
@@ -85,6 +86,7 @@ const (
 	Link    // Path becomes another name of From
 	Overwrite
 	Touch
+	TouchTree // the files in a folder
 	SetAccess
 	Unlock // SetAccess, so that the owner can work in a folder; it may fail
 )
@@ -116,8 +118,9 @@ type planner struct {
 func Make(c Choice) (*Plan, error) {
 	h := newHistory(c)
 	defer h.cursor.Close()
+	h.look(h.top, "/")
 	h.choose(c.Paths)
-	h.findOtherLinks()
+	h.findStrays()
 	var skipped []Problem
 	for {
 		p := planner{history: h, Plan: &Plan{Roots: h.roots, Skipped: skipped}, force: c.Force}
@@ -184,7 +187,7 @@ func (p *planner) account(paths []string) {
 				partly[c.entry] = partly[c.entry] || !c.cancelled
 			case !c.cancelled || s.want != s.now && !slices.ContainsFunc(s.changes, (*change).isUndo):
 				rows := taken[c.entry]
-				stays := s.left || s.byGit && s.want == s.now && (s.now == nil || s.now.want == nil)
+				stays := s.left || s.want == s.now && (s.byGit && (s.now == nil || s.now.want == nil) || s.now == nil && s.holds != nil && s.holds.now == nil && c.is == s.holds)
 				if !stays && (c.after != nil || !c.isMove()) {
 					rows = append(rows, c.row)
 				}
@@ -217,6 +220,9 @@ func (p *planner) account(paths []string) {
 		}
 		if e.role == work && (some || len(paths) == 0 && !e.Undone && (e.Gap || e.Dropped || len(e.Undoes) > 0)) {
 			p.Taken = append(p.Taken, Taken{e.Entry, ordered})
+		}
+		if e.reverts && e.Finished && !e.Undone {
+			continue // an earlier undo of the same work still stands, so it can be redone
 		}
 		if p.Undoes = append(p.Undoes, e.Ref.ID); partly[e] || len(paths) > 0 && !some || e.role == follower && len(paths)+len(p.Skipped) > 0 {
 			p.Partly = append(p.Partly, e.Ref.ID)

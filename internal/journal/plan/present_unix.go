@@ -96,41 +96,46 @@ func (h *history) slotBelow(folder *object, path string, missing func(*slot) *ob
 	return s
 }
 
-// findOtherLinks finds a name for each chosen file that has lost those which the
-// rows know, but had more. Only for hard links does an undo search the roots.
-func (h *history) findOtherLinks() {
+// findStrays searches the roots for chosen files that are not under the names which
+// the rows know: one that had further links, and a new one that someone may have moved.
+func (h *history) findStrays() {
 	wanted := map[disk.ID]*object{}
 	for _, o := range h.objects {
-		if o.lingers && o.now == nil && slices.ContainsFunc(o.slots, func(s *slot) bool { return s.chosen }) {
+		if o.now == nil && slices.ContainsFunc(o.slots, func(s *slot) bool { return s.chosen }) &&
+			(o.lingers || o.names > 0 && o.kind == disk.Regular && !o.linked && o.isMadeByWork() && h.repositoryOf(o.home.folder) == nil) {
 			wanted[o.last.ID()] = o
 		}
 	}
-	var search func(disk.Name) error
-	search = func(name disk.Name) error {
-		if len(wanted) == 0 || withinAny(h.entries[0].Ref.Dir, []string{name.Path}) && h.isStore(name.Path) {
-			return nil
-		}
-		state, _ := name.Look()
-		if state.IsFolder() {
-			defer name.Admit(state)()
-			_ = name.Each(search)
-		} else if o := wanted[state.ID()]; o != nil && h.adopt(o, name, &state) {
+	search(h.roots, func(name disk.Name, state disk.State) bool {
+		switch o := wanted[state.ID()]; {
+		case o == nil:
+		case o.lingers && h.adopt(o, name, &state):
 			delete(wanted, state.ID())
+		case !o.lingers && (state.Version == o.last.Version || name.Born() != 0 && name.Born() <= o.last.Modified):
+			o.movedTo = name.Path
+			delete(wanted, state.ID())
+		}
+		return len(wanted) > 0 && name.Path != h.store
+	})
+}
+
+// search visits what lies at and below some paths. It enters a folder if visit returns true.
+func search(tops []string, visit func(disk.Name, disk.State) bool) {
+	var walk func(disk.Name) error
+	walk = func(name disk.Name) error {
+		if state, _ := name.Look(); visit(name, state) && state.IsFolder() {
+			defer name.Admit(state)()
+			_ = name.Each(walk)
 		}
 		return nil
 	}
 	var cursor disk.Cursor
 	defer cursor.Close()
-	for _, root := range h.roots {
-		if name, err := cursor.Name(root); err == nil {
-			_ = search(name)
+	for _, path := range tops {
+		if name, err := cursor.Name(path); err == nil {
+			_ = walk(name)
 		}
 	}
-}
-
-// isStore reports whether a folder above an entry's is the store itself.
-func (h *history) isStore(dir string) bool {
-	return strings.Count(h.entries[0].Ref.Dir[len(dir):], "/") <= 2
 }
 
 // adopt makes the file at name the object, unless its inode's number has gone to a new file.

@@ -120,7 +120,9 @@ func (p *planner) revertSlot(s *slot) {
 		}
 		// A person may have done the undo's work already. A later command has built on the change.
 		if s.want != r.last.is {
-			if later := firstAfter(changes, r.last); later != nil || s.want != r.first.was {
+			if o := r.last.is; o != nil && o.movedTo != "" && !p.force {
+				p.block(s, s.path(), "it has been moved to "+o.movedTo+" since", nil)
+			} else if later := firstAfter(changes, r.last); later != nil || s.want != r.first.was {
 				p.conflict(s, difference(s.want, r.last.is), later)
 			}
 		}

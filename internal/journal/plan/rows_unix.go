@@ -264,28 +264,37 @@ func (r *reader) change(row *manifest.Row) {
 	s.changes = append(s.changes, c)
 	if c.was != nil && c.was != c.is {
 		gone := change{entry: r.entry, row: row, slot: s, was: c.was, before: c.before}
-		if n := len(c.was.changes); c.was.names > 0 || c.was.lingers {
-			if gone.is, gone.after = c.was, c.before; n > 0 && c.was.changes[n-1].entry == r.entry {
-				gone.after = cmp.Or(c.was.changes[n-1].after, c.before)
-			}
+		if c.was.names > 0 || c.was.lingers {
+			gone.is, gone.after = c.was, cmp.Or(c.was.leftBy(r.entry), c.before)
 		}
 		c.was.changes = append(c.was.changes, &gone)
 	}
 	if c.is == nil {
 		return
 	}
-	if c.after = &row.After; c.was == c.is || isNew {
-		own := &change{entry: r.entry, row: row, slot: s, is: c.is, after: c.after}
-		if c.was == c.is {
-			own.was, own.before = c.was, c.before
-		}
-		if row.Open {
-			own.end = math.MaxInt64
-		}
+	c.after = &row.After
+	own := &change{entry: r.entry, row: row, slot: s, is: c.is, after: c.after}
+	if row.Open {
+		own.end = math.MaxInt64
+	}
+	if c.was == c.is {
+		own.was, own.before = c.was, c.before
+	} else if left := c.is.leftBy(r.entry); !isNew && left != nil && left.Changed < c.after.Changed && left.Modified <= c.after.Modified {
+		own.was, own.before = c.is, left // the command went on with the file under its new link
+	}
+	if own.before != nil || isNew {
 		c.is.changes = append(c.is.changes, own)
 	}
 	c.is.unsteady = c.is.unsteady || row.Before.Version == row.After.Version && row.After.Mode&0o400 != 0 && row.Rewrites()
 	r.see(c.is, &row.After.State)
+}
+
+// leftBy returns the object's state after its latest change, if that is the entry's.
+func (o *object) leftBy(e *entry) *manifest.Side {
+	if n := len(o.changes); n > 0 && o.changes[n-1].entry == e {
+		return o.changes[n-1].after
+	}
+	return nil
 }
 
 // remove empties the change's slot.

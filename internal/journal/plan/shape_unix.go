@@ -255,6 +255,10 @@ func (p *planner) emptyFolders(folder *object) {
 		}
 		stranger := p.stranger(o)
 		taken := slices.IndexFunc(o.slots, func(s *slot) bool { return s.chosen && s.want != nil })
+		repository := ""
+		if stranger != "" && p.force {
+			repository = p.repositoryIn(s.path())
+		}
 		switch {
 		case stranger == "":
 		case s.want == nil && (taken < 0 || p.force):
@@ -264,11 +268,11 @@ func (p *planner) emptyFolders(folder *object) {
 			} else if p.repositoryOf(o) == nil {
 				p.Stayed = append(p.Stayed, Problem{Path: s.path(), Reason: "it holds " + stranger})
 			}
-		case p.force && !s.byGit:
+		case p.force && !s.byGit && repository == "":
 			s.clear = true
 			o.empty()
 		default:
-			p.block(s, s.path(), "it is in the way, and holds "+stranger+", which has to stay", nil)
+			p.block(s, s.path(), "it is in the way, and holds "+cmp.Or(repository, stranger)+", which has to stay", nil)
 		}
 	}
 }

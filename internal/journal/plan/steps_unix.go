@@ -97,7 +97,7 @@ func (w ordering) mend(o *object) {
 // to check again.
 func (s *slot) isOutdated(o *object) bool {
 	left := slices.IndexFunc(s.changes, func(c *change) bool { return c.was == o && c.entry.role != other })
-	return (s.now != nil || slices.ContainsFunc(s.changes[max(left, 0):], func(c *change) bool { return c.is != nil })) && !gitfile.IsIndex(s.path())
+	return (s.now != nil || slices.ContainsFunc(s.changes[max(left, 0):], func(c *change) bool { return c.is != nil && (c.is != o || !o.isFolder()) })) && !gitfile.IsIndex(s.path())
 }
 
 // isReplaced reports whether one new file takes the place of the one in the slot.
@@ -168,8 +168,11 @@ func (w ordering) fill(folder *object) {
 				w.anchored[o] = true
 			}
 		}
-		if o.isFolder() {
-			w.fill(o)
+		if !o.isFolder() {
+			continue
+		}
+		if w.fill(o); s.now != o && s.isOutdated(o) && w.repositoryOf(o) == nil && withinAny(s.path(), w.roots) {
+			w.add(TouchTree, s, Content{}, true)
 		}
 	}
 }

@@ -3,8 +3,10 @@
 package restore
 
 import (
+	"cmp"
 	"errors"
 	"os"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -137,4 +139,27 @@ func (r *restorer) date(name disk.Name, step plan.Step) error {
 		return err
 	}
 	return note(state.Version)
+}
+
+// dateTree gives the files in a folder the current time, the oldest first, so that
+// make still sees which of them is built from which. Git's own files keep theirs.
+func (r *restorer) dateTree(folder disk.Name) error {
+	var steps []plan.Step
+	var visit func(disk.Name) error
+	visit = func(name disk.Name) error {
+		if state, _ := name.Look(); state.IsFolder() && name.Base != ".git" {
+			_ = name.Each(visit) // make cannot read such a folder either
+		} else if state.IsRegular() && state.Links == 1 { // another link may lie outside the roots
+			steps = append(steps, plan.Step{Action: plan.Touch, Path: name.Path, Content: plan.Content{State: &state}, Fresh: true})
+		}
+		return nil
+	}
+	_ = visit(folder)
+	slices.SortStableFunc(steps, func(a, b plan.Step) int { return cmp.Compare(a.Content.Modified, b.Content.Modified) })
+	for _, step := range steps {
+		if err := r.take(step); err != nil {
+			return err
+		}
+	}
+	return nil
 }

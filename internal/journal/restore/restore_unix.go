@@ -93,6 +93,8 @@ func (r *restorer) take(step plan.Step) error {
 		return r.overwrite(name, step)
 	case plan.Touch:
 		return r.date(name, step)
+	case plan.TouchTree:
+		return r.dateTree(name)
 	case plan.SetAccess:
 		return r.setAccess(name, *step.Content.State)
 	}
@@ -140,6 +142,9 @@ func (r *restorer) rename(from, to disk.Name) error {
 // makeFolder also records which earlier folder the new one stands for.
 func (r *restorer) makeFolder(name disk.Name, earlier plan.Content) error {
 	err := r.recorder.Create(name, true, func() error { return unix.Mkdirat(name.Dir, name.Base, 0o777) })
+	if err == nil {
+		err = r.recorder.Store().Rebind(name.Path)
+	}
 	if err != nil || !earlier.Exists() {
 		return err
 	}

@@ -112,6 +112,17 @@ func (s Store) locate(project string) (binding, error) {
 	return want, s.writeBinding(want)
 }
 
+// Rebind gives a folder that an undo has made again the entries of the deleted
+// project at its path, if there was one.
+func (s Store) Rebind(project string) error {
+	b := readBinding(s.projectDir(project))
+	if b.project != project {
+		return nil
+	}
+	b.id = identify(project)
+	return s.writeBinding(b)
+}
+
 // movedTo returns the store's folder for a project that was last seen at another
 // path, or "". A project that is still at that path has not moved: this is a
 // bind mount or a snapshot of it.
