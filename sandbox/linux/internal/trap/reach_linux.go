@@ -118,8 +118,10 @@ func (c *call) reachRemote(r reach, act string, s socket, to netip.AddrPort) (_ 
 	return c.stopAt(r, act, to.String(), r.reason()), false
 }
 
+// isMetadata reports whether an address is that of a cloud's metadata service. Most are link-local.
+// The others are those of AWS and Google Cloud for IPv6, of Alibaba Cloud, and Azure's host agent.
 func isMetadata(host netip.Addr) bool {
-	return host.IsLinkLocalUnicast() || host == netip.MustParseAddr("fd00:ec2::254")
+	return host.IsLinkLocalUnicast() || slices.Contains([]string{"fd00:ec2::254", "fd20:ce::254", "100.100.100.200", "168.63.129.16"}, host.String())
 }
 
 // reachLocal judges an address of this machine.
