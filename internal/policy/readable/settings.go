@@ -22,7 +22,7 @@ const plainSettings = `package.json tsconfig.json pnpm-workspace.yaml .editorcon
 	.tool-versions .nvmrc .node-version .python-version .ruby-version .java-version .go-version .sdkmanrc .asdfrc
 	.gitignore .gitignore_global .gitattributes .config/git/ignore .config/git/attributes .config/gh/config.yml .ssh
 	.gnupg/gpg.conf .gnupg/common.conf .gnupg/pubring.kbx .gnupg/trustdb.gpg .docker/contexts/meta
-	.config/go/telemetry .cargo/env .cargo/.crates.toml .cargo/.crates2.json .cargo/.global-cache .m2/toolchains.xml .gradle/init.gradle
+	.config/go/telemetry .cargo/env .cargo/.crates.toml .cargo/.crates2.json .cargo/.global-cache .m2/toolchains.xml
 	.gradle/init.d .local/state/mise .config/ruff .config/black .config/flake8 .config/pycodestyle .config/mypy .mypy.ini .pylintrc
 	.config/matplotlib .matplotlib .config/ccache .ccache/ccache.conf .cmake/packages .config/husky .config/direnv/direnv.toml
 	.local/share/direnv/allow .config/fd .config/bat .config/ripgrep .ripgreprc .jq .pydistutils.cfg .sqliterc .gdbinit .irbrc .inputrc .terminfo .tmux.conf .config/tmux
@@ -60,6 +60,8 @@ var mixtures = []mixture{
 	{files: "Library/Keychains", tools: "git gh glab docker security codesign xcodebuild swift claude"},
 	{files: ".m2/settings.xml .m2/settings-security.xml .mavenrc", tools: "mvn mvnw mvnd", inProcess: true},
 	{files: "$GRADLE_USER_HOME/gradle.properties .gradle/gradle.properties", tools: "gradle gradlew", inProcess: true},
+	{files: ".gradle/init.gradle .gradle/init.gradle.kts", tools: "gradle gradlew", inProcess: true},
+	{files: "$SBT_CREDENTIALS .ivy2/.credentials .sbt/.credentials .sbt/repositories .ivy2/ivysettings.xml", tools: "sbt", inProcess: true},
 	{files: ".bundle/config .gemrc", tools: "bundle bundler gem", inProcess: true},
 	{files: ".nuget/NuGet/NuGet.Config .config/NuGet/NuGet.Config", tools: "dotnet nuget", inProcess: true},
 	{files: ".bunfig.toml .config/.bunfig.toml", tools: "bun bunx", inProcess: true},

@@ -54,7 +54,7 @@ func caches() []cache {
 			dirs: []string{"caches", "wrapper", "native", "notifications", "workers", "jdks", ".tmp"},
 		},
 		{tool: "sbt", fallback: ".sbt/boot"},
-		{tool: "sbt", fallback: ".ivy2"},
+		{tool: "sbt", fallback: ".ivy2", dirs: []string{"cache", "local", "jars"}, files: []string{".sbt.ivy.lock"}},
 		{variable: "SCCACHE_DIR"},
 		{tool: "conda", fallback: ".conda/pkgs"},
 		{tool: "mamba micromamba", fallback: ".mamba/pkgs"},
