@@ -24,9 +24,12 @@ func (l *Lender) fromLine(from badge, start vocab.Start) badge {
 	if !l.fixed(absolute(start)) {
 		return l.keep(b, stranger)
 	}
-	if l.preloads(start.Env) {
+	if l.loads(start.Env, loaderVariables) {
 		b.kind = min(b.kind, l.launches.Unseen)
 		return l.keep(b, stranger)
+	}
+	if b.kind == vocab.KindTool && l.loads(start.Env, moduleVariables) && isScript(start) {
+		b.kind = vocab.KindProject
 	}
 	words := shell.Words(slices.Concat([]string{start.Path}, start.Args[1:])...)
 	use := program.Describe(words, nil)
@@ -80,7 +83,7 @@ func workFolder(dir string, use program.Use) string {
 func (l *Lender) fromHolder(b badge, start vocab.Start) badge {
 	own := l.keep(b, stranger)
 	switch {
-	case b.role == stranger || l.preloads(start.Env):
+	case b.role == stranger || l.loads(start.Env, loaderVariables):
 		return own
 	case !l.fixed(absolute(start)):
 		if b.rebasing || !l.isLFSHook(start) {
@@ -127,6 +130,13 @@ func repositoryOf(start vocab.Start) string {
 
 func isScript(start vocab.Start) bool { return head(start.File, 2) == "#!" }
 
+// isShellScript reports whether a script's first line names a shell, by itself or after env.
+func isShellScript(start vocab.Start) bool {
+	const longest = 256 // that the kernel reads
+	first, _, _ := strings.Cut(head(start.File, longest), "\n")
+	return slices.ContainsFunc(strings.Fields(strings.TrimPrefix(first, "#!")), func(word string) bool { return isShell(vocab.Start{Path: word}) })
+}
+
 // What git and inline shells start on the way to a server or a signature.
 const (
 	helpers = `git-remote-http git-remote-https git-remote-ftp git-remote-ftps git-credential-* git-lfs gh glab aws gcloud
@@ -166,8 +176,13 @@ func (l *Lender) cast(b badge, start vocab.Start) badge {
 		}
 	case !b.narrow, shell.Listed(helpers, name):
 		as = tool
-	case shell.Listed(carriers, name), isScript(start) && !filepolicy.IsHookName(name):
-		as = carrier // such as the user's own wrapper of ssh
+	case shell.Listed(carriers, name):
+		as = carrier
+	case isScript(start) && !filepolicy.IsHookName(name):
+		// It may be the user's own wrapper of ssh, or a test runner that loads the project's code.
+		if as = carrier; !strings.HasPrefix(name, "git-") && (b.rebasing || !isShellScript(start)) {
+			b.kind = min(b.kind, vocab.KindProject)
+		}
 	}
 	return l.keep(b, as)
 }

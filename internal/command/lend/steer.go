@@ -27,6 +27,8 @@ const (
 		PYTHONUNBUFFERED NODE_ENV`
 	// loaderVariables name files whose code or settings go into any program.
 	loaderVariables = `LD_* GCONV_PATH OPENSSL_* SSH_SK_* BASH_ENV ZDOTDIR HOME GNUPGHOME`
+	// moduleVariables name folders from which an interpreter takes code before its own.
+	moduleVariables = `PYTHONPATH PYTHONHOME PYTHONUSERBASE NODE_PATH PERL5LIB PERLLIB RUBYLIB`
 )
 
 // Diverts reports whether a tool loses its grant if the line sets the variable.
@@ -43,10 +45,10 @@ func (l *Lender) changed(env []string, matters func(name, value string) bool) bo
 	})
 }
 
-// preloads reports whether the variables would bring a command's own files into a program.
-func (l *Lender) preloads(env []string) bool {
+// loads reports whether one of the variables would bring a command's own files into a program.
+func (l *Lender) loads(env []string, variables string) bool {
 	return l.changed(env, func(name, value string) bool {
-		return shell.Listed(loaderVariables, name) && slices.ContainsFunc(strings.Split(strings.ReplaceAll(value, " ", ":"), ":"), func(path string) bool {
+		return shell.Listed(variables, name) && slices.ContainsFunc(strings.Split(strings.ReplaceAll(value, " ", ":"), ":"), func(path string) bool {
 			return value != "" && !l.fixed(path) && !slices.Contains(filepath.SplitList(l.env[name]), path)
 		})
 	})
