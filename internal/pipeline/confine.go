@@ -14,6 +14,7 @@ import (
 func (s *Setup) confinement(r Request) (sandbox.Confinement, error) {
 	p := sandbox.PolicyFor(s.gatePolicy(), r.Verdict)
 	p.Lending.Variables = s.lentVariables(p.Lending.Loans)
+	p.Lending.Startup = s.startupVariables(r.Verdict, p.Lending.Variables)
 	p.Reads.Startup = r.startup
 	p.Undo = s.Keeping(r.Text)
 	p.Undo.Strict = r.Verdict.MustKeep

@@ -52,8 +52,9 @@ type Policy struct {
 // with the zero value nothing is lent.
 type Lending struct {
 	Loans []vocab.Loan
-	// Variables are those that the loans name.
-	Variables []vocab.Variable
+	// Variables are those that the loans name, and Startup the secrets that a shell of the
+	// line would export from its start-up files.
+	Variables, Startup []vocab.Variable
 	// These are those of the policy without the grants that Loans stand for.
 	Hidden, Sockets, Opened []string
 	Roots                   roots.Roots

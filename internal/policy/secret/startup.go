@@ -13,9 +13,10 @@ import (
 
 // An Assignment is a line of a shell's start-up file that sets a secret.
 type Assignment struct {
-	File string
-	Line int
-	Name string
+	File  string
+	Line  int
+	Name  string
+	Value string // as it is written, without quotes, up to the first space
 }
 
 // InStartupFiles returns where start-up files, and those that they source by
@@ -33,9 +34,10 @@ func InStartupFiles(files []string, skip func(path string) bool) (list []Assignm
 		for number, line := range strings.Split(strings.TrimPrefix(smallfile.Text(file), "\ufeff"), "\n") {
 			line, _, _ = strings.Cut(" "+line, " #")
 			for command := range strings.FieldsFuncSeq(line, func(r rune) bool { return r == ';' || r == '&' || r == '|' }) {
-				names, sourced := readStartupCommand(strings.Fields(unquote.Replace(command)))
-				for _, name := range names {
-					list = append(list, Assignment{files[i], number + 1, name})
+				set, sourced := readStartupCommand(strings.Fields(unquote.Replace(command)))
+				for _, a := range set {
+					a.File, a.Line = files[i], number+1
+					list = append(list, a)
 				}
 				files = append(files, sourced...)
 			}
@@ -45,12 +47,12 @@ func InStartupFiles(files []string, skip func(path string) bool) (list []Assignm
 }
 
 // readStartupCommand returns the secrets that a command sets, and the files that it sources.
-func readStartupCommand(words []string) (names, sourced []string) {
+func readStartupCommand(words []string) (set []Assignment, sourced []string) {
 	for i, word := range words {
 		name, value, _ := strings.Cut(word, "=")
 		switch rest := words[i+1:]; {
 		case strings.HasPrefix(word, "#"):
-			return names, sourced
+			return set, sourced
 		case (word == "." || word == "source") && len(rest) > 0:
 			path := os.ExpandEnv(rest[0])
 			if below, ok := strings.CutPrefix(path, "~/"); ok {
@@ -65,10 +67,10 @@ func readStartupCommand(words []string) (names, sourced []string) {
 			}
 		}
 		if value != "" && IsName(name) && IsSecret(name, value) {
-			names = append(names, name)
+			set = append(set, Assignment{Name: name, Value: value})
 		}
 	}
-	return names, sourced
+	return set, sourced
 }
 
 // IsName reports whether a shell can have a variable of that name.

@@ -77,9 +77,11 @@ func (s *supervisor) watchReads(work job, env []string) []string {
 		return env
 	}
 	dir, _ := os.Getwd()
+	env = trap.WithRedacted(env, lending.Startup)
 	all := trap.WithLent(env, lending.Variables, func(string) bool { return true })
 	lender := s.services.Lender(work.Policy, vocab.Start{Dir: dir, Path: work.Command.Path, Args: work.Command.Args, Env: all})
 	s.server.Lender, s.server.Variables = lender, lending.Variables
+	s.server.Withheld = slices.Concat(lending.Variables, lending.Startup)
 	first := lender.First()
 	return s.server.FirstVariables(trap.WithLent(env, lending.Variables, func(name string) bool { return lender.MayKeep(first, name) }), first)
 }

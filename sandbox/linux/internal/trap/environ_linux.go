@@ -33,6 +33,17 @@ func WithLent(env []string, lent []vocab.Variable, keeps func(name string) bool)
 	return env
 }
 
+// WithRedacted returns env with the entries that stand in for variables which a shell may set later.
+func WithRedacted(env []string, later []vocab.Variable) []string {
+	env = slices.Clone(env)
+	for _, v := range later {
+		if entry := redactedPrefix + v.Name + "=" + v.Redacted; v.StaysSet && !slices.Contains(env, entry) {
+			env = append(env, entry)
+		}
+	}
+	return env
+}
+
 // outlivedExec reports whether the caller still has a variable that it lost with its
 // badge, because its execve then failed.
 func (c *call) outlivedExec() bool {
@@ -61,7 +72,7 @@ func (c *call) refuseOutlived(f file) reply {
 	return fail(unix.EACCES)
 }
 
-// withholdVariables takes the lent variables that a badge may not keep out of the
+// withholdVariables takes the variables that a badge may not keep out of the
 // environment of an execve. env is the list at address.
 //
 // It rewrites the caller's array of pointers, and no string: after vfork those are the
@@ -69,11 +80,11 @@ func (c *call) refuseOutlived(f file) reply {
 func (c *call) withholdVariables(address uint64, env []string, next vocab.Badge) error {
 	lost := func(entry string) (vocab.Variable, bool) {
 		name, value, _ := strings.Cut(entry, "=")
-		i := slices.IndexFunc(c.Variables, func(v vocab.Variable) bool { return v.Name == name && v.Value == value })
+		i := slices.IndexFunc(c.Withheld, func(v vocab.Variable) bool { return v.Name == name && v.Value == value })
 		if i < 0 || c.Lender.MayKeep(next, name) {
 			return vocab.Variable{}, false
 		}
-		return c.Variables[i], true
+		return c.Withheld[i], true
 	}
 	if !slices.ContainsFunc(env, func(entry string) bool { _, is := lost(entry); return is }) {
 		return nil

@@ -87,7 +87,7 @@ func (c *call) labelExec(program at, argvAddress, envAddress uint64) reply {
 	if badArgs == nil && badEnv == nil && len(args) > 0 {
 		next.badge = c.Lender.Next(caller.effectiveBadge(), vocab.Start{Dir: c.procLink("cwd"), Path: o.path, File: f.path, Args: args, Env: env})
 	}
-	if len(c.Variables) > 0 && (badEnv != nil || c.withholdVariables(envAddress, env, next.badge) != nil) {
+	if len(c.Withheld) > 0 && (badEnv != nil || c.withholdVariables(envAddress, env, next.badge) != nil) {
 		return fail(unix.EACCES)
 	}
 	if badEnv == nil && c.becomesHeld(caller.effectiveBadge(), next.badge) {

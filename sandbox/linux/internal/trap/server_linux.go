@@ -45,6 +45,8 @@ type Config struct {
 	Lender Lender
 	// Variables are those that are lent.
 	Variables []vocab.Variable
+	// Withheld are those and the secrets of start-up files. A program starts only with the ones that it may keep.
+	Withheld []vocab.Variable
 	// Journal keeps what the calls destroy. It may be nil.
 	Journal *record.Recorder
 	// Workers is how many calls may be served at once.
