@@ -24,7 +24,7 @@ const (
 	// them by its name.
 	maxLaunchWords, maxLaunches = 32, 200
 	// packageManagers run the code that they fetch in other processes than their own.
-	packageManagers = "npm pnpm yarn bun pip pip3 pipx uv poetry pdm pipenv conda mamba micromamba cargo go"
+	packageManagers = "npm pnpm yarn bun pip pip3 pipx uv poetry pdm pipenv conda mamba micromamba cargo go gem"
 	// newFor is how long a script that git does not track counts as just written.
 	newFor = 24 * time.Hour
 )
@@ -43,7 +43,7 @@ type launchFacts struct {
 // launch returns what a command is before those that it starts are read. noted are the
 // kinds of the command itself, and offers its grants.
 func (s step) launch(use program.Use, cmd shell.Command, from origin, noted kinds, offers []offer) vocab.Launch {
-	l := vocab.Launch{Kind: vocab.KindProject, Unlimited: s.covered, Installs: shell.Listed(packageManagers, use.Name)}
+	l := vocab.Launch{Kind: vocab.KindProject, Allowed: s.covered, Installs: shell.Listed(packageManagers, use.Name)}
 	for _, word := range cmd.Words {
 		if l.More = word.Unknown || len(l.Words) == maxLaunchWords; l.More {
 			break
@@ -54,9 +54,11 @@ func (s step) launch(use program.Use, cmd shell.Command, from origin, noted kind
 		l.Words[0] = filepath.Base(l.Words[0])
 	}
 	runsFile := slices.ContainsFunc(use.Paths, func(p program.Path) bool { return p.Access >= program.Run && p.Access <= program.Source })
-	isClient := use.Online || use.Local || use.Name == "git" || l.Installs && use.Class == program.Irreversible ||
-		slices.ContainsFunc(offers, func(o offer) bool { return o.kind == vocab.LoanLogin })
+	hasLogin := slices.ContainsFunc(offers, func(o offer) bool { return o.kind == vocab.LoanLogin })
+	isClient := use.Online || use.Local || use.Name == "git" || l.Installs && use.Class == program.Irreversible || hasLogin
 	switch {
+	case noted&unknown.bit() != 0 && l.Allowed:
+		l.Unlimited = hasLogin // its own server may be anywhere
 	case noted&unknown.bit() != 0:
 		l.Kind = vocab.KindNew
 	case use.Builtin && (!runsFile || noted&routine.bit() == 0):
@@ -93,6 +95,9 @@ func (s step) addLaunch(l vocab.Launch, use program.Use, cmd shell.Command, oute
 			l.Rule = inner.Rule
 		}
 	}
+	// A rule for a test or a build only spares a question. One for a deployment consents to
+	// what that does elsewhere. A known tool needs no more, and its hooks get no more.
+	l.Unlimited = l.Unlimited || l.Allowed && l.Kind < vocab.KindTool && s.part.kinds&(risky.bit()|unbound.bit()) != 0
 	if l.Rule == "" && s.reverses() && !s.fed && !shell.Join(cmd.Words).Unknown {
 		l.Rule = rule.ForCommand(shell.Values(cmd.Words))
 	}
@@ -133,7 +138,8 @@ func (f *launchFacts) listLaunch(l vocab.Launch) {
 		return
 	}
 	known := &f.launches[i]
-	known.Kind, known.Wraps, known.Unlimited = min(known.Kind, l.Kind), known.Wraps && l.Wraps, known.Unlimited && l.Unlimited
+	known.Kind, known.Wraps = min(known.Kind, l.Kind), known.Wraps && l.Wraps
+	known.Allowed, known.Unlimited = known.Allowed && l.Allowed, known.Unlimited && l.Unlimited
 	if !slices.Equal(known.Hosts, l.Hosts) || !slices.Equal(known.Sockets, l.Sockets) {
 		known.Hosts, known.Sockets = nil, nil
 	}
@@ -152,7 +158,7 @@ func (j *judge) allLaunches() Launches {
 	if j.sourcesNew {
 		all.Shell = vocab.KindNew
 		for i := range all.List {
-			all.List[i].Kind, all.List[i].Unlimited = vocab.KindNew, false
+			all.List[i].Kind, all.List[i].Allowed, all.List[i].Unlimited = vocab.KindNew, false, false
 		}
 	}
 	return all

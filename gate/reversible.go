@@ -37,7 +37,7 @@ func (j *judge) limit(v *Verdict) {
 	}
 	switch {
 	case held == nil:
-		v.Limited = v.Reach == ReachRoots && !j.covered()
+		v.Limited = v.Reach == ReachRoots
 	case online == nil:
 		v.Limited, v.Held, v.Grants = true, true, slices.DeleteFunc(v.Grants, givesCredentials)
 		v.Source, v.Reason = SourceMode, clip(held.text)+": "+held.because(unknown)+"; reversible mode runs it with no network, and keeps what it changes"

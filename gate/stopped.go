@@ -45,7 +45,7 @@ func (j *judge) stopsAgain(v *Verdict, stop vocab.Stop) bool {
 	if stop.Loss != "" {
 		return v.MustKeep
 	}
-	return !v.Covered && v.Reach == ReachRoots && !j.opens(stop.Host)
+	return (stop.Covered || !v.Covered) && v.Reach == ReachRoots && !j.opens(stop.Host)
 }
 
 // withSockets adds the socket that a stopped container client needs. Without

@@ -58,7 +58,7 @@ func (s *Setup) run(r Request, command policy.Command, shell shellStart) error {
 	s.explainUngranted(r.Verdict, outcome)
 	s.explainWithheld(r, outcome)
 	s.explainRegistryLogin(r, outcome)
-	s.noteStops(r.Text, outcome.Blocked)
+	s.noteStops(r.Text, r.Verdict.Covered, outcome.Blocked)
 	return EndLike(outcome)
 }
 

@@ -35,10 +35,10 @@ func (s *Setup) stops(text string) (stops []vocab.Stop) {
 }
 
 // noteStops makes the same text ask next time, if it was stopped, and says so.
-func (s *Setup) noteStops(text string, blocked []vocab.Blocked) {
+func (s *Setup) noteStops(text string, covered bool, blocked []vocab.Blocked) {
 	var stops []vocab.Stop
 	for _, b := range blocked {
-		stop := vocab.Stop{Tried: display.Clip(b.Act+" "+b.Target, 120), Host: b.Want.Target, Argv: b.Argv}
+		stop := vocab.Stop{Tried: display.Clip(b.Act+" "+b.Target, 120), Host: b.Want.Target, Argv: b.Argv, Covered: covered}
 		if b.Want.Kind == vocab.WantLoss {
 			stop.Loss = b.Reason
 		}

@@ -22,8 +22,9 @@ type Launch struct {
 	// Wraps is set for a program that only starts other commands of the line, as timeout
 	// and xargs do. Installs is set for a package manager, which starts what it fetches.
 	Wraps, Installs bool
-	// Unlimited lets it reach anything, whatever its kind, as an allow rule does.
-	Unlimited bool
+	// Allowed is set if an allow rule covers it, which lets it signal any process. Unlimited
+	// also lets it reach anything, whatever its kind.
+	Allowed, Unlimited bool
 	// Hosts and Sockets are the services that the user's grants open to it, and Rule is the
 	// match of a grant that would open another. It is empty if no rule can name the command.
 	Hosts, Sockets []string

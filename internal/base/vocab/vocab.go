@@ -128,4 +128,6 @@ type Stop struct {
 	Host  string   `json:"host,omitempty"` // the host or socket that a setting could open too
 	Argv  []string `json:"argv,omitempty"` // of the program that it tried to run
 	Loss  string   `json:"loss,omitempty"` // why undo could not keep the change
+	// Covered is set if allow rules covered the line, and so will not get it further next time.
+	Covered bool `json:"covered,omitempty"`
 }

@@ -111,7 +111,10 @@ func (c *call) signal(pid int, signal unix.Signal, send func() error) reply {
 	return result(send())
 }
 
-func (c *call) signalsAny() bool { return c.reach().Unlimited && c.isOwnUser() }
+func (c *call) signalsAny() bool {
+	r := c.reach()
+	return (r.Unlimited || r.Allowed) && c.isOwnUser()
+}
 
 // signalJob pins the process before it reads the mark, so that the signal cannot
 // reach a later process with the same pid.
