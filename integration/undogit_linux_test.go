@@ -288,3 +288,13 @@ func TestUndoOfAPackedTagInARenamedProject(t *testing.T) {
 	w.Guardrun("undo").OK().Silent()
 	w.Bare("git show-ref").Prints(want)
 }
+
+func TestUndoOfAJobThatHeldGitsLockForLong(t *testing.T) {
+	w := sessionWorld(t, `git config filter.slow.clean 'sleep 0.3; cat'; echo 'slow filter=slow' > .git/info/attributes; echo x > slow`)
+	before := w.Bare(gitState).Stdout
+	w.Agent("s", "echo x > early; ("+pause("job")+"; git add slow; git commit -qm job) >/dev/null 2>&1 &")
+	w.resume("job")
+	w.awaitJobs()
+	w.Guardrun("undo", "--session", "s").OK().Silent()
+	w.Bare(gitState).Prints(before)
+}

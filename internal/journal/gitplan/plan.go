@@ -47,6 +47,12 @@ func Plan(dir string, work []Entry) (Result, error) {
 			return Result{}, fmt.Errorf("%s: %w", dir, err)
 		}
 	}
+	for path, row := range first {
+		// A lock that the work itself took never comes back, whatever lies between its rows.
+		if strings.HasSuffix(path, ".lock") && !row.Before.Exists && p.planned[path].file.Exists {
+			delete(p.planned, path)
+		}
+	}
 	if err := p.finish(present); err != nil {
 		return Result{}, fmt.Errorf("%s: %w", dir, err)
 	}

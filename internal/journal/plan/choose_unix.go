@@ -43,7 +43,11 @@ func (h *history) choose(wanted []string) {
 		}
 	}
 	h.spread(named, true)
-	h.spread(h.restOfRepositories(), true)
+	for _, slots := range h.byRepository() {
+		if slices.ContainsFunc(slots, func(s *slot) bool { return s.chosen }) {
+			h.spread(slots, true) // git's files are right only all together
+		}
+	}
 }
 
 func (c *change) names(wanted []string) bool {

@@ -79,16 +79,15 @@ func (h *history) disregardUndos() {
 			e.role = other
 		}
 	}
-	revive := func(changes []*change) {
-		for _, c := range changes {
+	for _, s := range h.slots {
+		for _, c := range s.changes {
 			c.cancelled = c.cancelled && c.entry.role != work
 		}
 	}
-	for _, s := range h.slots {
-		revive(s.changes)
-	}
 	for _, o := range h.objects {
-		revive(o.changes)
+		for _, c := range o.changes {
+			c.cancelled = c.cancelled && c.entry.role != work
+		}
 	}
 }
 

@@ -63,21 +63,6 @@ func (h *history) byRepository() map[*object][]*slot {
 	return slots
 }
 
-// restOfRepositories returns what goes with the chosen slots: git's files are
-// right only all together.
-func (h *history) restOfRepositories() (rest []*slot) {
-	for _, slots := range h.byRepository() {
-		if slices.ContainsFunc(slots, func(s *slot) bool { return s.chosen }) {
-			rest = append(rest, slots...)
-		}
-	}
-	return rest
-}
-
-func byPath(dirs map[*object][]*slot) []*object {
-	return slices.SortedFunc(maps.Keys(dirs), func(a, b *object) int { return cmp.Compare(a.home.path(), b.home.path()) })
-}
-
 // isUndoneByOthers reports whether the undo that took the entry back is no part of the work.
 func (e *entry) isUndoneByOthers() bool {
 	return slices.ContainsFunc(e.undoneBy, func(undo *entry) bool { return undo.role == other && !undo.Undone })
@@ -118,7 +103,7 @@ func (h *history) gitWork(dir *object, slots []*slot) (work []gitplan.Entry, key
 // revertRepositories lets gitplan decide about git's own files.
 func (p *planner) revertRepositories() error {
 	dirs := p.byRepository()
-	for _, dir := range byPath(dirs) {
+	for _, dir := range slices.SortedFunc(maps.Keys(dirs), func(a, b *object) int { return cmp.Compare(a.home.path(), b.home.path()) }) {
 		slots := dirs[dir]
 		if !slices.ContainsFunc(slots, func(s *slot) bool { return s.chosen }) {
 			continue

@@ -91,7 +91,6 @@ type history struct {
 	objects []*object
 	inodes  map[disk.ID]*object
 	earlier map[disk.Version]disk.Version // versions with the same content
-	named   map[string]*Plan              // the last plan with a conflict at each path
 	cursor  disk.Cursor
 
 	repositories map[*object]*object // the git directory of each folder that has been asked about
@@ -100,7 +99,7 @@ type history struct {
 func newHistory(c Choice) *history {
 	h := &history{
 		top:    &object{kind: disk.Folder, now: &disk.State{Mode: disk.Folder | 0o755}},
-		inodes: map[disk.ID]*object{}, earlier: map[disk.Version]disk.Version{}, named: map[string]*Plan{},
+		inodes: map[disk.ID]*object{}, earlier: map[disk.Version]disk.Version{},
 		repositories: map[*object]*object{}, store: c.Store,
 	}
 	h.cast(c)

@@ -110,7 +110,8 @@ type planner struct {
 	*history
 	*Plan
 	force    bool
-	blocked  []*slot // those with a conflict
+	blocked  []*slot         // those with a conflict
+	named    map[string]bool // the paths of the conflicts
 	reverted []*object
 }
 
@@ -123,7 +124,7 @@ func Make(c Choice) (*Plan, error) {
 	h.findStrays()
 	var skipped []Problem
 	for {
-		p := planner{history: h, Plan: &Plan{Roots: h.roots, Skipped: skipped}, force: c.Force}
+		p := planner{history: h, Plan: &Plan{Roots: h.roots, Skipped: skipped}, force: c.Force, named: map[string]bool{}}
 		if err := p.revert(); err != nil {
 			return nil, err
 		}
@@ -157,10 +158,10 @@ func (p *planner) conflict(s *slot, reason string, later *change) bool {
 // block notes a conflict at path that keeps s from being taken back.
 func (p *planner) block(s *slot, path, reason string, later *change) {
 	p.blocked = append(p.blocked, s)
-	if p.named[path] == p.Plan {
+	if p.named[path] {
 		return
 	}
-	p.named[path] = p.Plan
+	p.named[path] = true
 	found := Problem{Path: path, Reason: reason}
 	if later != nil {
 		found.Because, found.Reason = later.entry.Entry, later.entry.Ref.ID+" has "+later.verb()+" since"
@@ -178,7 +179,7 @@ func (p *planner) account(paths []string) {
 			p.Open = append(p.Open, o.home.path())
 		}
 	}
-	taken, partly := map[*entry][]*manifest.Row{}, map[*entry]bool{}
+	taken, some, partly := map[*manifest.Row]bool{}, map[*entry]bool{}, map[*entry]bool{}
 	for _, s := range p.slots {
 		for _, c := range s.changes {
 			switch {
@@ -186,12 +187,9 @@ func (p *planner) account(paths []string) {
 			case !s.chosen:
 				partly[c.entry] = partly[c.entry] || !c.cancelled
 			case !c.cancelled || s.want != s.now && !slices.ContainsFunc(s.changes, (*change).isUndo):
-				rows := taken[c.entry]
-				stays := s.left || s.want == s.now && (s.byGit && (s.now == nil || s.now.want == nil) || s.now == nil && s.holds != nil && s.holds.now == nil && c.is == s.holds)
-				if !stays && (c.after != nil || !c.isMove()) {
-					rows = append(rows, c.row)
+				if some[c.entry] = true; !c.needsNoStep() && (c.after != nil || !c.isMove()) {
+					taken[c.row] = true
 				}
-				taken[c.entry] = rows
 			}
 		}
 	}
@@ -199,17 +197,12 @@ func (p *planner) account(paths []string) {
 		if e.role == other {
 			continue
 		}
-		rows, some := taken[e]
-		var ordered []*manifest.Row
-		listed := make(map[*manifest.Row]bool, len(rows))
-		for _, row := range rows {
-			listed[row] = true
-		}
+		var rows []*manifest.Row
 		for i := range e.Rows {
-			if row := &e.Rows[i]; listed[row] {
-				ordered = append(ordered, row)
+			if row := &e.Rows[i]; taken[row] {
+				rows = append(rows, row)
 			} else if row.Kind == manifest.Untracked && (len(paths) == 0 || withinAny(row.Path, paths)) {
-				p.NotKept, some = append(p.NotKept, Problem{Path: row.Path, Reason: row.Before.Lost}), some || !e.Undone
+				p.NotKept, some[e] = append(p.NotKept, Problem{Path: row.Path, Reason: row.Before.Lost}), some[e] || !e.Undone
 			}
 		}
 		if reason := "the log could not be continued"; e.role == work && e.Gap {
@@ -218,14 +211,24 @@ func (p *planner) account(paths []string) {
 			}
 			p.NotKept = append(p.NotKept, Problem{Path: "other changes of " + e.Ref.ID, Reason: reason})
 		}
-		if e.role == work && (some || len(paths) == 0 && !e.Undone && (e.Gap || e.Dropped || len(e.Undoes) > 0)) {
-			p.Taken = append(p.Taken, Taken{e.Entry, ordered})
+		if e.role == work && (some[e] || len(paths) == 0 && !e.Undone && (e.Gap || e.Dropped || len(e.Undoes) > 0)) {
+			p.Taken = append(p.Taken, Taken{e.Entry, rows})
 		}
 		if e.reverts && e.Finished && !e.Undone {
 			continue // an earlier undo of the same work still stands, so it can be redone
 		}
-		if p.Undoes = append(p.Undoes, e.Ref.ID); partly[e] || len(paths) > 0 && !some || e.role == follower && len(paths)+len(p.Skipped) > 0 {
+		if p.Undoes = append(p.Undoes, e.Ref.ID); partly[e] || len(paths) > 0 && !some[e] || e.role == follower && len(paths)+len(p.Skipped) > 0 {
 			p.Partly = append(p.Partly, e.Ref.ID)
 		}
 	}
+}
+
+// needsNoStep reports whether the undo must not claim the change: its slot cannot
+// go back, git's file stays as it is, or someone has removed the new file already.
+func (c *change) needsNoStep() bool {
+	s := c.slot
+	if s.left || s.want != s.now {
+		return s.left
+	}
+	return s.byGit && (s.now == nil || s.now.want == nil) || s.now == nil && c.is != nil && c.is == s.holds && c.is.now == nil
 }
