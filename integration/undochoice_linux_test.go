@@ -199,3 +199,15 @@ func TestUndoOfANewFileThatAPersonHasMovedOrDeleted(t *testing.T) {
 	w.Bare("rm e/a").OK()
 	w.Guardrun("undo").OK().Omits("removed")
 }
+
+func TestRedoOfASessionThatMadeAWorktree(t *testing.T) {
+	w := sessionWorld(t, "true")
+	w.Agent("s", "git worktree add -q ../tree")
+	w.Dir = w.Project + "/../tree"
+	w.Agent("s", "echo agent > README")
+	w.Dir = w.Home
+	w.Guardrun("undo", "--session", "s").OK().Shows("In " + w.Project + ":")
+	w.Dir = w.Project
+	w.Guardrun("undo", w.LastChange().ID).OK()
+	w.Bare("cat ../tree/README").Prints("agent\n")
+}

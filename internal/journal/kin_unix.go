@@ -3,6 +3,7 @@
 package journal
 
 import (
+	"cmp"
 	"os"
 	"slices"
 
@@ -72,17 +73,19 @@ func (j Journal) OfSession(id string, open func(project string) Journal) (journa
 	if err != nil {
 		return nil, nil, err
 	}
-	j.Parts, j.Wholes = j.projects(), nil
 	candidates := []Journal{j}
 	for _, project := range session.Projects {
-		if !project.Missing && !slices.Contains(j.Parts, project.Path) {
-			other := open(project.Path)
-			other.Parts, other.Wholes = other.projects(), nil
-			candidates = append(candidates, other)
+		if !project.Missing && !slices.Contains(j.projects(), project.Path) {
+			candidates = append(candidates, open(project.Path))
 		}
 	}
-	// A main checkout has all its worktrees, and each of those only itself and the main one.
-	slices.SortStableFunc(candidates, func(a, b Journal) int { return len(b.Parts) - len(a.Parts) })
+	// A main checkout comes first: it has all its worktrees, and outlasts an undo that removes one.
+	slices.SortStableFunc(candidates, func(a, b Journal) int {
+		return cmp.Or(len(b.projects())-len(a.projects()), len(a.Wholes)-len(b.Wholes))
+	})
+	for i, c := range candidates {
+		candidates[i].Parts, candidates[i].Wholes = c.projects(), nil
+	}
 	taken := map[int]bool{}
 	for _, project := range session.Projects {
 		i := slices.IndexFunc(candidates, func(c Journal) bool { return slices.Contains(c.Parts, project.Path) })
