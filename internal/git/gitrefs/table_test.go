@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/guardrun/guardrun/internal/testkit/fuzztest"
 )
 
 // newGit is where .ci/install-conda puts a git that has reftables.
@@ -66,6 +68,7 @@ func TestGitReadsATableThatWasParsedAndEncoded(t *testing.T) {
 }
 
 func FuzzParseTable(f *testing.F) {
+	fuzztest.RequireLimits(f)
 	table, id := NewTable(), strings.Repeat("ab", sha1Size)
 	table.Refs["HEAD"], table.Refs["refs/tags/v1"] = Ref{Value: "ref: refs/heads/main"}, Ref{id, id}
 	table.SetLog("HEAD", LogEntry{Old: id, New: id, Rest: "\x00\x00\x00\x00\x00\x00", Index: 1})
