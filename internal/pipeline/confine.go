@@ -14,6 +14,7 @@ import (
 func (s *Setup) confinement(r Request) (sandbox.Confinement, error) {
 	p := sandbox.PolicyFor(s.gatePolicy(), r.Verdict)
 	p.Lending.Variables = s.lentVariables(p.Lending.Loans)
+	p.Lending.Startup = s.startupVariables(r.Verdict, p.Lending.Variables)
 	p.Reads.Startup, p.Session = r.startup, s.Session
 	if s.nested && s.Options.Typed("timeout") == "" {
 		p.Limits = config.Limits{} // the outer guardrun holds it to those of the settings

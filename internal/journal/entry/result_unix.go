@@ -30,13 +30,14 @@ type results struct {
 	stored       uint64 // copies made so far, dropped ones included
 	bySum        map[[sha256.Size]byte]*result
 	byNumber     map[uint64]*result
+	git          gitplan.Surveyor
 }
 
 type result struct {
 	sum    [sha256.Size]byte
 	number uint64
 	users  int
-	cost   int64 // in bytes; 0 if it does not count
+	cost   int64 // in bytes, for each user; 0 if it does not count
 }
 
 // KeepResult returns the digest of a file that the command has finished with, and
@@ -57,20 +58,23 @@ func (l *Log) KeepResult(name disk.Name, state disk.State, needSum bool) (sum st
 	if !ok {
 		return "", 0
 	}
+	if needed {
+		all.git.Note(name.Path, content)
+	}
 	digest, cost := sha256.Sum256(content), state.Size+1
 	if sum = string(digest[:sumSize]); gitfile.IsIndex(name.Path) {
 		if meaning, ok := gitfile.IndexSum(content); ok {
 			sum = string(meaning[:sumSize])
 		}
 	}
-	if kept := all.bySum[digest]; kept != nil {
-		kept.users++
-		return sum, kept.number
-	}
 	if needed {
 		cost = 0
 	} else {
 		all.files, all.bytes = all.files+1, all.bytes+cost
+	}
+	if kept := all.bySum[digest]; kept != nil {
+		kept.users++
+		return sum, kept.number
 	}
 	full := uint64(len(all.byNumber)) >= min(someResultCopies+l.Copies-all.stored, mostResultCopies)
 	if !needed && (full || !IsText(content) || isLooseObject(name.Path)) || l.store(content) != nil {
@@ -92,11 +96,11 @@ func (l *Log) DropResult(number uint64) {
 	if kept == nil {
 		return
 	}
-	if kept.users--; kept.users > 0 {
-		return
-	}
 	if kept.cost > 0 {
 		all.files, all.bytes = all.files-1, all.bytes-kept.cost
+	}
+	if kept.users--; kept.users > 0 {
+		return
 	}
 	delete(all.bySum, kept.sum)
 	delete(all.byNumber, number)

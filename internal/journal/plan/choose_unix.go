@@ -43,7 +43,11 @@ func (h *history) choose(wanted []string) {
 		}
 	}
 	h.spread(named, true)
-	h.spread(h.restOfRepositories(), true)
+	for _, slots := range h.byRepository() {
+		if slices.ContainsFunc(slots, func(s *slot) bool { return s.chosen }) {
+			h.spread(slots, true) // git's files are right only all together
+		}
+	}
 }
 
 func (c *change) names(wanted []string) bool {
@@ -98,10 +102,14 @@ func (h *history) spread(queue []*slot, chosen bool) (changed bool) {
 
 // appendMade adds all slots below a folder that the work made.
 func (o *object) appendMade(list []*slot) []*slot {
-	if o.isFolder() && slices.ContainsFunc(o.changes, func(c *change) bool { return c.entry.role != other && c.before == nil }) {
+	if o.isFolder() && o.isMadeByWork() {
 		for _, s := range o.inner {
 			list = s.now.appendMade(append(list, s))
 		}
 	}
 	return list
+}
+
+func (o *object) isMadeByWork() bool {
+	return slices.ContainsFunc(o.changes, func(c *change) bool { return c.entry.role != other && c.before == nil })
 }

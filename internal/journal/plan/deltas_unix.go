@@ -39,6 +39,7 @@ type Work struct {
 func Show(c Choice) *Work {
 	h := newHistory(c)
 	defer h.cursor.Close()
+	h.look(h.top, "/")
 	w := &Work{h: h, Repositories: map[string][]string{}}
 	wanted := c.Paths
 	w.Stands = c.Work[0].Dropped || c.Work[0].Gap
@@ -78,16 +79,15 @@ func (h *history) disregardUndos() {
 			e.role = other
 		}
 	}
-	revive := func(changes []*change) {
-		for _, c := range changes {
+	for _, s := range h.slots {
+		for _, c := range s.changes {
 			c.cancelled = c.cancelled && c.entry.role != work
 		}
 	}
-	for _, s := range h.slots {
-		revive(s.changes)
-	}
 	for _, o := range h.objects {
-		revive(o.changes)
+		for _, c := range o.changes {
+			c.cancelled = c.cancelled && c.entry.role != work
+		}
 	}
 }
 

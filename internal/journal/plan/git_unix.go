@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/guardrun/guardrun/internal/journal/disk"
 	"github.com/guardrun/guardrun/internal/journal/gitplan"
@@ -35,6 +36,19 @@ func (h *history) repositoryOf(folder *object) *object {
 	return found
 }
 
+// repositoryIn returns a git directory at or below a path on the disk, or "".
+func (h *history) repositoryIn(path string) (found string) {
+	search([]string{path}, func(name disk.Name, _ disk.State) bool {
+		if dir, _ := disk.Split(name.Path); name.Base == "HEAD" && found == "" {
+			if state, _ := h.cursor.Look(dir + "/objects"); state.IsFolder() {
+				found = dir
+			}
+		}
+		return found == ""
+	})
+	return found
+}
+
 // byRepository returns the slots in git directories that the work changed.
 func (h *history) byRepository() map[*object][]*slot {
 	slots := map[*object][]*slot{}
@@ -47,21 +61,6 @@ func (h *history) byRepository() map[*object][]*slot {
 		}
 	}
 	return slots
-}
-
-// restOfRepositories returns what goes with the chosen slots: git's files are
-// right only all together.
-func (h *history) restOfRepositories() (rest []*slot) {
-	for _, slots := range h.byRepository() {
-		if slices.ContainsFunc(slots, func(s *slot) bool { return s.chosen }) {
-			rest = append(rest, slots...)
-		}
-	}
-	return rest
-}
-
-func byPath(dirs map[*object][]*slot) []*object {
-	return slices.SortedFunc(maps.Keys(dirs), func(a, b *object) int { return cmp.Compare(a.home.path(), b.home.path()) })
 }
 
 // isUndoneByOthers reports whether the undo that took the entry back is no part of the work.
@@ -104,7 +103,7 @@ func (h *history) gitWork(dir *object, slots []*slot) (work []gitplan.Entry, key
 // revertRepositories lets gitplan decide about git's own files.
 func (p *planner) revertRepositories() error {
 	dirs := p.byRepository()
-	for _, dir := range byPath(dirs) {
+	for _, dir := range slices.SortedFunc(maps.Keys(dirs), func(a, b *object) int { return cmp.Compare(a.home.path(), b.home.path()) }) {
 		slots := dirs[dir]
 		if !slices.ContainsFunc(slots, func(s *slot) bool { return s.chosen }) {
 			continue
@@ -123,6 +122,11 @@ func (p *planner) revertRepositories() error {
 		for _, step := range result.Steps {
 			if step.Path != "." {
 				p.takeGitStep(dir, step, keys)
+			}
+		}
+		for _, anchor := range result.Anchors {
+			if s := p.slotBelow(p.top, strings.TrimPrefix(anchor, "/"), func(*slot) *object { return nil }); s != nil && s.now != nil {
+				s.byGit = true
 			}
 		}
 		for _, ref := range result.Refs {
