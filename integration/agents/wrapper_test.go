@@ -35,9 +35,13 @@ func TestAgentCommandIsRecordedWithoutItsWrapper(t *testing.T) {
 					steps = append(steps, d.shell(command, ""))
 				}
 				d.launch(w, steps...)
+				if name == "prologue" {
+					w.wantRecords(1, record{Principal: "Hook("})
+					w.wantRecords(0, record{Kind: "blocked"})
+				}
 				for _, r := range w.trail() {
 					command := strings.TrimSuffix(strings.TrimPrefix(r.Principal, "Bash("), ")")
-					if r.Kind == "decision" && command != "env" && !slices.Contains(commands, command) {
+					if r.Kind == "decision" && command != "env" && !strings.HasPrefix(r.Principal, "Hook(") && !slices.Contains(commands, command) {
 						t.Errorf("the trail has %s: %s (%s)", r.Behavior, r.Principal, r.Reason)
 					}
 				}
