@@ -101,3 +101,13 @@ func TestUndoOfAFileThatWasChangedUnderANewLink(t *testing.T) {
 		w.WantTree(before, "after undoing "+last)
 	}
 }
+
+func TestUndoOfALinkThatOutlivedItsFileForAWhile(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Bare("echo old > a; mkdir d").OK()
+	before := w.Tree()
+	w.Guarded(w.unseen(`ln a d/b; sleep 0.1; mv d e; mv a "$TMPDIR"; rm e/b`)).OK()
+	w.Guardrun("undo").OK().Silent()
+	w.WantTree(before, "after the undo")
+}

@@ -214,7 +214,9 @@ func (h *history) see(o *object, state *disk.State) {
 // find returns the object that a row met in s.
 func (r *reader) find(s *slot, state *disk.State) (o *object) {
 	l := r.linksOf(state)
-	if l != nil && l.before != nil && l.before.kind == state.Type() {
+	if l != nil && l.before != nil && l.after != nil && l.after == s.holds && l.after.kind == state.Type() {
+		o = l.after // the command made this link, and its row may come after the file's deletion
+	} else if l != nil && l.before != nil && l.before.kind == state.Type() {
 		o = l.before
 	} else if o = r.byInode(state); o == nil {
 		if o = r.occupant(s, state.Type()); o.differsByLinks(state) {
@@ -245,7 +247,7 @@ func (r *reader) change(row *manifest.Row) {
 	c := &change{entry: r.entry, row: row, slot: s}
 	if row.Before.Exists() {
 		c.was, c.before = r.find(s, &row.Before.State), &row.Before
-		if l := r.linksOf(&row.Before.State); l != nil {
+		if l := r.linksOf(&row.Before.State); l != nil && (l.before == nil || l.after != c.was) {
 			if l.before = c.was; l.inPlace {
 				l.after = c.was
 			}
