@@ -21,7 +21,7 @@ func (l *Lender) Launch(packed vocab.Badge) vocab.Launch {
 	case inline:
 		launch.Kind = min(b.kind, vocab.KindProject)
 	case tool, keeper:
-		// A signer needs the user's key agent, whoever has steered git.
+		// A signer must reach the user's key agent, even below a git that counts as new code.
 		launch.Unlimited = launch.Unlimited || b.loans&l.kinds[vocab.LoanSigning] != 0 && b.narrow
 	case stranger, carrier:
 	}

@@ -138,8 +138,8 @@ func (l *Lender) Next(from vocab.Badge, start vocab.Start) vocab.Badge {
 // HasCredential reports whether a badge has a loan.
 func (l *Lender) HasCredential(b vocab.Badge) bool { return unpack(b).loans != 0 }
 
-// Trusts reports whether a badge is one that no code of the project has. Any other goes
-// unchanged to all that its process starts.
+// Trusts reports whether a badge is that of an installed program with a role on the line.
+// Only their execve calls need judging: a stranger's children inherit its badge.
 func (l *Lender) Trusts(b vocab.Badge) bool { return unpack(b).role != stranger }
 
 // Exceeds reports whether a badge has or can get something that another lacks.
@@ -200,7 +200,7 @@ func absolute(start vocab.Start) string {
 	return start.Dir + "/" + start.Path
 }
 
-// fixed reports whether no command can change what a path leads to.
+// fixed reports whether a path, and each link on the way, lies where no command can write.
 func (l *Lender) fixed(path string) bool {
 	found := new(paths.Resolver).Resolve(path)
 	return filepath.IsAbs(path) && !slices.ContainsFunc(append(found.Links, found.Path), func(step string) bool {

@@ -79,7 +79,7 @@ func workFolder(dir string, use program.Use) string {
 	return dir
 }
 
-// fromHolder returns the badge of a program that any other process starts.
+// fromHolder returns the badge of a program that a tool, or one of its helpers, starts.
 func (l *Lender) fromHolder(b badge, start vocab.Start) badge {
 	own := l.keep(b, stranger)
 	switch {
@@ -187,8 +187,8 @@ func (l *Lender) cast(b badge, start vocab.Start) badge {
 	return l.keep(b, as)
 }
 
-// keep returns the badge in a role. Only a known tool or a holder of built-in loans has
-// one, and any other process is at most the project's code.
+// keep returns the badge with a role, if the process is a known tool or holds a built-in loan.
+// Any other becomes a stranger: at most the project's code, with only the user's own grants.
 func (l *Lender) keep(b badge, as role) badge {
 	if own := b.loans & l.kinds[vocab.LoanOwn]; as == stranger || own == b.loans && b.kind < vocab.KindTool {
 		return badge{loans: own, kind: min(b.kind, vocab.KindProject), launch: b.launch}

@@ -12,8 +12,8 @@ import (
 	"github.com/guardrun/guardrun/internal/base/vocab"
 )
 
-// redactedPrefix begins a variable whose own end is the redacted entry of another, so
-// that this entry is in each caller's memory for a pointer to lead to.
+// redactedPrefix marks a spare entry, such as GUARDRUN_REDACTED_URL=text without its login. The
+// supervisor cannot add strings to a caller's memory, so at execve it points past this prefix.
 const redactedPrefix = "GUARDRUN_REDACTED_"
 
 // WithLent returns env with those of the lent variables that a command keeps, and without
@@ -76,7 +76,8 @@ func (c *call) refuseOutlived(f file) reply {
 // environment of an execve. env is the list at address.
 //
 // It rewrites the caller's array of pointers, and no string: after vfork those are the
-// parent's too. No race matters, since a caller that has a variable is trusted with it.
+// parent's too. A parent that passes its own array loses the variable with the child, since no
+// moment is safe for putting it back. No race matters: a caller that has a variable is trusted with it.
 func (c *call) withholdVariables(address uint64, env []string, next vocab.Badge) error {
 	lost := func(entry string) (vocab.Variable, bool) {
 		name, value, _ := strings.Cut(entry, "=")

@@ -7,8 +7,8 @@ import (
 	"github.com/guardrun/guardrun/internal/base/vocab"
 )
 
-// heldPrefix begins a variable whose own end is an entry for new code. The supervisor
-// cannot add to a caller's memory, so these entries wait there for a pointer to lead to them.
+// heldPrefix marks a spare entry for new code, such as GUARDRUN_HELD_https_proxy=URL. The
+// supervisor cannot add strings to a caller's memory, so at execve it points past this prefix.
 const heldPrefix = "GUARDRUN_HELD_"
 
 // Announce returns env with what it takes to turn it into held, the environment of new code.
