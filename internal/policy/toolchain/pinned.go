@@ -187,7 +187,7 @@ func moved(variable, folder string, links map[string]string) []string {
 	if err != nil {
 		return nil
 	}
-	defer cache.Close()
+	defer func() { _ = cache.Close() }()
 	folder = filepath.Join(storeName, folder)
 	if cache.MkdirAll(folder, 0o777) != nil {
 		return nil
