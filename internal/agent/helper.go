@@ -17,6 +17,7 @@ import (
 	"github.com/guardrun/guardrun/internal/base/quote"
 	"github.com/guardrun/guardrun/internal/base/smallfile"
 	"github.com/guardrun/guardrun/internal/policy/rule"
+	"github.com/guardrun/guardrun/internal/setting"
 )
 
 // A Helper is a program that an agent starts for itself: a hook, or an MCP server.
@@ -184,7 +185,10 @@ func OwnHook(line string) []string {
 		return nil
 	}
 	words := quotedWords(strings.TrimSuffix(strings.TrimSpace(line), " || exit 2"))
-	if len(words) < 3 || words[0] != "guardrun" && !IsGuardrun(words[0]) || !slices.Contains(words, "hook") || slices.Contains(words, "--") {
+	if len(words) < 3 || words[0] != "guardrun" && !IsGuardrun(words[0]) {
+		return nil
+	}
+	if _, rest, err := setting.CutOptions(words[1:]); err != nil || len(rest) < 2 || rest[0] != "hook" {
 		return nil
 	}
 	return words
