@@ -72,7 +72,7 @@ func taskPools() (pools []*pool) {
 	total := min(threads, pids)
 	pools = append(pools, taskPool("the machine's", total, func() (int64, bool) {
 		used, known := allTasks()
-		return total - used, known
+		return total - used, known && total > 0 // /proc/sys may be masked
 	}))
 	for _, dir := range cgroups("pids") {
 		if limit, set := read(dir + "/pids.max").number(); set {
