@@ -5,6 +5,7 @@ import (
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/internal/base/notice"
+	"github.com/guardrun/guardrun/internal/jobs"
 	"github.com/guardrun/guardrun/internal/state/session"
 	"github.com/guardrun/guardrun/sandbox"
 	"github.com/guardrun/guardrun/sandbox/policy"
@@ -16,6 +17,9 @@ func (s *Setup) confinement(r Request) (sandbox.Confinement, error) {
 	p.Lending.Variables = s.lentVariables(p.Lending.Loans)
 	p.Lending.Startup = s.startupVariables(r.Verdict, p.Lending.Variables)
 	p.Reads.Startup, p.Session = r.startup, s.Session
+	if r.server {
+		p.Session = jobs.ServersOf(s.Session)
+	}
 	if s.nested && s.Options.Typed("timeout") == "" {
 		p.Limits = config.Limits{} // the outer guardrun holds it to those of the settings
 	}

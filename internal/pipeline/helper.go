@@ -90,7 +90,7 @@ func (s *Setup) PrepareHelper(h agent.Helper) (HelperRun, error) {
 			_ = remedy.Make(path, remedy.File) // otherwise the helper meets a block
 		}
 	}
-	confined, err := own.confinement(Request{Text: h.Rule(), Verdict: v})
+	confined, err := own.confinement(Request{Text: h.Rule(), Verdict: v, server: h.IsServer()})
 	return HelperRun{confined.Plan.Level == string(config.LevelSupervised), confined, own.environ(v)}, err
 }
 

@@ -42,6 +42,7 @@ type Request struct {
 	Wrapper agent.Adapter // if set, Text is the model's command, out of that agent's wrapper
 
 	startup []string // the files that its shell may read first
+	server  bool     // it starts an MCP server
 }
 
 // Judge gives the verdict on a call. The wrapper, the hook and check all get
