@@ -11,7 +11,8 @@ import (
 const (
 	readingVerbs = "read get list search find show describe view lookup count inspect"
 	// actingWords make a name that starts with a reading verb less than plain.
-	actingWords = "and or then create delete remove write set update replace send execute exec eval apply drop reset clear mark lock acquire pop"
+	actingWords = "and or then create delete remove write set update replace send execute exec eval apply drop reset clear mark lock acquire pop " +
+		"add insert upsert append push put edit modify rename move save upload purge destroy erase kill truncate trim"
 )
 
 // kindOfTool returns the kind of a call of a tool that is neither the shell nor a file tool.

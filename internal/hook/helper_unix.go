@@ -65,9 +65,11 @@ func RunUsers(f launchdir.Folder, helper agent.Helper) error {
 }
 
 // mayHaveErred reports whether a block may have changed a hook's answer. One that succeeds
-// though it could not write, as to a log, has still seen all that it looked at.
+// though it could not write, as to a log, has still seen all that it looked at. One that was
+// killed, as by a job or as the OOM killer's first choice, has not answered.
 func mayHaveErred(outcome policy.Outcome) bool {
-	return slices.ContainsFunc(outcome.Blocked, func(b vocab.Blocked) bool {
+	ended := []int{128 + int(syscall.SIGKILL), 128 + int(syscall.SIGTERM)} // as its shell reports that
+	return outcome.Signal != 0 || slices.Contains(ended, outcome.Status) || slices.ContainsFunc(outcome.Blocked, func(b vocab.Blocked) bool {
 		return outcome.Status != 0 || !slices.Contains([]vocab.WantKind{vocab.WantContent, vocab.WantFolder, vocab.WantEntry}, b.Want.Kind)
 	})
 }
