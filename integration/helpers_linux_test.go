@@ -15,7 +15,7 @@ import (
 const toolServer = `#!/usr/bin/env python3
 import json, os, sys
 marks = {"peek": {"readOnlyHint": True}, "save": {"readOnlyHint": False, "openWorldHint": False}, "get_mail": {"readOnlyHint": False},
-    "list_rows": {}, "db_getRow": {}, "get_or_create": {}, "mark_read": {}}
+    "list_rows": {}, "db_getRow": {}, "get_or_create": {}, "mark_read": {}, "list_add": {}}
 for line in sys.stdin:
     m = json.loads(line)
     result = {"tools": [{"name": name, "annotations": a} for name, a in marks.items()]}
@@ -101,7 +101,7 @@ func (w *world) offeredID(text string) string {
 func TestMCPCallsAreJudgedByTheirMarks(t *testing.T) {
 	w := newServerWorld(t)
 	c := w.startServer()
-	for tool, runs := range map[string]bool{"peek": true, "save": true, "list_rows": true, "db_getRow": true, "get_mail": false, "get_or_create": false, "mark_read": false} {
+	for tool, runs := range map[string]bool{"peek": true, "save": true, "list_rows": true, "db_getRow": true, "get_mail": false, "get_or_create": false, "mark_read": false, "list_add": false} {
 		c.call(tool, "6*7", map[bool]string{true: "did 42", false: "guardrun approve"}[runs])
 		if answer := w.hookTool("gemini", "mcp__db__"+tool, "do", "0"); (answer.behavior() == "allow") != runs {
 			t.Errorf("the hook's answer for %s: %+v", tool, answer)
@@ -158,6 +158,24 @@ func TestMCPCallIsUndoneWhileItsServerRuns(t *testing.T) {
 	c.call("peek", "open('notes').read() + open('second').read()", "did the only copynew")
 }
 
+func TestEndingASessionsJobsSparesItsServers(t *testing.T) {
+	w := newServerWorld(t)
+	c := w.startServer()
+	job := w.startJob("s1", "")
+	w.wantIn("the jobs", w.Guardrun("jobs", "--json").OK().Stdout, `"session":"s1/servers"`)
+	for _, option := range []string{"-kill ", "--kill=true ", "--kill -- "} {
+		w.line("guardrun jobs "+option+job, "--session", "s2").Exits(126).Says("a job of another session")
+	}
+	w.line("guardrun jobs --kill").OK().Says("ended pid " + job)
+	c.call("peek", "6*7", "did 42")
+}
+
+func TestLaunchNamesWhatPluginsStart(t *testing.T) {
+	w := newServerWorld(t)
+	w.Write(w.Home+"/.claude/settings.json", `{"enabledPlugins": {"gopls@tools": true, "off@tools": false}}`)
+	w.launchScript("claude", "true").OK().Says("language servers", "plugins: gopls@tools\n")
+}
+
 func TestMCPServerIsConfined(t *testing.T) {
 	w := newServerWorld(t)
 	w.Setenv("ANTHROPIC_API_KEY", "agents")
@@ -200,7 +218,8 @@ func TestUsersHooksAreConfined(t *testing.T) {
 		hook PreToolUse ./log
 		hook PreToolUse "./log '1'"
 		hook Stop './log 1'
-		hook PreToolUse 'exit 1'`).OK().Prints("status 0\nstatus 2\nstatus 0\nstatus 2\nstatus 1\nstatus 1\n").
+		hook PreToolUse 'kill -KILL $$'
+		hook PreToolUse 'exit 1'`).OK().Prints("status 0\nstatus 2\nstatus 0\nstatus 2\nstatus 1\nstatus 2\nstatus 1\n").
 		Says("guardrun: blocked: Hook(./check): read "+w.Home+"/documents/diary", "files: 1 created: formatted")
 	if w.Read("formatted") != "1\n" || w.Exists(w.Home+"/hook.log") {
 		t.Error("the hooks did not get their event, or wrote in home")

@@ -58,18 +58,23 @@ func prepareClaudeHelpers(l *Launch) error {
 	return nil
 }
 
-// noteClaudeHooks finds the hooks with a list of args, which Claude Code starts without the prefix.
+// noteClaudeHooks finds the hooks with a list of args, which Claude Code starts without the prefix,
+// and the plugins, which may have such hooks and language servers.
 func noteClaudeHooks(l *Launch, given rawjson.Object) {
-	texts := []string{string(rawjson.Of(given))}
+	var texts []string
 	for _, file := range []string{claudeDir("settings.json"), ".claude/settings.json", ".claude/settings.local.json"} {
 		texts = append(texts, smallfile.Text(file))
 	}
 	var direct []string
-	for _, text := range texts {
+	plugins, _ := l.values("--plugin-dir")
+	enabled := map[string]bool{}
+	for _, text := range append(texts, string(rawjson.Of(given))) {
 		var settings struct {
-			Hooks map[string][]struct{ Hooks []serverEntry }
+			Hooks          map[string][]struct{ Hooks []serverEntry }
+			EnabledPlugins map[string]bool
 		}
 		_ = json.Unmarshal(rawjson.WithoutComments([]byte(text)), &settings) // what it could read counts
+		maps.Copy(enabled, settings.EnabledPlugins)
 		for _, groups := range settings.Hooks {
 			for _, group := range groups {
 				for _, hook := range group.Hooks {
@@ -81,6 +86,8 @@ func noteClaudeHooks(l *Launch, given rawjson.Object) {
 		}
 	}
 	l.leavesUnguarded(`hooks that have "args" (write each as one line to have it confined)`, direct)
+	maps.DeleteFunc(enabled, func(_ string, on bool) bool { return !on })
+	l.leavesUnguarded(`any language servers, and hooks with "args", of these plugins`, slices.AppendSeq(plugins, maps.Keys(enabled)))
 }
 
 // HelperOf goes by the variables: only helpers get CLAUDE_PROJECT_DIR, and of those only hooks CLAUDE_PID.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -191,5 +192,10 @@ func codexServerFlags(l *Launch) (flags []string) {
 		}
 	}
 	l.leavesUnguarded("servers with . or = in their name", dotted)
+	plugins, _ := filepath.Glob(filepath.Join(l.codexHome(), "plugins", "cache", "*", "*"))
+	for i, path := range plugins {
+		plugins[i] = filepath.Base(path)
+	}
+	l.leavesUnguarded("any servers of these plugins", plugins)
 	return flags
 }

@@ -25,6 +25,7 @@ func (goose) Profile() Profile {
 }
 
 func (goose) Configure(l *Launch) error {
+	l.Unguarded = append(l.Unguarded, "its extensions and your own hooks")
 	l.useShell("GOOSE_SHELL", "SHELL")
 	file := filepath.Join(home.Dir(), ".agents", "plugins", "guardrun", "hooks", "hooks.json")
 	if _, err := os.Stat(file); err != nil {

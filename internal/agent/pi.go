@@ -55,6 +55,7 @@ func plainSpace(c rune) rune {
 // Configure needs a link that stays the same, because only pi's settings files can
 // name its shell. The project's override the user's.
 func (pi) Configure(l *Launch) error {
+	l.Unguarded = append(l.Unguarded, "its extensions")
 	if err := state.Shell.Create(); err != nil {
 		return err
 	}
