@@ -225,6 +225,7 @@ func (r *reader) find(s *slot, state *disk.State) (o *object) {
 	} else if !o.linked && state.Links == 1 && o.home != s && o.home.holds == o {
 		o.home.hold(nil) // someone else has moved it here
 	}
+	o.linked = o.linked || l != nil // the row may show it before the command linked it
 	if s.hold(o); o.last == nil || len(o.changes) == 0 || o.changes[len(o.changes)-1].entry != r.entry {
 		r.see(o, state)
 	}
