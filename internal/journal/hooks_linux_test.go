@@ -75,3 +75,19 @@ func TestPartialEntriesAndTheirSum(t *testing.T) {
 	r.undo(Selection{Session: r.session})
 	r.expect(before, "after the undo")
 }
+
+// The other process is quicker than the recorder's first look at the file.
+func TestAFileThatAnotherGaveAnotherTypeAtOnce(t *testing.T) {
+	r := newRig(t, "")
+	path, before := r.write("f", "old"), r.snapshot()
+	r.command(func(around func(journaltest.Call) error) {
+		r.must(around(truncating(path)))
+		r.must(errors.Join(os.Remove(path), os.Symlink("theirs", path)))
+	})
+	if result, err := r.Undo(Selection{}, Options{ID: r.nextID()}); err != nil || len(result.Conflicts) != 1 {
+		t.Fatalf("got %v and the conflicts %q", err, result.Conflicts)
+	}
+	_, err := r.Undo(Selection{}, Options{ID: r.nextID(), Force: true})
+	r.must(err)
+	r.expect(before, "after the forced undo")
+}

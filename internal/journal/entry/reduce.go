@@ -243,6 +243,10 @@ func (r *reducer) leave(p place, left *manifest.Side, open bool) {
 		n = r.nodeAt(p, left.IsFolder())
 	}
 	if !n.settled {
+		// Only a removal changes a file's type, and the command's own would have ended the row.
+		if before := n.change.before; before != nil && before.Type() != left.Type() && !r.unlisted {
+			left.Unknown = true
+		}
 		n.change.after, n.change.open, n.state, n.settled = left, open, left, true
 	}
 }

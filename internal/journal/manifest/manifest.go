@@ -108,8 +108,8 @@ type Side struct {
 	Original bool
 	// Lost says why Before has no copy, although one was due.
 	Lost string
-	// Unknown, on After, tells that the command was killed and someone changed the
-	// path before it could be looked at. The state is theirs, so it is a conflict.
+	// Unknown, on After, tells that someone changed the path before it could be
+	// looked at, as after a kill. The state is theirs, so it is a conflict.
 	Unknown bool
 }
 
