@@ -18,27 +18,10 @@ import (
 // patience ends a wait for something that has hung. It measures nothing.
 var patience = flag.Duration("patience", 5*time.Minute, "how long to wait for a command or a condition")
 
-// until returns shell code that waits for a condition. The shell exits after about
-// five minutes of it, so that a test which is killed leaves no loop behind.
-func until(condition string) string {
-	return "until " + condition + "; do test $((waited += 1)) -lt 15000 || exit 1; sleep 0.02; done"
-}
-
 // Guarded runs a line through guardrun in bypass mode, with further options.
 func (w *world) Guarded(line string, options ...string) result {
 	w.tb.Helper()
 	return w.Run(w.GuardedCommand(line, options...))
-}
-
-// attempt is Guarded for a line that should have no effect. So that a guardrun which
-// does nothing cannot pass, the line must either start or be refused in words.
-func (w *world) attempt(line string, options ...string) result {
-	w.tb.Helper()
-	r := w.Guarded("echo attempting; "+line, options...)
-	stdout, started := strings.CutPrefix(r.Stdout, "attempting\n")
-	r.want(started || r.Status == 126 && strings.Contains(r.Stderr, "guardrun: refused"), "the line to start, or a refusal")
-	r.Stdout = stdout
-	return r
 }
 
 // GuardedCommand is Guarded, not yet started.

@@ -8,20 +8,14 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/state"
 	"github.com/guardrun/guardrun/internal/state/session"
 )
-
-func randomName() string {
-	return strconv.FormatUint(rand.Uint64(), 16) // it is unique, not secret
-}
 
 func onceKey(project, text string) string {
 	sum := sha256.Sum256([]byte(project + "\x00" + text))

@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -160,4 +162,8 @@ func (r reply) ending() string {
 // send fails if the question has been withdrawn or answered elsewhere.
 func (r reply) send(stem string) error {
 	return os.Rename(stem+heldEnding, stem+r.ending())
+}
+
+func randomName() string {
+	return strconv.FormatUint(rand.Uint64(), 16) // it is unique, not secret
 }

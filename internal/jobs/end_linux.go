@@ -14,7 +14,7 @@ import (
 func End(project string, chosen []Job) ([]Job, error) {
 	family := process.Table{}
 	for _, job := range chosen {
-		family[job.Pid] = process.Stat{Started: job.sinceBoot}
+		family[job.Pid] = process.Stat{Started: job.SinceBoot}
 	}
 	list := func() process.Table {
 		all := process.Table{}
@@ -34,7 +34,7 @@ func End(project string, chosen []Job) ([]Job, error) {
 	process.Terminate(list)
 	left := process.Kill(list, 0)
 	ended = slices.DeleteFunc(ended, func(job Job) bool {
-		stat := process.Stat{Started: job.sinceBoot}
+		stat := process.Stat{Started: job.SinceBoot}
 		return !family.Has(job.Pid, stat) || left.Has(job.Pid, stat)
 	})
 	if len(left) > 0 {

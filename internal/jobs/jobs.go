@@ -25,5 +25,5 @@ type Job struct {
 	Key     SessionKey
 	Session string // empty until NameSessions has found it
 
-	sinceBoot time.Duration // with Pid, it names one process for good
+	SinceBoot time.Duration // with Pid, it names one process for good
 }

@@ -50,7 +50,7 @@ func describe(pid int, boot time.Time) (job Job, running bool) {
 	if !found || stat.Zombie {
 		return job, false
 	}
-	job = Job{Pid: pid, Parent: stat.Parent, Started: boot.Add(stat.Started), Key: SessionOf(pid), sinceBoot: stat.Started}
+	job = Job{Pid: pid, Parent: stat.Parent, Started: boot.Add(stat.Started), Key: SessionOf(pid), SinceBoot: stat.Started}
 	job.Args = strings.Split(strings.TrimRight(readProc(pid, "cmdline"), "\x00"), "\x00")
 	return job, true
 }

@@ -63,8 +63,6 @@ type Selection struct {
 	Paths              []string // resolved; if there are any, only these count
 }
 
-func (s Selection) isLatest() bool { return s.ID == "" && s.Since == "" && s.Session == "" }
-
 // Options say how to undo.
 type Options struct {
 	DryRun, Force, SkipConflicts bool

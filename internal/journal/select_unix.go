@@ -113,3 +113,5 @@ func (h *history) latestSession() string {
 	}
 	return ""
 }
+
+func (s Selection) isLatest() bool { return s.ID == "" && s.Since == "" && s.Session == "" }

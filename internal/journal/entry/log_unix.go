@@ -254,3 +254,24 @@ func (l *Log) Release() {
 	_ = unix.Flock(int(l.file.Fd()), unix.LOCK_UN) // a child that is being started shares the descriptor
 	_ = l.file.Close()
 }
+
+func (r *Record) code(c *codec.Codec, format int) {
+	codec.Number(c, &r.Kind)
+	c.Text(&r.Path)
+	c.Text(&r.To)
+	c.State(&r.State)
+	codec.Number(c, &r.Copy)
+	c.Text(&r.Lost)
+	c.Version(&r.Same)
+	if format > 1 {
+		codec.Number(c, &r.At)
+	}
+}
+
+func (r *Record) valid(h *Header) bool {
+	moves := r.Kind == Move || r.Kind == Swap
+	if moves && (!h.Covers(r.To) || disk.Within(r.To, r.Path) || disk.Within(r.Path, r.To)) {
+		return false
+	}
+	return r.Kind >= Touch && r.Kind <= lastKind && (r.Kind == Restore || h.Covers(r.Path))
+}

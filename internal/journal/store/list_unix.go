@@ -35,7 +35,7 @@ func readRefs(b binding, open bool) (found []Ref, err error) {
 		if at, err := strconv.ParseInt(digits, 16, 64); err == nil && id != "" {
 			found = append(found, Ref{
 				Dir: name.Path, ID: id, Project: b.project, At: at,
-				Open: open, Expired: "."+tag == expiredTag, unreduced: !open && tag == "",
+				Open: open, Expired: "."+tag == expiredTag, Unreduced: !open && tag == "",
 			})
 		}
 		return nil
@@ -52,7 +52,7 @@ func (s Store) list(b binding) ([]Ref, error) {
 	// In this order, an entry that is closed meanwhile is seen twice, not never.
 	open, failed := readRefs(b, true)
 	all, err := readRefs(b, false)
-	if slices.ContainsFunc(all, func(ref Ref) bool { return ref.unreduced }) {
+	if slices.ContainsFunc(all, func(ref Ref) bool { return ref.Unreduced }) {
 		all, err = s.reduceClosed(b)
 	}
 	all = append(all, open...)

@@ -51,7 +51,7 @@ func (s Store) reduceClosed(b binding) ([]Ref, error) {
 	s.convertMarks()
 	refs, _ := readRefs(b, false)
 	for _, ref := range refs {
-		if !ref.unreduced {
+		if !ref.Unreduced {
 			continue
 		}
 		if log, err := entry.Open(ref.Dir); err == nil {

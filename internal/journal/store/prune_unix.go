@@ -136,9 +136,9 @@ func (p *pruning) expireOlder(age time.Duration, wanted func() bool) {
 		}
 		unlessUndoing(e.Ref, func() {
 			bytes := e.bytes
-			if !e.unreduced && expire(&e.Ref) == nil {
+			if !e.Unreduced && expire(&e.Ref) == nil {
 				e.bytes = exactWeight(e.Ref)
-			} else if e.unreduced && e.age > p.life() && p.remove(e.Dir) == nil {
+			} else if e.Unreduced && e.age > p.life() && p.remove(e.Dir) == nil {
 				e.bytes = 0 // its log is damaged, so it has nothing to list
 			}
 			p.freed(bytes - e.bytes)

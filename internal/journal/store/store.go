@@ -26,7 +26,7 @@ type Ref struct {
 	Open    bool   // its log is not closed
 	Expired bool   // it has its manifest, and no contents
 
-	unreduced bool // its log is closed, and it has no manifest yet
+	Unreduced bool // its log is closed, and it has no manifest yet
 }
 
 // ByAge puts older entries first.
