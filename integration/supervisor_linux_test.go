@@ -213,6 +213,12 @@ func TestSandboxChoosesItsLevel(t *testing.T) {
 		without(what, "--network local", "'touch b'").Exits(125).Says("supervised")
 	}
 	w.Bare(w.program("without.py") + " NOTIF_RECV -- guardrun doctor").OK()
+	for command, status := range map[string]int{"check": 1, "": 126} {
+		refused := w.Bare(w.program("without.py") + " listener -- guardrun " + command + " --trust -c 'git config --global user.name t' 2>&1").Exits(status)
+		if !strings.Contains(refused.Stdout, "no approval allows at the landlock level") {
+			t.Errorf("guardrun %s says %q", command, refused.Stdout)
+		}
+	}
 	for what, message := range map[string]string{
 		"landlock": "Landlock is not available", "landlock-enabled": "lsm=", "landlock-restrict": "Landlock", "seccomp": "seccomp",
 	} {
