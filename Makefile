@@ -29,10 +29,7 @@ vet:
 
 # Checks that each release's examples, and the Go names in its docs, still work.
 api:
-	go build -o .cache/api ./.ci/api
-	for commit in $$(.ci/released); do \
-		rm -rf .cache/$$commit && .ci/released $$commit .cache/$$commit && .cache/api .cache/$$commit $(SYSTEMS) || exit; \
-	done
+	.ci/api $(SYSTEMS)
 
 generate:
 	CGO_ENABLED=1 go generate ./sandbox/linux/...
