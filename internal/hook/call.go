@@ -59,6 +59,18 @@ func (h hook) guardrunWords() ([]string, error) {
 // tool answers for the strictest of a call's uses.
 func (h hook) tool(call protocol.Call) protocol.Answer {
 	call, resolved := h.agent.ResolveCall(call, h.Dir)
+	r, leftToAgent := h.judgeTool(call)
+	if leftToAgent {
+		return protocol.Answer{}
+	}
+	answer := h.decide(call, r)
+	if answer.Behavior == config.Allow {
+		answer.Input = resolved
+	}
+	return answer
+}
+
+func (h hook) judgeTool(call protocol.Call) (r pipeline.Request, leftToAgent bool) {
 	uses := call.Uses
 	if call.Kind == protocol.KindFile {
 		uses = nil
@@ -68,15 +80,8 @@ func (h hook) tool(call protocol.Call) protocol.Answer {
 			}
 		}
 	}
-	r := h.Judge(h.withFacts(call, pipeline.Call{Uses: uses}))
-	if r.Verdict.LeftToAgent || call.Kind == protocol.KindFile && h.isAgentsOwn(uses, r.Verdict) {
-		return protocol.Answer{}
-	}
-	answer := h.decide(call, r)
-	if answer.Behavior == config.Allow {
-		answer.Input = resolved
-	}
-	return answer
+	r = h.Judge(h.withFacts(call, pipeline.Call{Uses: uses}))
+	return r, r.Verdict.LeftToAgent || call.Kind == protocol.KindFile && h.isAgentsOwn(uses, r.Verdict)
 }
 
 // isAgentsOwn reports whether a call touches only the agent's own storage, and no rule or

@@ -3,6 +3,7 @@
 package hook
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -49,8 +50,12 @@ func RunUsers(f launchdir.Folder, helper agent.Helper) error {
 	if err != nil {
 		return exit.With(exit.HookBlocked, fmt.Errorf("%s: %w", helper.Shown(), err))
 	}
+	text, captured := bytes.CutPrefix(text, []byte(capturedMark))
 	var event userEvent
 	_ = json.Unmarshal(text, &event) // a status line gets no event
+	if rewrite, ok := protocol.RewriteOf(event.Name); ok && !captured {
+		return checkUsers(f, helper, rewrite, text)
+	}
 	outcome, err := runUsers(f, helper, event, text)
 	switch {
 	case err != nil && event.decides():
@@ -88,7 +93,7 @@ func runUsers(f launchdir.Folder, helper agent.Helper, event userEvent, text []b
 		return outcome, err
 	}
 	// Such a hook could answer the dialog that guardrun has opened for the person.
-	if event.Name == "PermissionRequest" && agent.QuestionsOf(a, h.Project.Dir, event.Session, h.Session).Any() {
+	if event.Name == protocol.EventPermission && agent.QuestionsOf(a, h.Project.Dir, event.Session, h.Session).Any() {
 		if err := discardOutput(); err != nil {
 			return outcome, err
 		}

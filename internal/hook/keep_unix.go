@@ -90,7 +90,11 @@ func (h hook) endCalls() {
 func endedBy(event protocol.Event, list []launchdir.Pending) func(launchdir.Pending) bool {
 	switch event.Phase {
 	case protocol.BeforeCall:
-		return func(p launchdir.Pending) bool { return p.Session == event.Session && p.Subagent == event.Subagent }
+		// The hooks of one call run side by side, and another may have kept its files already.
+		call := event.Calls[0]
+		return func(p launchdir.Pending) bool {
+			return p.Session == event.Session && p.Subagent == event.Subagent && (call.ID == "" || p.Call != call.Identity())
+		}
 	case protocol.BetweenTurns, protocol.Start:
 		return func(p launchdir.Pending) bool { return p.Session == event.Session }
 	case protocol.CallRan, protocol.AfterCalls:
@@ -98,8 +102,14 @@ func endedBy(event protocol.Event, list []launchdir.Pending) func(launchdir.Pend
 	var decisions []string
 	for _, call := range event.Calls {
 		identity := call.Identity()
-		if i := slices.IndexFunc(list, func(p launchdir.Pending) bool { return p.Call == identity }); i >= 0 {
-			decisions = append(decisions, list[i].Decision)
+		for _, p := range list {
+			if p.Call != identity {
+				continue
+			}
+			// Calls without an id may share an identity. One that was rewritten has several decisions.
+			if decisions = append(decisions, p.Decision); call.ID == "" {
+				break
+			}
 		}
 	}
 	return func(p launchdir.Pending) bool { return slices.Contains(decisions, p.Decision) }

@@ -24,16 +24,17 @@ type Dialect interface {
 
 // The names of the events.
 const (
-	EventStart     = "SessionStart"
-	EventBefore    = "PreToolUse"
-	EventRan       = "PostToolUse"
-	EventFailed    = "PostToolUseFailure"
-	EventBatch     = "PostToolBatch"
-	EventPrompt    = "UserPromptSubmit"
-	EventStop      = "Stop"
-	EventEnd       = "SessionEnd"
-	EventNotice    = "Notification"
-	EventInterrupt = "Interrupt"
+	EventStart      = "SessionStart"
+	EventBefore     = "PreToolUse"
+	EventPermission = "PermissionRequest"
+	EventRan        = "PostToolUse"
+	EventFailed     = "PostToolUseFailure"
+	EventBatch      = "PostToolBatch"
+	EventPrompt     = "UserPromptSubmit"
+	EventStop       = "Stop"
+	EventEnd        = "SessionEnd"
+	EventNotice     = "Notification"
+	EventInterrupt  = "Interrupt"
 )
 
 // Phase says what an event is about.
