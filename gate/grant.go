@@ -47,6 +47,7 @@ func (s step) claim(use program.Use, cmd shell.Command, from origin) {
 		return
 	}
 	s.offered, s.claims = append(s.offered, found...), s.claims+1
+	s.noteExposed(use, cmd, found)
 	if s.steered(use, cmd) || !s.installed(cmd) ||
 		use.Name == "git" && !slices.Contains(shell.Values(cmd.Words), "clone") && lend.Rigged(s.policy.Roots, chdir(cmd.Scope, use.Dir).Dir(), true) {
 		s.doubted = true

@@ -121,6 +121,7 @@ func TestInstallScriptsGetNoToken(t *testing.T) {
 				server.URL, server.Listener.Addr(), c.variable))
 			w.Write("package.json", `{"name":"app","dependencies":{"dep":"1.0.0"}}`)
 			w.Setenv(c.variable, fakeSecret)
+			w.commit()
 
 			w.Guarded("npm install >&2 && cat node_modules/dep/found").OK().Prints("[]\n")
 			w.Bare("mv node_modules old && npm install >&2 && cat node_modules/dep/found").OK().Prints("[" + fakeSecret + "]\nown\nparent\n")

@@ -34,7 +34,7 @@ func (l *Lender) fromLine(from badge, start vocab.Start) badge {
 	words := shell.Words(slices.Concat([]string{start.Path}, start.Args[1:])...)
 	use := program.Describe(words, nil)
 	if from.role == line && len(l.loans) > 0 {
-		b.loans = l.loansOf(start, words, use)
+		b.loans = l.unexposed(l.loansOf(start, words, use), start)
 	}
 	if l.limited && b.kind == vocab.KindNew && !launch.Unlimited {
 		b.loans &= l.kinds[vocab.LoanSigning]
@@ -93,7 +93,7 @@ func (l *Lender) fromHolder(b badge, start vocab.Start) badge {
 		return l.keep(b, carrier)
 	}
 	if alone := b.loans & l.kinds[vocab.LoanAlone]; alone != 0 {
-		b.loans = b.loans&^alone | l.sameTool(alone, start)
+		b.loans = b.loans&^alone | l.unexposed(l.sameTool(alone, start), start)
 	}
 	name := nameOf(start)
 	if launch := l.launchOf(b); launch.Installs && !b.narrow && name != "git" && !l.isSameCommand(launch, start) {

@@ -69,6 +69,11 @@ func ForClient(command, withheld []string, project string) (grant vocab.Grant, i
 	return vocab.Grant{}, isClient
 }
 
+// ReadsNpmrc reports whether a program is npm or one of its kin.
+func ReadsNpmrc(program string) bool {
+	return slices.ContainsFunc(clients, func(c client) bool { return c.npmrc && listed(c.programs, program) })
+}
+
 func isOperand(word string) bool { return !strings.HasPrefix(word, "-") }
 
 // ForNamesake returns the grant of those withheld variables that are called after a
