@@ -68,6 +68,8 @@ type part struct {
 	online       bool           // it is sure to need the network
 	runsText     bool           // it runs code that another command may have printed
 	unholdable   bool           // it is unknown, and would not work if it were held
+	launched     []int          // its programs, as places in the list of launches
+	inShell      bool           // the shell does some of it, or a program whose name is unknown
 }
 
 // A reason says why a part is of a kind.

@@ -37,7 +37,10 @@ type launchFacts struct {
 	inner *vocab.Launch
 	// These are set if the shell itself runs the project's code, or new code.
 	sourcesProject, sourcesNew bool
-	copies                     gitfile.Copies
+	// hasOpaqueRunner is set if a program runs commands of the line, and a supervisor takes
+	// them all for that program.
+	hasOpaqueRunner bool
+	copies          gitfile.Copies
 }
 
 // launch returns what a command is before those that it starts are read. noted are the
@@ -107,12 +110,16 @@ func (s step) addLaunch(l vocab.Launch, use program.Use, cmd shell.Command, oute
 			s.inner = other
 		}
 	}
+	s.part.inShell = s.part.inShell || len(l.Words) == 0 || use.Builtin && len(use.Inner) == 0
+	s.hasOpaqueRunner = s.hasOpaqueRunner || len(use.Scripts) > 0 && !l.Wraps
 	switch {
 	case use.Builtin && len(use.Inner) == 0 && !l.Unlimited:
 		s.sourcesProject, s.sourcesNew = s.sourcesProject || l.Kind == vocab.KindProject, s.sourcesNew || l.Kind == vocab.KindNew
 	case len(l.Words) == 0:
 	case !use.Builtin || use.Name == "kill":
-		s.listLaunch(l)
+		if at := s.listLaunch(l); !slices.Contains(s.part.launched, at) {
+			s.part.launched = append(s.part.launched, at)
+		}
 	}
 }
 
@@ -120,8 +127,8 @@ func hasUnknownScript(use program.Use) bool {
 	return slices.ContainsFunc(use.Scripts, func(script program.Script) bool { return script.Text.Unknown })
 }
 
-// listLaunch keeps the least of what commands with the same words get.
-func (f *launchFacts) listLaunch(l vocab.Launch) {
+// listLaunch keeps the least of what commands with the same words get, and returns its place.
+func (f *launchFacts) listLaunch(l vocab.Launch) int {
 	if len(f.launches) >= maxLaunches {
 		l.Words, l.More, l.Rule = l.Words[:1], true, ""
 	}
@@ -135,7 +142,7 @@ func (f *launchFacts) listLaunch(l vocab.Launch) {
 			f.launchAt = map[string]int{}
 		}
 		f.launchAt[key], f.launches = len(f.launches), append(f.launches, l)
-		return
+		return len(f.launches) - 1
 	}
 	known := &f.launches[i]
 	known.Kind, known.Wraps = min(known.Kind, l.Kind), known.Wraps && l.Wraps
@@ -143,6 +150,7 @@ func (f *launchFacts) listLaunch(l vocab.Launch) {
 	if !slices.Equal(known.Hosts, l.Hosts) || !slices.Equal(known.Sockets, l.Sockets) {
 		known.Hosts, known.Sockets = nil, nil
 	}
+	return i
 }
 
 // allLaunches returns the launches of the request. New code in the shell itself can steer

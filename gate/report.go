@@ -61,6 +61,8 @@ func (j *judge) verdict(text string, unread error) Verdict {
 	}
 	if v.Behavior == allow {
 		j.askAgain(&v)
+	} else if v.Behavior == ask && j.reverses() {
+		j.limitUnasked(&v)
 	}
 	return v
 }

@@ -56,6 +56,40 @@ func (j *judge) limit(v *Verdict) {
 	}
 }
 
+// limitUnasked makes a yes lift the limits only for the commands that ask. It stays a yes
+// to the whole line where a supervisor could not tell those from the rest, and where the
+// line was stopped when it last ran.
+func (j *judge) limitUnasked(v *Verdict) {
+	if !j.policy.Settings.Trusted || j.sourcesNew || j.hasOpaqueRunner || len(v.Needs) > 0 {
+		return
+	}
+	var lifted []int
+	othersRunCode := false
+	for _, p := range j.parts {
+		switch {
+		case !j.asks(p) && (p.open&unknown.bit() == 0 || j.needsNetwork(p) == nil):
+			othersRunCode = othersRunCode || p.kinds&(git.bit()|routine.bit()|unknown.bit()) != 0
+		case p.inShell || len(p.launched) == 0:
+			return
+		default:
+			lifted = append(lifted, p.launched...)
+		}
+	}
+	if !othersRunCode {
+		return
+	}
+	stopped := *v
+	stopped.Reason = ""
+	if j.askAgain(&stopped); stopped.Reason != "" {
+		v.Reason, v.Needs = v.Reason+"; "+stopped.Reason, stopped.Needs
+		return
+	}
+	v.Limited = true
+	for _, at := range lifted {
+		v.Launches.List[at].Unlimited = true
+	}
+}
+
 // needsNetwork returns the part for whose sake new code cannot be held, if there is one: the
 // code itself, a download that it may run, as in curl | sh, or a tool that it could steer.
 func (j *judge) needsNetwork(code *part) *part {

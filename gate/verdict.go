@@ -131,9 +131,9 @@ type Verdict struct {
 	// The verdict takes them for a part of the project.
 	Worktrees []roots.Worktree `json:"-"`
 	Launches  Launches         `json:"-"`
-	// Limited is set if the request is allowed only because each process reaches no more
-	// than its kind may. Held is set too if it has new code, which gets no network and
-	// no credentials.
+	// Limited is set if each process is to reach no more than its kind may, apart from the
+	// commands that ask. Held is set too if the request is allowed and has new code, which
+	// gets no network and no credentials.
 	Limited bool `json:"-"`
 	Held    bool `json:"held,omitempty"`
 	// MustKeep is set if it is allowed only because each change will be kept or

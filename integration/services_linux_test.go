@@ -187,6 +187,25 @@ func TestScriptsDoNotReachYourApp(t *testing.T) {
 	w.line("curl -sS " + app.URL).OK().Silent() // the gate has judged this request
 }
 
+func TestYesLiftsLimitsOnlyForWhatAsked(t *testing.T) {
+	t.Parallel()
+	w := reversibleWorld(t)
+	w.Need("make")
+	port := greeter(t, "tcp", "127.0.0.1:0")
+	connect := "edges tcp 127.0.0.1 " + port
+	w.Write("Makefile", "test deploy:\n\t@"+connect+"\n")
+	w.Write(".git/hooks/pre-push", "#!/bin/sh\n"+connect+"\n")
+	w.commit()
+	w.Bare(`git init -q --bare "$TMPDIR/remote.git" && git remote add origin "$TMPDIR/remote.git"`).OK()
+	for _, asking := range []string{"make deploy", "git push -q origin main", "timeout 60 sh -c 'make deploy'"} {
+		line := "make test; " + asking
+		w.line(line).Exits(126)
+		w.line(line, "--automagic").OK().Prints("EACCES\nhello\n").Says(runAgain)
+		w.approved(line, "localhost:"+port).OK().Prints("hello\nhello\n")
+	}
+	w.line(connect+"; make deploy", "--automagic").OK().Prints("EACCES\nhello\n")
+}
+
 func TestScriptSignalsOnlyJobs(t *testing.T) {
 	t.Parallel()
 	w := reversibleWorld(t)
