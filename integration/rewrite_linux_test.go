@@ -41,6 +41,7 @@ func TestRewrittenCallsAreJudged(t *testing.T) {
 		"patch":      {"codex", pre, "apply_patch", `{"command":"*** Add File: new"}`, updated(`{"command":"*** Add File: .git/config"}`), "cat answer", 2, "rewrote the call"},
 		"partial":    {"gemini", "BeforeTool", "write_file", own, answer("tool_input", `{"content":"b"}`), "cat answer", 0, `{"content":"b","file_path":"new"}`},
 		"stderr":     {"gemini", "BeforeTool", "write_file", own, answer("tool_input", away), "cat answer >&2", 2, "rewrote the call"},
+		"blocked":    {"gemini", "BeforeTool", "write_file", own, "{}", "touch ~/new; cat answer; exit 1", 2, "blocked"},
 		"quoted":     {"gemini", "BeforeTool", "write_file", own, jsonText(answer("tool_input", away)), "cat answer", 2, "not one JSON object"},
 	} {
 		t.Run(name, func(t *testing.T) {

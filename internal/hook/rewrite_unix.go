@@ -66,6 +66,9 @@ func checkUsers(f launchdir.Folder, helper agent.Helper, rewrite protocol.Rewrit
 		}
 		stdout = append(rewrite.With(answer, verdict.Input), '\n')
 	}
+	if status == int(exit.HookBlocked) { // Gemini CLI obeys JSON on stdout whatever the status
+		stdout, stderr = nil, append(stderr, stdout...)
+	}
 	_, _ = os.Stderr.Write(stderr)
 	if _, err := os.Stdout.Write(stdout); err != nil {
 		return stop(err)
