@@ -50,6 +50,7 @@ var gitCases = map[string]gitCase{
 	"stopped rebase, gc":       {setup: "commit f main", agent: "git rebase side; true", person: gc},
 	"aborted rebase":           {setup: "commit f main; git rebase side || true", agent: "git rebase --abort", person: gc},
 	"worktree":                 {agent: "git worktree add -q tree; cd tree; " + agentCommits, person: gc},
+	"worktree, status":         {agent: "git worktree add -q tree", person: "cd tree; git read-tree HEAD; git status"},
 	"removed worktree":         {setup: "git worktree add -q tree", agent: "git worktree remove tree; git branch -D tree", person: gc},
 	"stash clear, gc":          {agent: "git stash clear", person: gc},
 

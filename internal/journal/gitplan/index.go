@@ -42,6 +42,17 @@ func (s *staging) isAsLeft(row Row) bool {
 	return errNow == nil && errLeft == nil && ok && bytes.Equal(sumNow, sumLeft)
 }
 
+// hasOthersWork reports whether the index may hold anything but what a row left.
+// The zero Row left nothing.
+func (s *staging) hasOthersWork(row Row) bool {
+	if s.isAsLeft(row) || s.merged == nil && !s.file(s.path).Exists {
+		return false
+	}
+	left, errLeft := parseIndex(row.After)
+	now, errNow := s.current()
+	return errLeft != nil || errNow != nil || !maps.EqualFunc(now.Paths, left.Paths, slices.Equal)
+}
+
 func parseIndex(file File) (gitfile.Index, error) {
 	content, err := file.content()
 	if err != nil || !file.Exists {

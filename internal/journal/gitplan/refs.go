@@ -16,6 +16,7 @@ const (
 	checkedOut = "it is checked out, and its work tree has moved on"
 	pruned     = "its commit has been pruned since"
 	nameTaken  = "the name of a newer ref is in its way"
+	stagedIn   = "someone else has staged changes there"
 )
 
 // quiet reports whether a ref is git's housekeeping and not a person's work.
@@ -37,12 +38,16 @@ func followsHead(name string) bool {
 func (p *planner) judge(d *delta) (stays map[string]string, moved map[string]bool) {
 	stays, moved = map[string]string{}, map[string]bool{}
 	for name, change := range d.refs {
+		checkout, inside := split(name)
+		madeWorktree := checkout != "" && inside == "HEAD" && change.before.Value == ""
 		switch now := p.refs.refs[name].Value; {
 		case now == change.before.Value, name == stash && !change.unknown:
 		case now != change.after.Value || change.unknown:
 			stays[name] = movedOn
 		case p.objects.lacks(change.before.Value):
 			stays[name] = pruned
+		case madeWorktree && p.index(checkout).hasOthersWork(d.rows[checkout+"index"]):
+			stays[name] = stagedIn // the index would go with the worktree
 		}
 	}
 	p.judgeNames(d, stays)

@@ -29,12 +29,18 @@ func (h *history) repositoryOf(folder *object) *object {
 		state, _ := h.cursor.Look(file)
 		return state.Exists()
 	})
+	if folder.isLost() { // what showed it to be one has gone with it
+		is = is || folder.home.name == ".git" || h.surveyed[path] || h.surveyed[folder.home.origin()]
+	}
 	if found = folder; !is {
 		found = h.repositoryOf(folder.home.folder)
 	}
 	h.repositories[folder] = found
 	return found
 }
+
+// isLost reports whether a folder that the work did not make is gone, and no row says where to.
+func (o *object) isLost() bool { return o.now == nil && o.names > 0 && !o.isMadeByWork() }
 
 // repositoryIn returns a git directory at or below a path on the disk, or "".
 func (h *history) repositoryIn(path string) (found string) {
@@ -108,6 +114,10 @@ func (p *planner) revertRepositories() error {
 		if !slices.ContainsFunc(slots, func(s *slot) bool { return s.chosen }) {
 			continue
 		}
+		if dir.isLost() {
+			p.leaveRepository(dir, slots)
+			continue
+		}
 		work, keys := p.gitWork(dir, slots)
 		result, err := gitplan.Plan(dir.home.path(), work)
 		if err != nil {
@@ -137,6 +147,24 @@ func (p *planner) revertRepositories() error {
 		}
 	}
 	return nil
+}
+
+// leaveRepository is for a git directory that someone has taken away. The work may
+// live on in it, so that a missing file does not count as taken back.
+func (p *planner) leaveRepository(dir *object, slots []*slot) {
+	stands := false
+	for _, s := range slots {
+		s.byGit, s.left = true, true
+		stands = stands || slices.ContainsFunc(s.changes, (*change).inEffect)
+	}
+	switch path, reason := dir.home.path(), difference(dir.home.now, dir); {
+	case stands && p.force:
+		p.Left = append(p.Left, Problem{Path: path, Reason: reason})
+	case stands:
+		for _, s := range slots {
+			p.block(s, path, reason, nil)
+		}
+	}
 }
 
 func (p *planner) takeGitStep(dir *object, step gitplan.Step, keys []*change) {

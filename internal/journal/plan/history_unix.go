@@ -94,13 +94,14 @@ type history struct {
 	cursor  disk.Cursor
 
 	repositories map[*object]*object // the git directory of each folder that has been asked about
+	surveyed     map[string]bool     // the paths that were git directories when an entry ended
 }
 
 func newHistory(c Choice) *history {
 	h := &history{
 		top:    &object{kind: disk.Folder, now: &disk.State{Mode: disk.Folder | 0o755}},
 		inodes: map[disk.ID]*object{}, earlier: map[disk.Version]disk.Version{},
-		repositories: map[*object]*object{}, store: c.Store,
+		repositories: map[*object]*object{}, surveyed: map[string]bool{}, store: c.Store,
 	}
 	h.cast(c)
 	h.read()
@@ -147,6 +148,9 @@ func (h *history) cast(c Choice) {
 		}
 		for _, root := range e.Roots {
 			roots[root] = roots[root] || e.role != other
+		}
+		for dir := range e.Surveys {
+			h.surveyed[dir] = true
 		}
 		byID[e.Ref.ID], h.entries = e, append(h.entries, e)
 	}
