@@ -122,3 +122,16 @@ func (w *world) killUndo(id string, delay time.Duration) {
 	_ = undo.Process.Kill()
 	<-ended
 }
+
+func TestRedoAmongFoldersThatTookEachOthersNames(t *testing.T) {
+	w := sessionWorld(t, "mkdir a b")
+	w.Agent("s", "rmdir a; mv b c; rmdir c; mkdir b")
+	w.Agent("s", "mv b a; mkdir b; echo x > b/f")
+	after := w.Tree()
+	w.Guardrun("undo").OK()
+	w.Guardrun("undo").OK()
+	for _, undo := range slices.Backward(w.Changes()[2:]) {
+		w.Guardrun("undo", undo.ID).OK().Silent()
+	}
+	w.WantTree(after, "after the redos")
+}

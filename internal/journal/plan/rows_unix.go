@@ -364,7 +364,7 @@ func (r *reader) revived(s *slot, state *disk.State) *object {
 	}
 	var gone []*object
 	for _, c := range slices.Backward(s.changes) {
-		if o := c.was; o != nil && o.names == 0 && o.kind == state.Type() && !slices.Contains(gone, o) {
+		if o := c.was; o != nil && o.names == 0 && o.kind == state.Type() && !slices.Contains(gone, o) && !r.removedElsewhere(o, s) {
 			gone = append(gone, o)
 		}
 	}
@@ -378,4 +378,10 @@ func (r *reader) revived(s *slot, state *disk.State) *object {
 		return gone[0]
 	}
 	return nil
+}
+
+// removedElsewhere reports whether the undo has itself removed a folder from another
+// slot than s. Had that folder belonged in s, the undo would have moved it.
+func (r *reader) removedElsewhere(o *object, s *slot) bool {
+	return o.isFolder() && o.home != s && len(o.changes) > 0 && o.changes[len(o.changes)-1].entry == r.entry
 }
