@@ -135,3 +135,14 @@ func TestRedoAmongFoldersThatTookEachOthersNames(t *testing.T) {
 	}
 	w.WantTree(after, "after the redos")
 }
+
+func TestUndoOfAFileThatTookAnothersNameByWayOfALink(t *testing.T) {
+	w := sessionWorld(t, "echo first > a; echo second > b")
+	before := w.Tree()
+	w.Agent("s", "rm a; ln b y; rm b; echo new > b; mv y a")
+	after := w.Tree()
+	w.Guardrun("undo").OK().Silent()
+	w.WantTree(before, "after the undo")
+	w.Guardrun("undo", w.LastChange().ID).OK().Silent()
+	w.WantTree(after, "after the redo")
+}

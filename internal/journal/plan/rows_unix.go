@@ -218,7 +218,7 @@ func (r *reader) find(s *slot, state *disk.State) (o *object) {
 		o = l.after // the command made this link, and its row may come after the file's deletion
 	} else if l != nil && l.before != nil && l.before.kind == state.Type() {
 		o = l.before
-	} else if o = r.byInode(state); o == nil {
+	} else if o = r.byInode(state); o == nil || r.leftElsewhere(o, s) {
 		if o = r.occupant(s, state.Type()); o.differsByLinks(state) {
 			o = r.newObject(o.kind)
 		}
@@ -230,6 +230,12 @@ func (r *reader) find(s *slot, state *disk.State) (o *object) {
 		r.see(o, state)
 	}
 	return o
+}
+
+// leftElsewhere reports whether the entry has left a file under its only name, and
+// that is not s. A row that starts from it in s then shows an earlier time.
+func (r *reader) leftElsewhere(o *object, s *slot) bool {
+	return !o.linked && o.home != s && o.home.holds == o && o.leftBy(r.entry) != nil
 }
 
 func (r *reader) move(row *manifest.Row) {
