@@ -171,7 +171,8 @@ func TestDoctorNamesAProfileThatSetsAKey(t *testing.T) {
 	w.Write(w.Home+"/.keys", "export A=b OPENAI_API_KEY="+fakeSecret+"\n")
 	fish := w.Write(w.Home+"/.config/fish/config.fish", "set -gx HF_TOKEN "+fakeSecret+"\r\n")
 	w.Write("show", "#!/bin/sh\necho \"key: $OPENAI_API_KEY\"\n")
-	w.Guarded("bash -lc ./show").Prints("key: " + fakeSecret + "\n")
+	w.Bare("bash -lc ./show").Prints("key: " + fakeSecret + "\n")
+	w.Guarded("bash -lc ./show").OK().Prints("key: \n")
 	report := w.Guardrun("doctor").OK().Stdout
 	if !strings.Contains(report, "/.keys:1 sets OPENAI_API_KEY") || !strings.Contains(report, fish+":1 sets HF_TOKEN") ||
 		strings.Contains(report, "GH_TOKEN") || strings.Contains(report, fakeSecret) {

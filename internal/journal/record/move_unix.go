@@ -67,7 +67,12 @@ func (r *Recorder) Rename(fromName, toName disk.Name, exchange bool, commit func
 			}
 			return err
 		}
-		return r.rename(from, to, carried, commit)
+		// Whoever gives up a lock file has finished, and the next writer may be waiting
+		// for it. A timer would take that one's commit for the command's.
+		if err = r.rename(from, to, carried, commit); err == nil && from.Path == to.Path+".lock" {
+			r.lookAtPending()
+		}
+		return err
 	}, append(carried, fromName.Path, toName.Path)...)
 }
 

@@ -82,6 +82,11 @@ func (r *Recorder) movePending(from, to end, exchange bool) {
 func (r *Recorder) settleDue() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.lookAtPending()
+}
+
+// lookAtPending makes a round of looks, and plans the next. The caller holds the lock.
+func (r *Recorder) lookAtPending() {
 	if r.settling != nil {
 		r.settling.Stop()
 	}
@@ -126,6 +131,7 @@ func (r *Recorder) settle(id disk.ID, file *pendingFile, hold bool) {
 		r.leaseless = true
 		open = (hold || known.marks&held != 0) && r.openFiles()[id] != ""
 		sure = open
+		state, _ = name.Look() // a last write may have come during the search
 	}
 	k, _ := r.around(file.path, true)
 	switch {
