@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/user"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -77,7 +78,10 @@ func TestSandboxReportsWhatMatters(t *testing.T) {
 		t.Fatalf("want three blocked calls in:\n%s", trail)
 	}
 	// Where reads are watched, as in a private home, a process stays dumpable.
-	w.Guarded(w.python("import ctypes; ctypes.CDLL(None).prctl(4, 0); open('new', 'w')"), "--read", w.Home).Fails().Says("python3", "not dumpable")
+	// The home of the user's passwd entry is private too.
+	entry, err := user.Current()
+	w.must(err)
+	w.Guarded(w.python("import ctypes; ctypes.CDLL(None).prctl(4, 0); open('new', 'w')"), "--read", w.Home, "--read", entry.HomeDir).Fails().Says("python3", "not dumpable")
 }
 
 func TestSandboxExplains32BitCalls(t *testing.T) {
