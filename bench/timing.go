@@ -71,11 +71,23 @@ func (w *world) guarded(line string) subject {
 }
 
 // baselines returns a subject for each line under the baseline binary, if there is one.
+// That has its own state folder, since it keeps nothing in a newer undo store.
 func (w *world) baselines(lines ...string) (subjects []subject) {
-	if w.site.other != "" {
-		for _, line := range lines {
-			subjects = append(subjects, w.timed(w.site.other, "-c", line))
-		}
+	if w.site.other == "" {
+		return nil
+	}
+	apart, trusted := *w, false
+	apart.env = append(slices.Clip(w.env), "XDG_STATE_HOME="+w.home+"/.local/baseline")
+	for _, line := range lines {
+		subjects = append(subjects, func(ctx context.Context) (time.Duration, error) {
+			if !trusted {
+				if _, err := apart.shell(ctx, `"$1" trust`, w.site.other); err != nil {
+					return 0, err
+				}
+				trusted = true
+			}
+			return apart.timed(w.site.other, "-c", line)(ctx)
+		})
 	}
 	return subjects
 }
