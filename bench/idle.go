@@ -13,22 +13,13 @@ import (
 
 // measureIdle gives the processor time of a supervisor that watches four idle processes.
 func measureIdle(ctx context.Context, s *site, seconds int) (_ []figure, err error) {
-	cmd := s.usual.command(ctx, s.guardrun, "--level", "supervised", "-c", `echo $PPID; cat | cat | cat`)
-	cmd.Stderr = s.log
-	in, err := cmd.StdinPipe()
+	line, err := s.usual.start(ctx, "--level", "supervised", "-c", `echo $PPID; cat | cat | cat`)
 	if err != nil {
 		return nil, err
 	}
-	out, err := cmd.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := cmd.Start(); err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, in.Close(), cmd.Wait()) }()
+	defer func() { err = errors.Join(err, line.end()) }()
 	var supervisor int
-	if _, err := fmt.Fscanln(out, &supervisor); err != nil {
+	if _, err := fmt.Fscanln(line.out, &supervisor); err != nil {
 		return nil, fmt.Errorf("%w\n%s", err, s.logged())
 	}
 

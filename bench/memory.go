@@ -56,34 +56,25 @@ func (f footprint) figures(name string) []figure {
 
 // footprints runs trapLine, and returns guardrun's memory after each batch of calls.
 func (w *world) footprints(ctx context.Context, batches ...int) (prints []footprint, err error) {
-	cmd := w.command(ctx, w.site.guardrun, "-c", trapLine)
-	cmd.Stderr = w.site.log
-	in, err := cmd.StdinPipe()
+	line, err := w.start(ctx, "-c", trapLine)
 	if err != nil {
 		return nil, err
 	}
-	out, err := cmd.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := cmd.Start(); err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, in.Close(), cmd.Wait()) }()
+	defer func() { err = errors.Join(err, line.end()) }()
 
 	var shell int
-	if _, err := fmt.Fscanln(out, &shell); err != nil {
+	if _, err := fmt.Fscanln(line.out, &shell); err != nil {
 		return nil, err
 	}
 	for _, calls := range batches {
-		if _, err := io.WriteString(in, strconv.Itoa(calls)+"\n"); err != nil {
+		if _, err := io.WriteString(line.in, strconv.Itoa(calls)+"\n"); err != nil {
 			return nil, err
 		}
-		if _, err := fmt.Fscanln(out, &shell); err != nil {
+		if _, err := fmt.Fscanln(line.out, &shell); err != nil {
 			return nil, err
 		}
 		var f footprint
-		if err := f.add(cmd.Process.Pid, shell); err != nil {
+		if err := f.add(line.cmd.Process.Pid, shell); err != nil {
 			return nil, err
 		}
 		prints = append(prints, f)

@@ -7,7 +7,9 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -65,6 +67,28 @@ func (w *world) command(ctx context.Context, argv ...string) *exec.Cmd {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: w.site.user}
 	return cmd
 }
+
+// A running is a guardrun that has been started, with pipes to its command.
+type running struct {
+	cmd *exec.Cmd
+	in  io.WriteCloser
+	out io.Reader
+}
+
+func (w *world) start(ctx context.Context, args ...string) (r running, err error) {
+	r.cmd = w.command(ctx, append([]string{w.site.guardrun}, args...)...)
+	r.cmd.Stderr = w.site.log
+	if r.in, err = r.cmd.StdinPipe(); err != nil {
+		return r, err
+	}
+	if r.out, err = r.cmd.StdoutPipe(); err != nil {
+		return r, err
+	}
+	return r, r.cmd.Start()
+}
+
+// end closes the command's input, and waits for it.
+func (r running) end() error { return errors.Join(r.in.Close(), r.cmd.Wait()) }
 
 // shell runs a script in the project, unguarded, and returns what it printed.
 func (w *world) shell(ctx context.Context, script string, args ...string) (string, error) {
