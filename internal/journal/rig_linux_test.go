@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
 	"io/fs"
@@ -31,6 +32,16 @@ func TestMain(m *testing.M) {
 	}
 	if err := os.Setenv("HOME", "/nonexistent"); err != nil {
 		log.Fatal(err)
+	}
+	if encoded := os.Getenv(victimVariable); encoded != "" {
+		var v victim
+		if err := json.Unmarshal([]byte(encoded), &v); err != nil {
+			log.Fatal(err)
+		}
+		if err := v.run(); err != nil {
+			log.Fatal(err)
+		}
+		return
 	}
 	m.Run()
 }

@@ -72,7 +72,9 @@ func (l *Log) close(limit int64, until time.Time) error {
 
 func (c *closing) reduce(until time.Time) (*manifest.Manifest, error) {
 	l := c.log
-	c.reducer = newReducer(&l.Header, l.format == 1 || l.Partial)
+	if c.reducer = newReducer(&l.Header, l.arriving); l.format == 1 || l.Partial {
+		c.unlisted = "/"
+	}
 	if !c.preview { // the rows of a preview are read after its log is released
 		c.seals = &seals{frames: l.Frames, held: map[uint32]bool{}}
 	}
@@ -163,7 +165,7 @@ func (n *node) needsLook() bool {
 
 // folder settles what is in a folder.
 func (c *closing) folder(name disk.Name, n *node) {
-	if c.unlisted && n.made {
+	if disk.Within(name.Path, c.unlisted) && n.made {
 		c.check(name.Each(func(inner disk.Name) error {
 			c.entry(inner, place{n, inner.Base, inner.Path})
 			return nil

@@ -60,7 +60,7 @@ func anyRecords(seed uint64) (records []Record) {
 func TestAnyRecordsReduce(t *testing.T) {
 	header := Header{Roots: []string{"/p"}}
 	for seed := range uint64(5000) {
-		r := newReducer(&header, seed%2 == 0)
+		r := newReducer(&header, []string{"/", ""}[seed%2])
 		r.apply(anyRecords(seed))
 		r.dropUnsettled(&r.top, "/")
 		for row := range r.finish() {

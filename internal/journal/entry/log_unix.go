@@ -44,6 +44,7 @@ type Log struct {
 	out               codec.Codec
 	results           results
 	recordedAt        string // the project's path in the file, if it has moved since
+	arriving          string // a folder that came in from outside, whose listing a kill may have cut short
 }
 
 // CopyPath returns the file that holds a content of the entry in dir.

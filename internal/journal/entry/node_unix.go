@@ -88,7 +88,7 @@ func (r *reducer) nodeAt(p place, isFolder bool) *node {
 	if n := p.node(); n != nil && n.isFolder == isFolder {
 		return n
 	}
-	if r.unlisted && p.folder.made {
+	if disk.Within(p.path, r.unlisted) && p.folder.made {
 		return r.create(p, isFolder)
 	}
 	r.vanish(p)

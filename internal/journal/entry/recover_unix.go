@@ -48,6 +48,7 @@ func (l *Log) dropUnmade() error {
 			closing = l.last
 		}
 		last = append(last[:0], records...)
+		l.arriving = arriving(l.arriving, records[len(records)-1])
 	})
 	if closing != 0 {
 		l.size = closing
@@ -55,6 +56,19 @@ func (l *Log) dropUnmade() error {
 		l.size = l.last
 	}
 	return err
+}
+
+// arriving returns the folder whose content is still being listed after a record.
+// Only that of a folder from outside is listed after its call, and not before.
+func arriving(folder string, r Record) string {
+	isImport := r.Kind == Create && r.State.Inode != 0
+	switch {
+	case disk.Within(r.Path, folder) && isImport, r.Kind == Skip, r.Kind == Forget:
+		return folder
+	case isImport && r.State.IsFolder():
+		return r.Path
+	}
+	return ""
 }
 
 // happened reports whether the disk shows a sign of the call.

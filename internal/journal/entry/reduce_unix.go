@@ -14,9 +14,9 @@ import (
 type reducer struct {
 	header *Header
 	isUndo bool
-	// unlisted tells that the log does not name what is in the folders it creates.
-	// That holds for format 1 and for partial entries.
-	unlisted bool
+	// unlisted is the path below which the log does not name all that is in the folders
+	// it creates. It is / for format 1 and for partial entries.
+	unlisted string
 
 	top    node
 	rows   []*row
@@ -28,7 +28,7 @@ type reducer struct {
 	compactAt int    // the number of rows at which the canceled ones are let go
 }
 
-func newReducer(h *Header, unlisted bool) *reducer {
+func newReducer(h *Header, unlisted string) *reducer {
 	return &reducer{
 		header: h, isUndo: len(h.Undoes) > 0, unlisted: unlisted, now: h.At,
 		top: node{isFolder: true}, groups: map[disk.ID]*group{},
@@ -230,7 +230,7 @@ func (n *node) unsettle() {
 
 func (r *reducer) leaveRecord(record *Record) {
 	p, ok := r.find(record.Path)
-	if !ok && r.unlisted && p.folder.made {
+	if !ok && disk.Within(p.path, r.unlisted) && p.folder.made {
 		p, ok = r.place(record.Path), true
 	}
 	if ok {
@@ -246,7 +246,7 @@ func (r *reducer) leave(p place, left *manifest.Side, open bool) {
 	}
 	if !n.settled {
 		// Only a removal changes a file's type, and the command's own would have ended the row.
-		if before := n.change.before; before != nil && before.Type() != left.Type() && !r.unlisted {
+		if before := n.change.before; before != nil && before.Type() != left.Type() && !disk.Within(p.path, r.unlisted) {
 			left.Unknown = true
 		}
 		n.change.after, n.change.open, n.state, n.settled = left, open, left, true

@@ -76,9 +76,6 @@ func (p Player) call(verb Verb, path, to string, perform func() error) {
 
 func (p Player) step() {
 	path, to := p.path(), p.path()
-	rename := func(verb Verb, from, to string, flags uint) {
-		p.call(verb, from, to, func() error { return unix.Renameat2(unix.AT_FDCWD, from, unix.AT_FDCWD, to, flags) })
-	}
 	switch n := p.Random.IntN(40); {
 	case n < 10:
 		p.write(path, []int{unix.O_TRUNC, unix.O_APPEND, 0}[n%3])
@@ -91,9 +88,9 @@ func (p Player) step() {
 	case n < 23:
 		p.removeAll(path)
 	case n < 29:
-		rename(Rename, path, to, 0)
+		p.rename(Rename, path, to)
 	case n < 31:
-		rename(Exchange, path, to, unix.RENAME_EXCHANGE)
+		p.rename(Exchange, path, to)
 	case n < 34:
 		p.call(Link, path, to, func() error { return unix.Link(path, to) })
 	case n < 35:
@@ -110,7 +107,7 @@ func (p Player) step() {
 		mode := modes[p.Random.IntN(len(modes))]
 		p.call(Chmod, path, "", func() error { return unix.Chmod(path, mode) })
 	case n < 39:
-		rename(Rename, path, filepath.Join(p.Elsewhere, fmt.Sprint("gone", p.Random.Uint64())), 0)
+		p.rename(Rename, path, filepath.Join(p.Elsewhere, fmt.Sprint("gone", p.Random.Uint64())))
 	default:
 		newcomer := filepath.Join(p.Elsewhere, fmt.Sprint("new", p.Random.Uint64()))
 		if p.Random.IntN(2) == 0 && os.Mkdir(newcomer, 0o755) == nil {
@@ -118,8 +115,13 @@ func (p Player) step() {
 		} else {
 			_ = os.WriteFile(newcomer, []byte(newcomer), 0o644)
 		}
-		rename([]Verb{Rename, Exchange}[len(to)%2], newcomer, path, uint(len(to)%2)*unix.RENAME_EXCHANGE)
+		p.rename([]Verb{Rename, Exchange}[(len(to)-len(p.Root))%2], newcomer, path)
 	}
+}
+
+func (p Player) rename(verb Verb, from, to string) {
+	flags := map[Verb]uint{Exchange: unix.RENAME_EXCHANGE}[verb]
+	p.call(verb, from, to, func() error { return unix.Renameat2(unix.AT_FDCWD, from, unix.AT_FDCWD, to, flags) })
 }
 
 func (p Player) write(path string, flags int) {
