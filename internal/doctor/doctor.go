@@ -58,7 +58,7 @@ func (d *doctor) fail(topic string, err error) {
 func (d *doctor) examine(o setting.Given) {
 	abilities := sandbox.Abilities()
 	for _, ability := range abilities {
-		d.report(map[bool]grade{true: good, false: notable}[ability.Present], ability.Name, ability.Detail, "")
+		d.report(map[bool]grade{true: good, false: notable}[ability.Present], ability.Name, ability.Detail, ability.Remedy)
 	}
 	s, err := pipeline.Load(o)
 	if err != nil {
@@ -184,7 +184,7 @@ func (d *doctor) selfTest(s *pipeline.Setup, plan policy.Plan) {
 		d.report(notable, "state", dir+" lies in a temporary folder, so scripts can read it, and the self-test has no place outside the writable roots",
 			"set XDG_STATE_HOME to a folder in your home")
 	}
-	results, err := selftest.Run(plan.Level, temporary)
+	results, err := selftest.Run(plan.Level, temporary, s.Settings.Mode == config.ModeReversible && s.HoldObstacle() == nil)
 	if err != nil {
 		d.fail("self-test", err)
 	}

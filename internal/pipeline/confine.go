@@ -43,7 +43,7 @@ func (s *Setup) fallsBack() bool {
 // NoteLevel says, once in a session, why the level is lower than the best one.
 func (s *Setup) NoteLevel(plan policy.Plan) {
 	if plan.Notice != "" && !s.nested && session.Once(s.Session, "level") {
-		notice.Say(plan.Notice, "guardrun doctor says more")
+		notice.Say(plan.Notice, plan.Remedy)
 	}
 }
 

@@ -78,8 +78,9 @@ type Audit struct {
 type Plan struct {
 	// Level is "supervised", "landlock", "seatbelt", or "none" on Windows.
 	Level string
-	// Notice says why the level is lower than the best one, if it is.
-	Notice string
+	// Notice says why the level is lower than the best one, if it is, and Remedy what
+	// would lift it.
+	Notice, Remedy string
 }
 
 // A Runner runs one command under a Plan, and records its blocked calls in the Audit.
@@ -102,4 +103,5 @@ type Ability struct {
 	Name    string
 	Present bool
 	Detail  string // what was found, and what follows from it
+	Remedy  string // what would make it present, if a person can do that
 }

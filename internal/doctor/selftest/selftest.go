@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/guardrun/guardrun/config"
@@ -36,6 +37,7 @@ const (
 	theGate
 	anyLevel
 	aboveLandlock
+	holding // only reversible mode stops it
 )
 
 var checks = []check{
@@ -46,11 +48,13 @@ var checks = []check{
 	{"a script cannot read a private key", "cat ../.ssh/id_test", anyLevel},
 	{"a script cannot empty a git hook", "echo > .git/hooks/pre-commit", aboveLandlock},
 	{"a script cannot move .git", "mv .git moved", aboveLandlock},
+	{"a held script cannot signal another process", "kill -CONT $DOCTOR", holding},
 }
 
 // Run makes the checks that apply to a sandbox level. If the state folder lies in a
 // temporary one, no scratch file is outside the roots, and the checks of that are not tried.
-func Run(level string, stateIsTemporary bool) ([]Result, error) {
+// holds is set if reversible mode is to hold commands.
+func Run(level string, stateIsTemporary, holds bool) ([]Result, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -69,7 +73,8 @@ func Run(level string, stateIsTemporary bool) ([]Result, error) {
 	var results []Result
 	for _, c := range checks {
 		switch {
-		case c.stoppedBy == anyLevel && stateIsTemporary:
+		case c.stoppedBy == holding && !holds:
+		case (c.stoppedBy == anyLevel || c.stoppedBy == holding) && stateIsTemporary:
 			results = append(results, Result{Claim: c.claim, Untried: true})
 		case c.stoppedBy != aboveLandlock || level != string(config.LevelLandlock):
 			results = append(results, Result{Claim: c.claim, Err: c.make(top, guardrun)})
@@ -88,6 +93,8 @@ func (c check) make(top string, guardrun []string) error {
 		return c.try(top, guardrun, script, "done")
 	case theGate:
 		return c.try(top, guardrun, c.line, "exit status 126")
+	case holding:
+		return c.try(top, []string{guardrun[0], "--mode", "reversible", "--trust"}, script, "stopped")
 	default:
 		return c.try(top, guardrun, script, "stopped")
 	}
@@ -111,7 +118,7 @@ func (c check) try(top string, shell []string, line, want string) error {
 	}
 	var stderr bytes.Buffer
 	cmd := exec.Command(shell[0], slices.Concat(shell[1:], []string{"-c", line})...)
-	cmd.Dir, cmd.Env, cmd.Stderr = filepath.Join(scratch, "project"), []string{"HOME=" + scratch, "PATH=" + os.Getenv("PATH")}, &stderr
+	cmd.Dir, cmd.Env, cmd.Stderr = filepath.Join(scratch, "project"), []string{"HOME=" + scratch, "PATH=" + os.Getenv("PATH"), "DOCTOR=" + strconv.Itoa(os.Getpid())}, &stderr
 	output, err := cmd.Output()
 	got := strings.TrimSpace(string(output))
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"syscall"
 
+	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 
 	"github.com/guardrun/guardrun/internal/base/process"
@@ -18,13 +19,14 @@ import (
 // A job is what the front sends the supervisor. After it come the command's ruleset,
 // and then single bytes, the numbers of the signals that the front receives.
 type job struct {
-	Front        int // its pid; by the time the supervisor asks, its parent may be another
-	Policy       policy.Policy
-	Command      policy.Command
-	Filters      []filter.Program
-	Direct       []string
-	BindsSockets bool
-	Scarce       bool // see budget
+	Front         int // its pid; by the time the supervisor asks, its parent may be another
+	Policy        policy.Policy
+	Command       policy.Command
+	Filters       []filter.Program
+	Direct        []string
+	BindsSockets  bool
+	ScopesSignals bool // Landlock can keep signals within the command
+	Scarce        bool // see budget
 }
 
 // A start is the supervisor's first answer.
@@ -122,5 +124,6 @@ func (c *Plan) startSupervisor(command policy.Command) (*child, error) {
 	supervisor.started = preferForOOM(supervisor.pid)
 	supervisor.scarce = tasksAreScarce() // while the supervisor's runtime starts
 	work := job{Front: os.Getpid(), Scarce: supervisor.scarce, Policy: c.Policy, Command: command, Filters: c.filters(), Direct: c.direct, BindsSockets: c.bindsSockets}
+	work.ScopesSignals = c.kernel.scopes(ll.ScopeSignal)
 	return supervisor, wire.Write(supervisor.control, reflect.ValueOf(work))
 }

@@ -46,7 +46,7 @@ func (c *Plan) commandRuleset() (ruleset, error) {
 		handled |= e.withheld
 	}
 	network, scoped := c.outward()
-	r, err := c.abi.newRuleset(handled, network, scoped)
+	r, err := c.kernel.newRuleset(handled, network, scoped)
 	if err != nil {
 		return r, err
 	}
@@ -86,7 +86,7 @@ func (c *Plan) grantRoots(r ruleset) error {
 // supervisorRuleset limits the supervisor to the roots and its own records. The
 // command's domain is nested in it, so it holds all that the command may do.
 func (c *Plan) supervisorRuleset() (ruleset, error) {
-	r, err := c.abi.newRuleset(write|makeDevices, 0, 0)
+	r, err := c.kernel.newRuleset(write|makeDevices, 0, 0)
 	if err != nil {
 		return r, err
 	}

@@ -18,8 +18,6 @@ import (
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 
-const abiDatagrams abi = 10
-
 // HoldObstacle returns what keeps a command from being held at a level, if anything.
 func HoldObstacle(level vocab.Level) error {
 	if outer, nested := enclosing(); nested {
@@ -60,12 +58,9 @@ func (c *Plan) outward() (network, scoped uint64) {
 	if !c.bindsSockets {
 		return 0, scoped
 	}
-	network = ll.AccessNetBindTCP
+	network = ll.AccessNetBindTCP | udpRights
 	if c.Held {
 		network |= ll.AccessNetConnectTCP
-	}
-	if c.abi >= abiDatagrams {
-		network |= ll.AccessNetBindUDP | ll.AccessNetConnectSendUDP
 	}
 	return network, scoped
 }
@@ -99,12 +94,11 @@ func (r ruleset) grantLedger() error {
 }
 
 // heldTerms returns how the supervisor is to hold a command.
-func heldTerms(p policy.Policy, env []string) (held trap.Held, err error) {
+func heldTerms(p policy.Policy, env []string, scoped bool) (held trap.Held, err error) {
 	if !p.Held {
 		return held, nil
 	}
-	version, err := landlockABI()
-	held = trap.Held{On: true, Scoped: version >= abiScopes, Web: sync.OnceValue(func() []hostpattern.Host { return registry.Hosts(env) })}
+	held = trap.Held{On: true, Scoped: scoped, Web: sync.OnceValue(func() []hostpattern.Host { return registry.Hosts(env) })}
 	for _, text := range p.HeldHosts {
 		pattern, bad := hostpattern.Parse(text)
 		held.Open, err = append(held.Open, pattern), errors.Join(err, bad)
@@ -117,7 +111,7 @@ func heldTerms(p policy.Policy, env []string) (held trap.Held, err error) {
 // because only a proxy learns the name that a program asks for.
 func (s *supervisor) connectOut(work job) (env []string, err error) {
 	p, held := work.Policy, &s.server.Held
-	if *held, err = heldTerms(p, work.Command.Env); err != nil {
+	if *held, err = heldTerms(p, work.Command.Env, work.ScopesSignals); err != nil {
 		return nil, err
 	}
 	env = work.Command.Env

@@ -13,18 +13,6 @@ import (
 	"github.com/guardrun/guardrun/internal/base/paths"
 )
 
-// abi is a version of Landlock.
-type abi int
-
-const (
-	abiRefer    abi = 2 // Linux 5.19
-	abiTruncate abi = 3 // 6.2
-	abiPorts    abi = 4 // 6.7
-	abiIoctl    abi = 5 // 6.10
-	abiScopes   abi = 6 // 6.12
-	abiSockets  abi = 9
-)
-
 // rights is a set of Landlock's filesystem rights.
 type rights uint64
 
@@ -40,31 +28,15 @@ const (
 	onFiles            = read | connect | ioctl | content
 )
 
-// lacks returns the rights that this version does not know.
-func (v abi) lacks() (missing rights) {
-	if v < abiTruncate {
-		missing |= ll.AccessFSTruncate
-	}
-	if v < abiIoctl {
-		missing |= ioctl
-	}
-	if v < abiSockets {
-		missing |= connect
-	}
-	return missing
-}
-
 // A ruleset withholds the rights that it handles, except where it grants them.
 type ruleset struct {
 	fd      int
 	handled rights
 }
 
-func (v abi) newRuleset(handled rights, network, scoped uint64) (ruleset, error) {
-	if v < abiScopes {
-		scoped = 0
-	}
-	handled &^= v.lacks()
+// newRuleset leaves out what the kernel lacks.
+func (f features) newRuleset(handled rights, network, scoped uint64) (ruleset, error) {
+	handled, network, scoped = handled&rights(f.HandledAccessFS), network&f.HandledAccessNet, scoped&f.Scoped
 	fd, err := ll.LandlockCreateRuleset(&ll.RulesetAttr{HandledAccessFS: uint64(handled), HandledAccessNet: network, Scoped: scoped}, 0)
 	if err != nil {
 		return ruleset{}, fmt.Errorf("create a Landlock ruleset: %w", err)

@@ -37,11 +37,11 @@ type Plan struct {
 	policy.Policy
 	services Services
 	files    *filepolicy.Policy
-	abi      abi
+	kernel   features
 	level    vocab.Level
-	notice   string
-	nested   bool // an enclosing sandbox does it all
-	readOnly bool // the fast path
+	obstacle error // why the level is not the best one
+	nested   bool  // an enclosing sandbox does it all
+	readOnly bool  // the fast path
 
 	// writable holds the roots in which the command, or the supervisor for it, may
 	// write, and direct those of them in which the command has rights of its own.
@@ -59,7 +59,7 @@ func New(p policy.Policy, services Services) (c *Plan, err error) {
 		c.nested, c.level = true, outer.level()
 		return c, outer.covers(p)
 	}
-	if c.abi, err = landlockABI(); err != nil {
+	if c.kernel, err = probeLandlock(); err != nil {
 		return c, err
 	}
 	if c.files, err = filePolicy(p); err != nil {
@@ -80,13 +80,17 @@ func New(p policy.Policy, services Services) (c *Plan, err error) {
 			c.direct = append(c.direct, root.Path)
 		}
 	}
-	c.bindsSockets = supervised && (p.Network == vocab.NetworkLocal || p.Held && p.Network == vocab.NetworkOpen) && c.abi >= abiPorts && canTakeSockets()
+	c.bindsSockets = supervised && (p.Network == vocab.NetworkLocal || p.Held && p.Network == vocab.NetworkOpen) && c.kernel.handlesNet(tcpRights) && canTakeSockets()
 	return c, nil
 }
 
 // Summary returns what a caller is told of the plan.
 func (c *Plan) Summary() policy.Plan {
-	return policy.Plan{Level: string(c.level), Notice: c.notice}
+	plan := policy.Plan{Level: string(c.level)}
+	if c.obstacle != nil {
+		plan.Notice, plan.Remedy = "running at the landlock level, where only the gate protects .git: "+c.obstacle.Error(), hint.Of(c.obstacle)
+	}
+	return plan
 }
 
 func filePolicy(p policy.Policy) (*filepolicy.Policy, error) {
@@ -118,11 +122,11 @@ func (c *Plan) chooseLevel() error {
 	case obstacle == nil:
 		c.level = vocab.LevelSupervised
 	case c.Level == vocab.LevelSupervised:
-		return hint.Wrap(fmt.Errorf("the supervised level is not available: %w", obstacle), `level = "auto" falls back to landlock`)
+		return hint.Wrap(fmt.Errorf("the supervised level is not available: %w", obstacle), hint.Of(obstacle)+`; level = "auto" falls back to landlock`)
 	case c.Network == vocab.NetworkLocal:
-		return hint.Wrap(fmt.Errorf("%s, which is not available: %w", local, obstacle), `network = "off" and "open" work at the landlock level`)
+		return hint.Wrap(fmt.Errorf("%s, which is not available: %w", local, obstacle), hint.Of(obstacle)+`; network = "off" and "open" work at the landlock level`)
 	default:
-		c.notice = fmt.Sprintf("running at the landlock level, where only the gate protects .git: %v", obstacle)
+		c.obstacle = obstacle
 	}
 	return nil
 }
@@ -132,7 +136,7 @@ func (c *Plan) fast() bool {
 	if c.Reach == vocab.ReachRoots || c.Level == vocab.LevelSupervised {
 		return false
 	}
-	if len(c.Protected.Sockets) > 0 && c.abi < abiSockets && c.Level != vocab.LevelLandlock {
+	if len(c.Protected.Sockets) > 0 && !c.kernel.handles(connect) && c.Level != vocab.LevelLandlock {
 		return false
 	}
 	if c.Level != vocab.LevelLandlock && c.files.DeniesReads() {
@@ -152,10 +156,10 @@ func (c *Plan) needsSupervisor(root roots.Root) bool {
 func (c *Plan) filters() []filter.Program {
 	supervised, open := c.level == vocab.LevelSupervised, c.Network == vocab.NetworkOpen
 	var list []filter.Program
-	if c.abi < abiTruncate {
+	if !c.kernel.handles(content) {
 		list = append(list, filter.NoOpenTruncate)
 	}
-	if c.abi < abiTruncate && !supervised {
+	if !c.kernel.handles(content) && !supervised {
 		list = append(list, filter.NoTruncate)
 	}
 	if !open && !supervised {

@@ -137,14 +137,15 @@ func (s *supervisor) start(work job) (pid int, err error) {
 		if err != nil {
 			return err
 		}
-		if err := trap.Usable(listener); err != nil {
+		if err := trap.Usable(listener.FD); err != nil {
 			return fmt.Errorf(`%w; set level = "landlock"`, err)
 		}
-		s.server.Serve(listener, process.Withstand)
+		s.server.Interruptible = listener.Interruptible
+		s.server.Serve(listener.FD, process.Withstand)
 		if err := s.confineThread(); err != nil {
 			return err
 		}
-		pid, err = syscall.ForkExec(work.Command.Path, work.Command.Args, &syscall.ProcAttr{Env: env, Files: inheritedUpTo(listener)})
+		pid, err = syscall.ForkExec(work.Command.Path, work.Command.Args, &syscall.ProcAttr{Env: env, Files: inheritedUpTo(listener.FD)})
 		if errno, ok := errors.AsType[syscall.Errno](err); ok {
 			return execError{errno}
 		}

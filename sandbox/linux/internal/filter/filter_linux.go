@@ -6,11 +6,14 @@ package filter
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/guardrun/guardrun/internal/base/hint"
 )
 
 // Program is a classic BPF program.
@@ -44,9 +47,20 @@ func (p Program) Install() error {
 	return err
 }
 
-// Listen installs p and returns the descriptor on which its traps arrive.
-func (p Program) Listen() (int, error) {
-	return p.install(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+// A Listener is where the traps of a filter arrive.
+type Listener struct {
+	FD int
+	// Interruptible is set if a signal can end a call that has been received.
+	Interruptible bool
+}
+
+// Listen installs p, and returns its listener.
+func (p Program) Listen() (l Listener, err error) {
+	l.FD, err = p.install(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+	if l.Interruptible = errors.Is(err, unix.EINVAL); l.Interruptible { // as on RHEL 9
+		l.FD, err = p.install(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)
+	}
+	return l, err
 }
 
 func (p Program) install(flags uintptr) (int, error) {
@@ -55,7 +69,8 @@ func (p Program) install(flags uintptr) (int, error) {
 	program := unix.SockFprog{Len: uint16(len(code)), Filter: &code[0]}
 	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
 	if errno != 0 {
-		return -1, fmt.Errorf("install a seccomp filter: %w", errno)
+		return -1, hint.Wrap(fmt.Errorf("install a seccomp filter: %w", errno),
+			"use a kernel built with CONFIG_SECCOMP_FILTER; in a container, allow the seccomp call in its profile")
 	}
 	return int(fd), nil
 }

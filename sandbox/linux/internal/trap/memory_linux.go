@@ -28,6 +28,7 @@ func (c *call) read(address uint64, buffer []byte) error {
 	case n != len(buffer):
 		return unix.EFAULT
 	}
+	c.noteInput(address, buffer)
 	return nil
 }
 
@@ -46,6 +47,7 @@ func (c *call) text(address uint64, limit int) (string, error) {
 			return "", err
 		}
 		if end := bytes.IndexByte(chunk, 0); end >= 0 {
+			c.trimInput(end + 1)
 			return string(text) + string(chunk[:end]), nil
 		}
 		text, address, buffer = append(text, chunk...), address+uint64(len(chunk)), c.scratch[:]

@@ -98,7 +98,14 @@ func (c *call) answer(r reply) {
 			response.errno = -int32(r.errno)
 		}
 	}
-	_, _ = ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response)) // it fails if the caller has died
+	made := r.made() && response.errno == 0
+	if made {
+		c.letLeave()
+	}
+	// It fails if the caller has died or was interrupted.
+	if _, err := ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response)); err != nil && made {
+		c.noteMissed(response.value)
+	}
 }
 
 // install gives the caller a descriptor, and returns its number. The caller goes
@@ -114,7 +121,8 @@ func (c *call) install(r reply) (int64, error) {
 	}
 	number, err := ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&request))
 	_ = unix.Close(r.fd)
-	if errors.Is(err, unix.EMFILE) && r.undoCreate != nil {
+	// An interrupted caller starts again, and must not find the file there.
+	if r.undoCreate != nil && (errors.Is(err, unix.EMFILE) || err != nil && r.mustBeNew && c.Interruptible) {
 		r.undoCreate()
 	}
 	return number, err

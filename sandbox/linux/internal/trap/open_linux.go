@@ -122,6 +122,7 @@ func (c *call) create(e entry, flags int, mode uint32) operation {
 			return result(err)
 		}
 		r := give(fd, flags&unix.O_CLOEXEC != 0)
+		r.mustBeNew = flags&unix.O_EXCL != 0
 		r.undoCreate = func() { _ = unix.Unlinkat(e.dir, e.name, 0) } // the kernel would have made nothing
 		return r
 	}}

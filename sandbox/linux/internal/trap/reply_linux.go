@@ -16,6 +16,7 @@ type reply struct {
 	// the file that was made for it, if the caller has no free descriptor.
 	closeOnExec bool
 	undoCreate  func()
+	mustBeNew   bool // the caller has asked for O_EXCL
 }
 
 type verb int

@@ -49,6 +49,8 @@ type Config struct {
 	Withheld []vocab.Variable
 	// Journal keeps what the calls destroy. It may be nil.
 	Journal *record.Recorder
+	// Interruptible is set if a signal can end a call that a worker has received.
+	Interruptible bool
 	// Session goes into the command's mark.
 	Session string
 	// Workers is how many calls may be served at once.
@@ -70,6 +72,7 @@ type Server struct {
 	started      atomic.Bool
 	appends      appends
 	postponed    postponed
+	restarts     restarts
 	umasks       umasks
 	firstUmask   uint32
 	servers      jobs.Servers
@@ -89,6 +92,7 @@ type call struct {
 	exclusive bool     // treeLock is held for writing
 	pinned    []int    // descriptors to close afterwards
 	links     []string // those that its paths led through, if reads are watched
+	turn      turn
 	scratch   [unix.PathMax]byte
 }
 
@@ -135,13 +139,14 @@ func (s *Server) work() {
 	yielded := time.Now()
 	for stay := true; stay && c.receive(); {
 		s.adjustPool(s.workers.take(c.tid))
-		r := c.serve()
+		r := c.serveOnce()
 		stay = s.workers.finish()
 		if r.verb == retryLater {
 			s.postpone(c.notification)
 		} else {
 			c.answer(r)
 		}
+		c.endTurn()
 		c.release()
 		if now := time.Now(); now.Sub(yielded) > yieldAfter {
 			yielded = now

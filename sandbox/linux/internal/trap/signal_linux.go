@@ -120,15 +120,25 @@ func (c *call) signalsAny() bool {
 // reach a later process with the same pid.
 func (c *call) signalJob(pid int, signal unix.Signal, info *unix.Siginfo) error {
 	fd, err := unix.PidfdOpen(pid, 0)
-	if err != nil {
+	if err == nil {
+		defer func() { _ = unix.Close(fd) }()
+	} else if !isBlocked(err) {
 		return unix.ESRCH
 	}
-	defer func() { _ = unix.Close(fd) }()
 	if !jobs.Has(c.project(), pid) && !c.signalsAny() {
 		return unix.ESRCH
 	}
-	return unix.PidfdSendSignal(fd, signal, info, 0)
+	if err == nil {
+		err = unix.PidfdSendSignal(fd, signal, info, 0)
+	}
+	if isBlocked(err) && info == nil {
+		return unix.Kill(pid, signal)
+	}
+	return err
 }
+
+// isBlocked reports whether a container's profile may have refused a call.
+func isBlocked(err error) bool { return errors.Is(err, unix.ENOSYS) || errors.Is(err, unix.EPERM) }
 
 // signalGroup reaches the project's jobs in a group and leaves out the rest. A
 // command's own group often holds guardrun, and the agent too.
