@@ -33,8 +33,10 @@ const maxKnown = 4096
 // At returns whose server gets what is sent to an address of this machine. Listing all
 // sockets is slow, so that is done once for each listener.
 func (s *Servers) At(project string, protocol Protocol, to netip.AddrPort) (Owner, error) {
-	if protocol == TCP && s.isKnown(to) {
-		return Project, nil
+	if protocol == TCP {
+		if isKnown, _ := s.lookUp(to); isKnown {
+			return Project, nil
+		}
 	}
 	found, err := Listeners(protocol)
 	found = slices.DeleteFunc(found, func(socket Socket) bool { return !socket.Receives(to) })
@@ -62,19 +64,27 @@ func (s *Servers) remember(sockets []Socket) {
 	}
 }
 
-// isKnown has the kernel look up the listener as it would for a connection.
-func (s *Servers) isKnown(to netip.AddrPort) bool {
+// Accepts reports whether At has found the TCP listener at an address to be the project's, and
+// its queue is at most half full. A connection to it then ends without waiting.
+func (s *Servers) Accepts(to netip.AddrPort) bool {
+	isKnown, hasRoom := s.lookUp(to)
+	return isKnown && hasRoom
+}
+
+// lookUp has the kernel find the listener as it would for a connection.
+func (s *Servers) lookUp(to netip.AddrPort) (isKnown, hasRoom bool) {
 	// struct inet_diag_req_v2 and struct inet_diag_msg, each behind a netlink header.
-	const header, requestSize, atPort, atHost, atDevice, atCookie, atInode, loopbackIndex = unix.SizeofNlMsghdr, 56, 8, 12, 44, 48, 68, 1
+	const header, requestSize, atPort, atHost, atDevice, atCookie, loopbackIndex = unix.SizeofNlMsghdr, 56, 8, 12, 44, 48, 1
+	const atQueued, atBacklog, atInode = 56, 60, 68
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.known) == 0 || !to.Addr().IsLoopback() {
-		return false
+		return false, false
 	}
 	if s.diag == 0 {
 		fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, unix.NETLINK_SOCK_DIAG)
 		if err != nil {
-			return false
+			return false, false
 		}
 		s.diag = fd
 	}
@@ -91,12 +101,15 @@ func (s *Servers) isKnown(to netip.AddrPort) bool {
 	binary.NativeEndian.PutUint32(request[atDevice:], loopbackIndex)
 	binary.NativeEndian.PutUint64(request[atCookie:], ^uint64(0))
 	if _, err := unix.Write(s.diag, message[:]); err != nil {
-		return false
+		return false, false
 	}
 	var reply [512]byte
 	size, err := unix.Read(s.diag, reply[:])
-	return err == nil && size >= header+atInode+4 && binary.NativeEndian.Uint16(reply[4:]) == unix.SOCK_DIAG_BY_FAMILY &&
-		s.known[binary.NativeEndian.Uint32(reply[header+atInode:])]
+	if err != nil || size < header+atInode+4 || binary.NativeEndian.Uint16(reply[4:]) != unix.SOCK_DIAG_BY_FAMILY {
+		return false, false
+	}
+	field := func(at int) uint32 { return binary.NativeEndian.Uint32(reply[header+at:]) }
+	return s.known[field(atInode)], field(atQueued) < field(atBacklog)/2
 }
 
 // IsOwnAddress reports whether an address is one of this machine's.

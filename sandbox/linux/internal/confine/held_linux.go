@@ -68,6 +68,9 @@ func (c *Plan) outward() (network, scoped uint64) {
 // outwardTraps returns the prefixes for the supervised filter.
 func (c *Plan) outwardTraps() filter.Program {
 	switch {
+	case c.Held && c.bindsSockets && c.Network == vocab.NetworkOpen:
+		// Only the supervisor can bind or connect a TCP socket, and it confines the socket then.
+		return filter.Held + filter.Datagrams + filter.OtherSockets
 	case c.Held:
 		return filter.Held + filter.Datagrams + filter.Sockets
 	case c.Network == vocab.NetworkOpen:

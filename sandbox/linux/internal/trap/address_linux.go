@@ -73,11 +73,10 @@ func (c *call) socketAt(number int) (s socket, err error) {
 	if err != nil {
 		return s, err
 	}
-	if protocol, err := unix.GetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_PROTOCOL); err == nil && protocol == unix.IPPROTO_TCP {
-		if family, _ := unix.GetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_DOMAIN); family == unix.AF_INET || family == unix.AF_INET6 {
-			s.protocol = jobs.TCP
-			return s, nil
-		}
+	// Only a TCP socket has options at this level.
+	if _, err := unix.GetsockoptInt(s.fd, unix.IPPROTO_TCP, unix.TCP_NODELAY); err == nil {
+		s.protocol = jobs.TCP
+		return s, nil
 	}
 	// Unlike getsockopt, this works on a pin too.
 	var name [32]byte

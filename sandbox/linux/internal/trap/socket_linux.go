@@ -74,7 +74,7 @@ func (c *call) socket(family, kind, protocol int) reply {
 	if err != nil {
 		return result(err)
 	}
-	if !reach.online && (udp || !c.dialsOut(reach)) {
+	if !reach.online {
 		if err := unix.BindToDevice(fd, loopback); err != nil {
 			_ = unix.Close(fd)
 			return result(err)
@@ -125,8 +125,8 @@ func (c *call) listen(number int) reply {
 		return pass()
 	}
 	c.registerSocket(s.fd)
-	if reach := c.reach(); c.dialsOut(reach) {
-		if err := reach.confine(s.fd); err != nil {
+	if c.BindsSockets {
+		if err := c.reach().confine(s.fd); err != nil {
 			return result(err)
 		}
 	}
@@ -142,10 +142,13 @@ func (r reach) confine(fd int) error {
 	if r.online {
 		return nil
 	}
-	if device, err := unix.GetsockoptString(fd, unix.SOL_SOCKET, unix.SO_BINDTODEVICE); err != nil || device == loopback {
-		return err
+	err := unix.BindToDevice(fd, loopback)
+	if err != nil { // a socket can be given a device only once
+		if device, _ := unix.GetsockoptString(fd, unix.SOL_SOCKET, unix.SO_BINDTODEVICE); device == loopback {
+			return nil
+		}
 	}
-	return unix.BindToDevice(fd, loopback)
+	return err
 }
 
 // registerSocket writes a socket into the project's ledger. If that fails, held commands
@@ -175,7 +178,8 @@ func (c *call) connect(number int, pointer uint64, size int) reply {
 		return c.unjudged("connect to", err)
 	}
 	reach, disconnects := c.reach(), to.family() == unix.AF_UNSPEC
-	if s.protocol != jobs.Unix && !disconnects {
+	isPrompt := s.protocol == jobs.TCP && !disconnects && c.servers.Accepts(to.ip()) // every kind reaches a job
+	if s.protocol != jobs.Unix && !disconnects && !isPrompt {
 		if r, allowed := c.reachIP(reach, s, to.ip()); !allowed {
 			return r
 		}
@@ -186,6 +190,15 @@ func (c *call) connect(number int, pointer uint64, size int) reply {
 	case !c.callerWaits():
 		return reply{verb: callerGone}
 	case s.protocol == jobs.TCP:
+		// A source route could lead to this machine by way of another.
+		if isLocal(to.ip().Addr()) {
+			if err := reach.confine(s.fd); err != nil {
+				return result(err)
+			}
+		}
+		if isPrompt {
+			return result(to.use(unix.SYS_CONNECT, s.fd))
+		}
 		return connectStream(s.fd, &to)
 	}
 	// Disconnecting also takes a UDP socket off its device.

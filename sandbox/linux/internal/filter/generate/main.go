@@ -130,6 +130,18 @@ var (
 		}
 		return when
 	}()
+	notTCP = func() (when [][]seccomp.ScmpCondition) {
+		otherProtocol := []seccomp.ScmpCondition{{Argument: 2, Op: seccomp.CompareGreater, Operand1: unix.IPPROTO_TCP}}
+		for _, family := range notUnixOrNetlink {
+			if number := family[0].Operand1; number == unix.AF_INET || number == unix.AF_INET6 {
+				// SOCK_STREAM is 1, and the type has four bits. The kernel has no stream with a lower protocol.
+				when = append(when, both([][]seccomp.ScmpCondition{family}, append(anyBit(1, 2, 4, 8), otherProtocol))...)
+			} else {
+				when = append(when, family)
+			}
+		}
+		return when
+	}()
 )
 
 // A definition is one filter.
@@ -164,6 +176,9 @@ var filters = []definition{
 	{"Supervised", "traps what the supervisor judges.", whole, supervised},
 	{"Sockets", "is a prefix that traps the making of sockets.", prefix, []rule{
 		{seccomp.ActNotify, "socket", notUnixOrNetlink},
+	}},
+	{"OtherSockets", "is Sockets without those for TCP.", prefix, []rule{
+		{seccomp.ActNotify, "socket", notTCP},
 	}},
 	{"Datagrams", "is a prefix that traps each send that may name an address.", prefix, []rule{
 		{seccomp.ActNotify, "sendto", isNot(4, 0)},
