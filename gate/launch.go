@@ -70,6 +70,7 @@ func (s step) launch(use program.Use, cmd shell.Command, from origin, noted kind
 	case isClient || use.Class < program.Routine || use.Class == program.Discards:
 		l.Kind, l.Wraps = vocab.KindTool, use.Class <= program.Reader && len(use.Inner)+len(use.Scripts) > 0
 	}
+	l.Submits = use.Submits && !l.Allowed
 	s.openServices(use, cmd)
 	if s.reverses() && l.Kind > vocab.KindNew {
 		if use.Name == "git" {
@@ -94,6 +95,7 @@ func (s step) openServices(use program.Use, cmd shell.Command) {
 func (s step) addLaunch(l vocab.Launch, use program.Use, cmd shell.Command, outer *vocab.Launch) {
 	// A wrapper is as good as what it starts, unless the supervisor can tell them apart.
 	if inner := s.inner; inner != nil && (!l.Wraps || hasUnknownScript(use)) {
+		l.Submits = l.Submits || inner.Submits
 		if l.Kind = min(l.Kind, inner.Kind); l.Rule == "" && l.Kind > vocab.KindNew && len(use.Scripts) == 0 {
 			l.Rule = inner.Rule
 		}
@@ -106,7 +108,7 @@ func (s step) addLaunch(l vocab.Launch, use program.Use, cmd shell.Command, oute
 	}
 	l.Hosts, l.Sockets = s.hosts, s.sockets
 	for _, other := range []*vocab.Launch{outer, &l} {
-		if other != nil && !other.Unlimited && (s.inner == nil || other.Kind < s.inner.Kind) {
+		if other != nil && !other.Unlimited && (s.inner == nil || other.Kind < s.inner.Kind || other.Kind == s.inner.Kind && other.Submits) {
 			s.inner = other
 		}
 	}
@@ -145,7 +147,7 @@ func (f *launchFacts) listLaunch(l vocab.Launch) int {
 		return len(f.launches) - 1
 	}
 	known := &f.launches[i]
-	known.Kind, known.Wraps = min(known.Kind, l.Kind), known.Wraps && l.Wraps
+	known.Kind, known.Wraps, known.Submits = min(known.Kind, l.Kind), known.Wraps && l.Wraps, known.Submits || l.Submits
 	known.Allowed, known.Unlimited = known.Allowed && l.Allowed, known.Unlimited && l.Unlimited
 	if !slices.Equal(known.Hosts, l.Hosts) || !slices.Equal(known.Sockets, l.Sockets) {
 		known.Hosts, known.Sockets = nil, nil

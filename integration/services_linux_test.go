@@ -187,6 +187,37 @@ func TestScriptsDoNotReachYourApp(t *testing.T) {
 	w.line("curl -sS " + app.URL).OK().Silent() // the gate has judged this request
 }
 
+func TestRequestsThatChangeDataReachOnlyJobs(t *testing.T) {
+	t.Parallel()
+	w := reversibleWorld(t)
+	w.Need("curl", "wget")
+	var changes atomic.Int64
+	app := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, in *http.Request) {
+		if in.Method != http.MethodGet {
+			changes.Add(1)
+		}
+	}))
+	t.Cleanup(app.Close)
+	service := "localhost" + strings.TrimPrefix(app.URL, "http://127.0.0.1")
+	for _, start := range []string{
+		"curl -s -X POST", "curl -s -d a=1", "curl -s -XPUT", "timeout 60 curl -s --json {}", "env A=1 curl -s -F a=1",
+		"wget -qO- -t 1 --post-data a=1", "curl -s " + app.URL + " && curl -s -X PATCH",
+	} {
+		line := start + " " + app.URL + "/records"
+		if w.line(line).Fails().Says(service, "may change data", runAgain); changes.Load() != 0 {
+			t.Errorf("%s reached the app unasked", line)
+		}
+		if w.approved(line, service).OK(); changes.Swap(0) != 1 {
+			t.Errorf("%s did not reach the app after a yes", line)
+		}
+	}
+	w.line("curl -s -X DELETE " + app.URL).Exits(126)
+	w.line("curl -s -H 'Authorization: x' " + app.URL).OK().Silent()
+
+	w.line(inBackground("job")).OK()
+	w.line("curl -s --http0.9 -d a=1 127.0.0.1:" + w.awaitServer("job").tcp).Prints("hello").Silent()
+}
+
 func TestYesLiftsLimitsOnlyForWhatAsked(t *testing.T) {
 	t.Parallel()
 	w := reversibleWorld(t)

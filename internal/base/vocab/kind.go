@@ -25,6 +25,9 @@ type Launch struct {
 	// Allowed is set if an allow rule covers it, which lets it signal any process. Unlimited
 	// also lets it reach anything, whatever its kind.
 	Allowed, Unlimited bool
+	// Submits is set for a known tool that may change data on a server of this machine. The gate
+	// cannot tell whose server that is, so the tool reaches only what the project's code does.
+	Submits bool
 	// Hosts and Sockets are the services that the user's grants open to it, and Rule is the
 	// match of a grant that would open another. It is empty if no rule can name the command.
 	Hosts, Sockets []string

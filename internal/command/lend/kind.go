@@ -25,7 +25,7 @@ func (l *Lender) Launch(packed vocab.Badge) vocab.Launch {
 		launch.Unlimited = launch.Unlimited || b.loans&l.kinds[vocab.LoanSigning] != 0 && b.narrow
 	case stranger, carrier:
 	}
-	launch.Unlimited = launch.Unlimited || launch.Kind == vocab.KindTool
+	launch.Unlimited = launch.Unlimited || launch.Kind == vocab.KindTool && !launch.Submits
 	return launch
 }
 

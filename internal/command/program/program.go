@@ -140,8 +140,9 @@ type Use struct {
 	Elsewhere []shell.Word
 
 	Online bool // it is sure to need the network, or a server on this machine
-	// Local is set if all that it does is to talk to a server on this machine.
-	Local bool
+	// Local is set if all that it does is to talk to a server on this machine, and
+	// Submits if its request may change something there.
+	Local, Submits bool
 	// Internet is set if it is of no use at all without TCP.
 	Internet bool
 	Builtin  bool // the shell runs it, so PATH plays no part

@@ -38,7 +38,7 @@ var requests = []entry{
 			if !c.has("-O -P --output-document --directory-prefix --spider") {
 				c.add(Modify, shell.Word{Value: "."})
 			}
-			judgeRequest(c, c.operands, plainWget, c.has("-e -i --execute --input-file --config"), c.has("--post-data --post-file"))
+			judgeRequest(c, c.operands, plainWget, c.has("-e -i --execute --input-file --config"), c.has("--post-* --body-*"))
 		},
 	},
 	{names: "nc ncat netcat", values: "-w -G", online: true, exact: true, read: func(c *call) {
@@ -75,7 +75,7 @@ func readCurl(c *call) {
 		}
 	}
 	judgeRequest(c, urls, plainCurl, c.has("-x -K --proxy --preproxy --socks* --config --resolve --connect-to --unix-socket --abstract-unix-socket"),
-		c.has("-d -F -T --data* --json --form* --upload-file"))
+		c.has("-d -F -T --data* --json --form* --upload-file --expand-*"))
 }
 
 // judgeRequest tells a request to this machine and a plain download from all others.
@@ -102,7 +102,7 @@ func judgeRequest(c *call, urls []shell.Word, plainOptions string, diverted, has
 	switch {
 	case local:
 		// The server may be a job of the project, which a held command reaches.
-		c.Online, c.Local = false, true
+		c.Online, c.Local, c.Submits = false, true, !gets
 		c.raise(Routine, "it talks only to a server on this machine")
 	case plain:
 		c.raise(Download, "")

@@ -54,6 +54,9 @@ func (r reach) reason() string {
 	if r.isHeld() {
 		return "new code is held: it reaches only the servers that this project's commands started"
 	}
+	if r.Kind == vocab.KindTool {
+		return "a request that may change data goes unasked only to the servers that this project's commands started"
+	}
 	return "the project's code reaches only the web and the servers that this project's commands started"
 }
 
@@ -67,12 +70,6 @@ func (c *call) stop(act, target, reason string, errno unix.Errno) reply {
 func (c *call) stopAt(r reach, act, service, reason string) reply {
 	c.report(vocab.Blocked{Act: act, Target: service, Reason: reason, Want: vocab.Want{Kind: vocab.WantService, Target: service, For: r.Rule}})
 	return fail(unix.EACCES)
-}
-
-// dialsOut reports whether the supervisor may connect a held caller's TCP socket to another
-// host. Such a socket stays off the loopback device until it is bound.
-func (s *Server) dialsOut(r reach) bool {
-	return s.Network == vocab.NetworkOpen && s.BindsSockets && len(s.Held.Open)+len(r.Hosts) > 0
 }
 
 // reachIP judges an address.
