@@ -150,3 +150,36 @@ func TestUnlistedToolGetsTheVariablesCalledAfterIt(t *testing.T) {
 	w.Bare("frob-cli list | tail -1").Prints(fakeSecret + "\n")
 	w.Guarded("frob-cli list; other list; python3 bin/other").OK().Prints("FROB_API_TOKEN\n\n" + "\n\n" + "\n\n")
 }
+
+// spawner starts children with the C library's own list of variables, from several threads. They
+// print the token if they have it, and so does the tool after each round.
+const spawner = `#!/usr/bin/env python3
+import ctypes, os, threading
+libc = ctypes.CDLL(None)
+libc.getenv.restype = ctypes.c_char_p
+def spawn():
+    pid, words = ctypes.c_int(), (ctypes.c_char_p * 3)(b"printenv", b"FROB_API_TOKEN", None)
+    assert libc.posix_spawnp(ctypes.byref(pid), words[0], None, None, words, ctypes.c_void_p.in_dll(libc, "environ")) == 0
+    return pid.value
+for count in 0, 1, 4, 4, 4:
+    threads = [threading.Thread(target=lambda: os.waitpid(spawn(), 0)) for _ in range(count)]
+    for thread in threads: thread.start()
+    for thread in threads: thread.join()
+    pid = spawn()
+    own = libc.getenv(b"FROB_API_TOKEN")
+    os.waitpid(pid, 0)
+    print("tool", own and own.decode(), flush=True)
+`
+
+func TestSandboxToolKeepsItsTokenAfterVfork(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Need("python3")
+	w.Setenv("PATH", w.Outside+"/bin:"+w.Getenv("PATH"))
+	w.Setenv("FROB_API_TOKEN", fakeSecret)
+	w.Write(w.Outside+"/bin/frob", spawner)
+	if seen := strings.Count(w.Bare("frob list").OK().Stdout, fakeSecret); seen != 5+18 {
+		t.Errorf("without guardrun the token was seen %d times", seen)
+	}
+	w.Guarded("frob list").OK().Prints(strings.Repeat("tool "+fakeSecret+"\n", 5)).Silent()
+}

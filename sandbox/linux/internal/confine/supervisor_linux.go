@@ -194,6 +194,7 @@ func (s *supervisor) reap(front int) {
 		case err != nil || pid != s.command:
 		case !status.Stopped():
 			s.finish(status)
+		case status>>16 == unix.PTRACE_EVENT_STOP: // the server has stopped it for a moment
 		case !process.SharesGroup(pid) && os.Getppid() == front:
 			// An interactive shell has suspended itself, and only the front's
 			// stop gives the terminal back.

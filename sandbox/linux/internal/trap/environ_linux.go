@@ -76,8 +76,7 @@ func (c *call) refuseOutlived(f file) reply {
 // environment of an execve. env is the list at address.
 //
 // It rewrites the caller's array of pointers, and no string: after vfork those are the
-// parent's too. A parent that passes its own array loses the variable with the child, since no
-// moment is safe for putting it back. No race matters: a caller that has a variable is trusted with it.
+// parent's too. No race matters: a caller that has a variable is trusted with it.
 func (c *call) withholdVariables(address uint64, env []string, next vocab.Badge) error {
 	lost := func(entry string) (vocab.Variable, bool) {
 		name, value, _ := strings.Cut(entry, "=")
@@ -102,7 +101,11 @@ func (c *call) withholdVariables(address uint64, env []string, next vocab.Badge)
 			kept = append(kept, pointers[at]+uint64(len(redactedPrefix)))
 		}
 	}
-	return c.rewriteEnv(address, kept, len(env))
+	if err := c.rewriteEnv(address, kept, len(env)); err != nil {
+		return err
+	}
+	c.restoreForParent(envList{address, pointers, append(kept, 0)[:min(len(kept)+1, len(env))]})
+	return nil
 }
 
 // rewriteEnv puts pointers in the place of a list that has room for as many entries.
@@ -111,10 +114,16 @@ func (c *call) rewriteEnv(address uint64, kept []uint64, room int) error {
 	if !c.callerWaits() {
 		return unix.ESRCH
 	}
-	size := 8 * min(len(kept), room)
-	local := []unix.Iovec{{Base: (*byte)(unsafe.Pointer(&kept[0])), Len: uint64(size)}}
-	if n, err := unix.ProcessVMWritev(int(c.tid), local, []unix.RemoteIovec{{Base: uintptr(address), Len: size}}, 0); err != nil || n != size {
+	return transferWords(unix.ProcessVMWritev, int(c.tid), address, kept[:min(len(kept), room)])
+}
+
+// transferWords reads or writes words in a thread's memory.
+func transferWords(transfer func(int, []unix.Iovec, []unix.RemoteIovec, uint) (int, error), tid int, address uint64, words []uint64) error {
+	size := 8 * len(words)
+	local := []unix.Iovec{{Base: (*byte)(unsafe.Pointer(&words[0])), Len: uint64(size)}}
+	n, err := transfer(tid, local, []unix.RemoteIovec{{Base: uintptr(address), Len: size}}, 0)
+	if err == nil && n != size {
 		return unix.EFAULT
 	}
-	return nil
+	return err
 }

@@ -81,6 +81,13 @@ func (c *call) labelExec(program at, argvAddress, envAddress uint64) reply {
 	if !is(f.stat, unix.S_IFREG) || f.stat.Mode&0o111 == 0 {
 		return fail(unix.EACCES)
 	}
+	if len(c.Withheld) > 0 {
+		c.vforks.mu.Lock()
+		defer c.vforks.mu.Unlock()
+		if c.vforks.mustWait(c.tid) {
+			return reply{verb: retryLater}
+		}
+	}
 	args, badArgs := c.texts(argvAddress)
 	env, badEnv := c.texts(envAddress)
 	next := label{former: caller.program}

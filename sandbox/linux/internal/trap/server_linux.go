@@ -74,6 +74,7 @@ type Server struct {
 	postponed    postponed
 	restarts     restarts
 	umasks       umasks
+	vforks       vforks
 	firstUmask   uint32
 	servers      jobs.Servers
 	names        hostNames
