@@ -14,7 +14,7 @@ func TestSandboxAppendsToGitFiles(t *testing.T) {
 	}
 }
 
-func TestSandboxKeepsSubmodulePointers(t *testing.T) {
+func TestSupervisorKeepsSubmodulePointers(t *testing.T) {
 	w := supervisedWorld(t)
 	const update = `git -c protocol.file.allow=always submodule -q update --init`
 	w.Bare(`git clone -q . ../lib && git -c protocol.file.allow=always submodule -q add ../lib lib && git commit -qm lib`).OK()
@@ -30,7 +30,7 @@ func TestSandboxKeepsSubmodulePointers(t *testing.T) {
 	w.Guarded(`git mv lib other && git -C other log -1 && rm -rf other && ` + update + ` && test -f other/README`).OK()
 }
 
-func TestSandboxKeepsBareRepositories(t *testing.T) {
+func TestSupervisorKeepsBareRepositories(t *testing.T) {
 	inEachLayout(t, func(t *testing.T, options ...worldOption) {
 		w := supervisedWorld(t, options...)
 		w.Bare(`git clone -q --no-hardlinks --bare . ../bare.git`).OK()

@@ -100,7 +100,7 @@ func TestSandboxKeepsMetadata(t *testing.T) {
 	})
 }
 
-func TestSandboxStopsMakeClean(t *testing.T) {
+func TestSupervisorStopsMakeClean(t *testing.T) {
 	inEachLayout(t, func(t *testing.T, options ...worldOption) {
 		w := supervisedWorld(t, options...)
 		w.Write("src/main.c", "")
@@ -166,7 +166,7 @@ func TestSandboxWinsRaces(t *testing.T) {
 	}
 }
 
-func TestSandboxLetsGitWork(t *testing.T) {
+func TestSupervisorLetsGitWork(t *testing.T) {
 	inEachLayout(t, func(t *testing.T, options ...worldOption) {
 		w := supervisedWorld(t, options...)
 		w.Need("git")
@@ -206,7 +206,7 @@ open('.git/logs/HEAD', 'a').close()`)).OK()
 	})
 }
 
-func TestSandboxKnowsGitLayouts(t *testing.T) {
+func TestSupervisorKnowsGitLayouts(t *testing.T) {
 	for name, c := range map[string]struct{ setUp, dir, history string }{
 		"separate git directory": {`git init -q --separate-git-dir "$TMPDIR/history"`, ".", "../tmp/history"},
 		"submodule":              {`git clone -q . ../lib && git -c protocol.file.allow=always submodule -q add ../lib lib`, "lib", ".git"},
@@ -224,7 +224,7 @@ func TestSandboxKnowsGitLayouts(t *testing.T) {
 	}
 }
 
-func TestSandboxAllowsHooksWhenTold(t *testing.T) {
+func TestSupervisorAllowsHooksWhenTold(t *testing.T) {
 	w := supervisedWorld(t)
 	line := w.unseen(`mkdir -p .git/hooks && echo true > .git/hooks/pre-commit && chmod +x .git/hooks/pre-commit && git config core.hooksPath .husky`)
 	w.Guarded(line).Fails().Says("git_hooks")

@@ -66,7 +66,7 @@ print(os.path.exists('full'))`))
 	w.Run(cmd).OK().Silent().Prints("True\n")
 }
 
-func TestSandboxReportsWhatMatters(t *testing.T) {
+func TestSupervisorReportsWhatMatters(t *testing.T) {
 	w := supervisedWorld(t)
 	w.configure("[rules]\ndeny = [\"Bash(find *)\", \"Write(__pycache__)\"]\n")
 	w.Guarded(`echo b >> README; git stash -q; false`).Exits(1).Silent()

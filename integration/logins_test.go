@@ -20,7 +20,7 @@ import (
 // peek names those of the files in the list that it can read.
 const peek = "#!/bin/sh\nwhile read -r file; do if cat \"$file\" >/dev/null 2>&1; then echo \"$file\"; fi; done < list\n"
 
-func TestSandboxHidesLogins(t *testing.T) {
+func TestSupervisorHidesLogins(t *testing.T) {
 	t.Parallel()
 	atEachLevel(t, func(_ *testing.T, w *world) {
 		var list string

@@ -10,7 +10,8 @@ import (
 	"testing"
 )
 
-// The tests named TestSandbox... also run on older kernels, in a guest with only
+// The tests named TestSandbox... are those whose result could depend on the kernel. They
+// also run on older ones, under emulation and 20 times slower, in a guest with only
 // bash, the core utilities, make, git and Python.
 
 //go:embed testdata/programs
@@ -56,11 +57,15 @@ func supervisedWorld(t *testing.T, options ...worldOption) *world {
 	return w
 }
 
-// inEachLayout runs a test as both users, and with the home under /tmp.
+// inEachLayout runs a test as both users, and with the home under /tmp. With -short, as in
+// the guest, it runs only the first layout.
 func inEachLayout(t *testing.T, test func(*testing.T, ...worldOption)) {
 	t.Helper()
 	t.Parallel()
 	t.Run("plain", func(t *testing.T) { test(t) })
+	if testing.Short() {
+		return
+	}
 	t.Run("under tmp", func(t *testing.T) { test(t, underTmp) })
 	if os.Getuid() == 0 {
 		t.Run("root", func(t *testing.T) { test(t, sameUser) })

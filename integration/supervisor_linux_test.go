@@ -232,7 +232,7 @@ func TestSandboxChoosesItsLevel(t *testing.T) {
 	}
 }
 
-func TestSandboxExplainsOnlyFailures(t *testing.T) {
+func TestSupervisorExplainsOnlyFailures(t *testing.T) {
 	w := supervisedWorld(t)
 	attempt := w.unseen(`mkdir -p "$OUTSIDE/new" 2>/dev/null`)
 	w.Guarded(attempt + "; true").OK().Silent()
