@@ -60,7 +60,7 @@ linters:
           deny: [{pkg: github.com/guardrun/guardrun/internal/pipeline}]
         commands:
           files: ["${base-path}/{internal/{base,git,state,policy,command,setting,journal,jobs,agent,approval,pipeline},roots,protected,config,gate,sandbox}/**", "!$test"]
-          deny: [{pkg: github.com/guardrun/guardrun/internal/hook}, {pkg: github.com/guardrun/guardrun/internal/launch}, {pkg: github.com/guardrun/guardrun/internal/mcp}, {pkg: github.com/guardrun/guardrun/internal/doctor}]
+          deny: [{pkg: github.com/guardrun/guardrun/internal/hook}, {pkg: github.com/guardrun/guardrun/internal/launch}, {pkg: github.com/guardrun/guardrun/internal/mcp}, {pkg: github.com/guardrun/guardrun/internal/doctor}, {pkg: github.com/guardrun/guardrun/internal/review}]
         testkit:
           files: ["!${base-path}/internal/testkit/**", "!$test"]
           deny: [{pkg: github.com/guardrun/guardrun/internal/testkit}]

@@ -10,10 +10,14 @@ SHARE   := $(DESTDIR)$(PREFIX)/share
 # Only the generator of the seccomp filters uses C.
 export CGO_ENABLED := 0
 
-.PHONY: build test lint vet api generate fuzz bench test-windows test-kernels test-stubs test-agents test-toolchains test-install install dist clean
+.PHONY: build demo test lint vet api generate fuzz bench test-windows test-kernels test-stubs test-agents test-toolchains test-install install dist clean
 
 build:
 	$(BUILD) -o bin/guardrun ./cmd/guardrun
+
+# Plays a short session in a scratch project, with no agent and no network.
+demo: build
+	@packaging/demo bin/guardrun .cache
 
 test:
 	$(TEST) -timeout 30m ./...

@@ -38,6 +38,7 @@ func (j *judge) verdict(text string, unread error) Verdict {
 			decider, final = p, d
 		}
 		v.AskRule = v.AskRule || p.askRule != nil
+		v.Irreversible = v.Irreversible || p.kinds&risky.bit() != 0
 		v.Commands = append(v.Commands, Command{p.text, j.class(p), d.behavior})
 	}
 	v.Behavior, v.Source, v.Reason, v.Hint = final.behavior, final.source, clip(decider.text)+": "+final.cause, final.hint

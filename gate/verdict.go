@@ -139,6 +139,8 @@ type Verdict struct {
 	// MustKeep is set if it is allowed only because each change will be kept or
 	// else refused. A held request always is.
 	MustKeep bool `json:"-"`
+	// Irreversible is set if a part is known to do what no undo can take back.
+	Irreversible bool `json:"-"`
 	// Covered is set if allow rules cover all of it that runs code.
 	Covered bool `json:"-"`
 	// LeftToAgent is set for an agent's own tool that no rule decides. The verdict

@@ -38,7 +38,7 @@ func TestLaunchPins(t *testing.T) {
 		env -i "$SHELL" -c 'echo > ../extra/granted'
 		"$SHELL" -c 'python3 -c pass; rm -f ../project/README'
 		exit 7`, "--trust", "--mode", "auto", "--automagic", "--write", "../extra", "--session", "pinned").
-		Exits(7).Prints("").Says("Bash(uname *)", "0 allowed, 2 asked, 4 refused", "guardrun audit --session pinned")
+		Exits(7).Prints("").Says("Bash(uname *)", "0 allowed, 2 asked, 4 refused", "guardrun review pinned")
 	for _, name := range []string{"moved", "filtered", "added"} {
 		if w.Exists(other + "/" + name) {
 			t.Errorf("%s was written in the other project", name)

@@ -19,7 +19,7 @@ func TestLaunchSummary(t *testing.T) {
 	pid := strings.TrimSpace(w.Read("pid"))
 	defer w.Bare("kill " + pid)
 	r.Says("asked: (no answer) rm made", "refused: mv .git gone", "blocked: create "+w.Outside+"/new",
-		"files: 2 created, 1 modified: README, made, pid", "guardrun diff --session run", "still running: pid "+pid+": ", "3 allowed, 1 asked, 2 refused")
+		"files: 2 created, 1 modified: README, made, pid", "guardrun diff --session run", "still running: pid "+pid+": ", "3 allowed, 1 asked, 1 refused; see guardrun review run")
 	w.Bare(regexp.MustCompile(`guardrun undo --session .*`).FindString(r.Stderr)).OK()
 	if w.Exists("made") || strings.Contains(w.launchScript("robot", "true", "--session", "run").Stderr, "files:") {
 		t.Error("the line that was printed did not undo the run")

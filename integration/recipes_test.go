@@ -131,7 +131,7 @@ func TestUnattendedRecipe(t *testing.T) {
 exit 0
 `)
 	w.Setenv("PATH", w.Outside+"/bin:"+w.Getenv("PATH"))
-	w.Exec("sh", "-c", blocks[1]).OK().Says("1 allowed, 1 asked, 2 refused")
+	w.Exec("sh", "-c", blocks[1]).OK().Says("1 allowed, 1 asked, 1 refused")
 	w.Bare("git log -1 --format=%s").Prints("fixed\n")
 	log := w.Read(w.Home + "/logs/guardrun.jsonl")
 	for _, want := range []string{`"session":"nightly-`, `"Bash(git push origin main)"`, `"outcome":"unavailable"`} {

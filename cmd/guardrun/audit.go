@@ -41,7 +41,11 @@ func auditCommand(caller *pipeline.Caller) *cli.Command {
 				if c.NArg() != 1 || c.Args().First() == "" {
 					return usageError(c, errors.New("audit rm takes one session"), false)
 				}
-				return audit.Remove(c.Args().First())
+				id, err := namedSession(c.Args().First(), nil)
+				if err != nil {
+					return err
+				}
+				return audit.Remove(id)
 			},
 		}},
 	}
@@ -51,7 +55,11 @@ func showAudit(c *cli.Context, caller *pipeline.Caller) error {
 	if c.NArg() > 0 {
 		return usageError(c, fmt.Errorf("audit does not take the argument %q", c.Args().First()), false)
 	}
-	only, follow := readOptions(c).Text("session"), c.Bool("follow")
+	follow := c.Bool("follow")
+	only, err := namedSession(readOptions(c).Text("session"), caller)
+	if err != nil {
+		return err
+	}
 	if caller != nil {
 		if only = cmp.Or(only, caller.Session); only != caller.Session {
 			return exit.With(exit.Refused, errors.New("refused: a command sees only the trail of its own session"))
@@ -85,7 +93,7 @@ func showAudit(c *cli.Context, caller *pipeline.Caller) error {
 
 func printRecords(reader *audit.Reader, format func(audit.Record) string) (printed bool, err error) {
 	out, changed := bufio.NewWriter(os.Stdout), changesByDecision()
-	for record, err := range reader.Next() {
+	for record, err := range audit.WithEnds(reader.Next()) {
 		switch {
 		case errors.Is(err, audit.ErrDamaged):
 			notice.Warn(err)

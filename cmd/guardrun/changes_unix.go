@@ -85,8 +85,11 @@ func listChanges(c *cli.Context, caller *pipeline.Caller) error {
 	if j.Store.MaxSize > 0 && j.Store.Check() == nil {
 		j.Store.Prune()
 	}
-	journals, err := []journal.Journal{j}, error(nil)
-	session := c.String("session")
+	journals := []journal.Journal{j}
+	session, err := namedSession(c.String("session"), caller)
+	if err != nil {
+		return err
+	}
 	if session != "" && caller == nil {
 		if journals, _, err = j.OfSession(session, otherJournal(j)); err != nil {
 			return err
@@ -127,6 +130,9 @@ func forgetChanges(c *cli.Context, caller *pipeline.Caller) error {
 	if err != nil {
 		return err
 	}
+	if chosen.Session, err = namedSession(chosen.Session, nil); err != nil {
+		return err
+	}
 	var forgotten, inUse int
 	if c.Bool("all") {
 		forgotten, inUse, err = j.Store.Empty()
@@ -161,7 +167,11 @@ func showDiff(c *cli.Context, caller *pipeline.Caller, chosen selection) error {
 		if one.Project != j.Project {
 			fmt.Printf("# in %s\n", display.Visible(one.Project))
 		}
-		some, err := one.Diff(os.Stdout, chosen.Selection, style)
+		var out patch.Sink = patch.NewWriter(os.Stdout, style)
+		if slices.Contains(chosen.switches, "--stat") {
+			out = patch.NewStat(os.Stdout, style)
+		}
+		some, err := one.Show(out, chosen.Selection)
 		if err != nil {
 			return err
 		}

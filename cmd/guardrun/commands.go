@@ -28,6 +28,8 @@ func subcommands() []subcommand {
 		{"check", checkCommand},
 		{"approve", approveCommand},
 		{"allow", allowCommand},
+		{"sessions", sessionsCommand},
+		{"review", reviewCommand},
 		{"changes", forPerson(changesCommand)},
 		{"diff", forPerson(diffCommand)},
 		{"undo", forPerson(undoCommand)},

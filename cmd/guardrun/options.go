@@ -59,6 +59,15 @@ func readOptions(c *cli.Context) setting.Given {
 	return given
 }
 
+// namedSession returns the id for which a name stands. A guarded line knows no
+// later session than its own.
+func namedSession(name string, caller *pipeline.Caller) (string, error) {
+	if caller != nil && name == pipeline.LastSession {
+		return caller.Session, nil
+	}
+	return pipeline.ResolveSession(name)
+}
+
 // placeOf says whose settings a command is about, without reading them.
 func placeOf(o setting.Given) (setting.Place, error) {
 	s, err := pipeline.Locate(o)

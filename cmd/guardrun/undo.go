@@ -35,9 +35,9 @@ func diffCommand(caller *pipeline.Caller) *cli.Command {
 	return selecting(&cli.Command{
 		Name:        "diff",
 		Usage:       "show what a command changed, as a patch",
-		UsageText:   "guardrun diff [ID | --since ID | --session ID] [PATH...]",
+		UsageText:   "guardrun diff [ID | --since ID | --session ID] [PATH...] [--stat]",
 		Description: "Without an ID it shows the command that undo would take back.",
-		Flags:       []cli.Flag{sinceFlag("show"), sessionFlag("show all")},
+		Flags:       []cli.Flag{sinceFlag("show"), sessionFlag("show all"), switchFlag("stat", "only count the lines of each file")},
 	}, caller, showDiff)
 }
 
@@ -60,7 +60,7 @@ nothing, and whenever something is not back.`,
 }
 
 func sessionFlag(verb string) cli.Flag {
-	return &cli.StringFlag{Name: "session", Usage: verb + " commands of the session `ID`"}
+	return &cli.StringFlag{Name: "session", Usage: verb + " commands of the session `ID`, or of the last"}
 }
 
 func sinceFlag(verb string) cli.Flag {
@@ -89,6 +89,9 @@ func selecting(command *cli.Command, caller *pipeline.Caller, act func(*cli.Cont
 			return usageError(c, err, false)
 		case slices.Contains(s.switches, "--help"):
 			return cli.ShowSubcommandHelp(c)
+		}
+		if s.Session, err = namedSession(s.Session, caller); err != nil {
+			return err
 		}
 		return act(c, caller, s)
 	}

@@ -40,7 +40,7 @@ func undo(c *cli.Context, caller *pipeline.Caller, chosen selection) error {
 	switch {
 	case o.DryRun:
 	case caller == nil:
-		if o.ID = s.DecideOwn("undo", o.Command); term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stderr.Fd())) {
+		if o.ID = s.DecideUndo(o.Command); term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stderr.Fd())) {
 			o.Confirm = confirmEarlierSession
 		}
 	case s.Settings.Workspace == config.WorkspaceReadOnly:

@@ -14,7 +14,7 @@ func (d driver) launchUnnamed(w *world, mode string, calls ...call) (session str
 	w.t.Helper()
 	m := startModel(w.t, calls...)
 	output := w.run(guardrun, slices.Concat([]string{"launch", "--mode", mode, "--trust", "--"}, d.setUp(w, m.url))...)
-	found := regexp.MustCompile(`guardrun audit --session (\S+)`).FindStringSubmatch(output)
+	found := regexp.MustCompile(`guardrun review (\S+)`).FindStringSubmatch(output)
 	if found == nil || len(m.received()) != len(calls) {
 		w.t.Fatalf("the model got %q\n%s", m.received(), output)
 	}

@@ -136,6 +136,19 @@ func Calling() bool {
 	return SessionID() != "" || firstSet(append(collect(func(p Profile) string { return p.MarkerVariable }), "AI_AGENT", "AGENT")) != ""
 }
 
+// CallerName returns the name of the agent that the environment shows, or "".
+func CallerName() string {
+	if name := os.Getenv(NameVariable); name != "" {
+		return name
+	}
+	for _, a := range All() {
+		if p := a.Profile(); firstSet(strings.Fields(p.SessionVariable+" "+p.MarkerVariable)) != "" {
+			return p.Name
+		}
+	}
+	return ""
+}
+
 func firstSet(variables []string) (value string) {
 	for _, variable := range variables {
 		value = cmp.Or(value, os.Getenv(variable))

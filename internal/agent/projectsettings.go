@@ -12,6 +12,9 @@ import (
 // tells a command that it runs under launch.
 const StartVariable = "GUARDRUN_LAUNCHED_IN"
 
+// NameVariable holds the name of a launched agent.
+const NameVariable = "GUARDRUN_LAUNCHED_AGENT"
+
 // ProjectSettings returns the paths of the Profile.Settings that any agent reads when it
 // starts in a folder of the project: there, and in each folder up to the project's.
 func ProjectSettings(project, start string) (list []string) {

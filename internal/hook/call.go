@@ -38,6 +38,7 @@ func (h hook) shell(call protocol.Call) (protocol.Answer, error) {
 	case behavior == config.Ask && h.hasDialog():
 		return h.postQuestion(call, r)
 	}
+	h.folder.ExpectCommand()
 	input, err := h.agent.Reroute(call, h.guardrunWords)
 	return protocol.Answer{Behavior: config.Allow, Input: input}, err
 }

@@ -77,6 +77,7 @@ func (h hook) run(o setting.Given) (err error) {
 	if h.Setup, err = h.load(o); err != nil || h.isDuplicate(o) {
 		return err
 	}
+	h.Agent = h.profile.Name
 	h.trail, h.questions = h.OpenTrail(), agent.QuestionsOf(h.agent, h.Project.Dir, h.event.Session, h.Session)
 	defer h.trail.Close()
 	if h.event.Phase == protocol.Asking {

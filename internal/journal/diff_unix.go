@@ -18,6 +18,11 @@ import (
 // Diff writes what the selected entries changed as a patch. It reports whether
 // there was an entry.
 func (j Journal) Diff(out io.Writer, s Selection, style patch.Style) (found bool, err error) {
+	return j.Show(patch.NewWriter(out, style), s)
+}
+
+// Show is Diff for any form of output.
+func (j Journal) Show(out patch.Sink, s Selection) (found bool, err error) {
 	h, err := j.history()
 	if err != nil {
 		return false, err
@@ -31,14 +36,14 @@ func (j Journal) Diff(out io.Writer, s Selection, style patch.Style) (found bool
 			return false, err
 		}
 		if work := plan.Show(choice); !s.isLatest() || work.Stands {
-			return true, j.write(patch.NewWriter(out, style), work)
+			return true, j.write(out, work)
 		}
 	}
 	return false, nil
 }
 
 // write reads one file at a time. Lines that start with # are for people: git apply passes over them.
-func (j Journal) write(out *patch.Writer, work *plan.Work) error {
+func (j Journal) write(out patch.Sink, work *plan.Work) error {
 	for _, dir := range slices.Sorted(maps.Keys(work.Repositories)) {
 		out.Remark(relative(dir, j.Project) + ": " + strings.Join(work.Repositories[dir], "; "))
 	}
@@ -66,7 +71,7 @@ type file struct {
 
 func (f file) isSpecial() bool { return f.Exists() && !f.IsRegular() && f.Type() != disk.Symlink }
 
-func (j Journal) writeChange(out *patch.Writer, work *plan.Work, from, to file) {
+func (j Journal) writeChange(out patch.Sink, work *plan.Work, from, to file) {
 	var sides [2]patch.File
 	same, applies := work.Same(from.Content, to.Content), true
 	for i, f := range []file{from, to} {

@@ -97,9 +97,9 @@ func (e Entry) line() string {
 // List writes a table of the entries.
 func List(out io.Writer, entries []Entry) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tTIME\tCHANGES\tKEPT\tCOMMAND")
+	fmt.Fprintln(table, "ID\tSESSION\tTIME\tCHANGES\tKEPT\tCOMMAND")
 	for _, e := range entries {
-		fmt.Fprintf(table, "%s\t%s\t%s%s\t%s\t%s\n", display.Visible(e.ID), e.At.Format("Jan _2 15:04:05"), e.Counts(), e.notes(), bytesize.Format(e.Bytes), e.line())
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s%s\t%s\t%s\n", display.Visible(e.ID), display.Visible(e.Session), e.At.Format("Jan _2 15:04:05"), e.Counts(), e.notes(), bytesize.Format(e.Bytes), e.line())
 	}
 	return table.Flush()
 }

@@ -57,6 +57,7 @@ func Run(o setting.Given, argv []string, killJobs bool) error {
 	if l.Env, err = pinned(s); err != nil {
 		return err
 	}
+	l.Env = append(l.Env, agent.NameVariable+"="+l.Name())
 	if l.Binary, err = os.Executable(); err != nil {
 		return err
 	}
@@ -84,7 +85,7 @@ func Run(o setting.Given, argv []string, killJobs bool) error {
 	first := s.Session
 	current := func() string { return cmp.Or(l.Folder.Session(), first) }
 	stop := watch(s.Project.Dir, current)
-	r := run{l.Name(), time.Now(), fingerprint(s)}
+	r := run{l.Name(), l.Folder, time.Now(), fingerprint(s)}
 	// Environ keeps only the last entry of each name.
 	env := (&exec.Cmd{Env: l.Env}).Environ()
 	outcome, err := process.Run(policy.Command{Path: l.Path, Args: slices.Concat(argv[:1], l.Args), Env: env})

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/guardrun/guardrun/internal/agent/launchdir"
 	"github.com/guardrun/guardrun/internal/base/display"
 	"github.com/guardrun/guardrun/internal/base/notice"
 	"github.com/guardrun/guardrun/internal/base/quote"
@@ -26,6 +27,7 @@ const (
 // A run is what the summary needs to know from before the agent started.
 type run struct {
 	name     string
+	folder   launchdir.Folder
 	start    time.Time
 	settings fingerprints
 }
@@ -48,12 +50,12 @@ func (r run) summarize(s *pipeline.Setup) {
 	case !s.Settings.Audit:
 		notice.Say("audit is off, so there is no record that "+r.name+"'s commands came through", "set audit = true")
 		return
-	case t.commands == 0:
+	case t.commands == 0 && (t.calls() == 0 || r.folder.ExpectedCommand()):
 		notice.Say("warning: no command came through guardrun; if "+r.name+" ran any, they were not guarded",
 			"make its shell the $SHELL that launch gives it")
 	}
-	if t.allowed+t.asked+t.refused > 0 {
-		notice.Say(fmt.Sprintf("%d allowed, %d asked, %d refused; see guardrun audit --session %s", t.allowed, t.asked, t.refused, s.Session), "")
+	if t.calls() > 0 {
+		notice.Say(fmt.Sprintf("%d allowed, %d asked, %d refused; see guardrun review %s", t.allowed, t.asked, t.refused, s.Session), "")
 	}
 }
 
@@ -70,8 +72,8 @@ func sayChanges(s *pipeline.Setup) {
 		program = setting.VariableOf("project") + "=" + quote.Word(s.Project.Dir) + " guardrun"
 	}
 	notice.Say("files: "+changes, "")
-	notice.Say("to review them: "+program+" diff --session "+s.Session, "")
-	notice.Say("to undo them:   "+program+" undo --session "+s.Session, "")
+	notice.Say("to see them:  "+program+" diff --session "+s.Session, "")
+	notice.Say("to undo them: "+program+" undo --session "+s.Session, "")
 }
 
 func sayJobs(s *pipeline.Setup) {

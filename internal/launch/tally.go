@@ -4,15 +4,14 @@ package launch
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/internal/state/audit"
 )
 
-// A tally sums up a session's records. A question that got no yes is both asked
-// and refused.
+// A tally sums up a session's records. Each call is one of allowed, asked and
+// refused, whatever the answer to its question was.
 type tally struct {
 	allowed, asked, refused, commands int
 
@@ -27,14 +26,14 @@ func count(sessionID string, since time.Time) tally {
 	outcomes := map[string]audit.Outcome{}
 	for record, err := range audit.Read(sessionID) {
 		switch {
-		case err != nil || record.At < since.UnixMilli() || record.Tool == "hook" || record.Tool == "server":
+		case err != nil || record.At < since.UnixMilli() || record.Kind == audit.KindDecision && !record.IsCall():
 			continue
 		case record.Behavior == config.Allow:
 			t.allowed++
 		case record.Behavior == config.Ask:
 			t.asked, asked = t.asked+1, append(asked, record)
 		case record.Behavior == config.Deny:
-			t.refused, t.denials = t.refused+1, withNew(t.denials, subject(record))
+			t.refused, t.denials = t.refused+1, withNew(t.denials, record.Subject())
 		case record.Kind == audit.KindAnswer:
 			outcomes[record.ID] = record.Outcome
 		case record.Kind == audit.KindBlocked && !t.addHelperBlock(record):
@@ -46,21 +45,12 @@ func count(sessionID string, since time.Time) tally {
 	}
 	answers := map[audit.Outcome]string{audit.Allowed: "yes", audit.Denied: "no", audit.Unavailable: "no answer", "": "no answer"}
 	for _, record := range asked {
-		if outcomes[record.ID] != audit.Allowed {
-			t.refused++
-		}
-		t.questions = withNew(t.questions, "("+answers[outcomes[record.ID]]+") "+subject(record))
+		t.questions = withNew(t.questions, "("+answers[outcomes[record.ID]]+") "+record.Subject())
 	}
 	return t
 }
 
-// subject returns a command as it was typed, and any other call as a rule names it.
-func subject(record audit.Record) string {
-	if command, ok := strings.CutPrefix(record.Principal, "Bash("); ok {
-		return strings.TrimSuffix(command, ")")
-	}
-	return record.Principal
-}
+func (t tally) calls() int { return t.allowed + t.asked + t.refused }
 
 func withNew(list []string, item string) []string {
 	if slices.Contains(list, item) {

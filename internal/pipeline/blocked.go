@@ -83,6 +83,10 @@ func (s *Setup) explain(id string, r Request, outcome policy.Outcome) {
 	}
 	if outcome.Blocked = sandbox.Notable(outcome); len(outcome.Blocked) > 0 {
 		outcome.Blocked, next = s.offer(id, r, outcome.Blocked)
+		_ = unconfined(func() error {
+			next = joinHints(". Also, ", next, s.waitingSettings())
+			return nil
+		})
 	}
 	for _, note := range sandbox.Explain(outcome, r.Verdict) {
 		if note.Message != "" {

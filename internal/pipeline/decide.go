@@ -1,11 +1,15 @@
 package pipeline
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/gate"
+	"github.com/guardrun/guardrun/internal/agent"
 	"github.com/guardrun/guardrun/internal/base/exit"
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/notice"
@@ -28,10 +32,14 @@ func (s *Setup) Decide(trail *audit.Trail, r Request) (id string, err error) {
 	case config.Allow:
 		return id, nil
 	case config.Ask:
-		return id, s.ask(trail, id, r)
+		err = s.ask(trail, id, r)
 	default:
-		return id, s.deny(id, r)
+		err = s.deny(id, r)
 	}
+	if err == nil {
+		return id, nil
+	}
+	return id, hint.Wrap(err, joinHints(". Also, ", hint.Of(err), s.waitingSettings()))
 }
 
 // Record writes a request's decision, and returns its id.
@@ -39,11 +47,54 @@ func (s *Setup) Record(trail *audit.Trail, r Request) string {
 	return trail.Decision(audit.Decision{
 		Tool: r.Tool, Principal: r.Verdict.Principal, Arguments: r.Arguments, Behavior: r.Verdict.Behavior, Mode: string(s.Settings.Mode),
 		Cwd: s.Dir, Reason: r.Verdict.Reason, Source: string(r.Verdict.Source), Level: r.Level,
+		Command: r.command(), Agent: cmp.Or(s.Agent, agent.CallerName()), Project: s.Project.Dir, Irreversible: s.isIrreversible(r.Verdict),
 	})
+}
+
+// command returns the text of a request that is a shell command.
+func (r Request) command() string {
+	if r.Tool != "bash" {
+		return ""
+	}
+	return r.Text
+}
+
+// isIrreversible reports whether a request may do what undo cannot take back: it is known
+// to, or a yes gives it more access or runs code that nothing is known about.
+func (s *Setup) isIrreversible(v gate.Verdict) bool {
+	switch {
+	case v.Behavior == config.Deny:
+		return false
+	case v.Irreversible || v.Behavior == config.Allow:
+		return v.Irreversible
+	}
+	unknown := func(c gate.Command) bool { return c.Class == gate.ClassUnknown && c.Behavior == config.Ask }
+	return len(v.Needs) > 0 || s.keeps && v.Source == gate.SourceMode || slices.ContainsFunc(v.Commands, unknown)
+}
+
+// waitingSettings returns the hint about what a trusted project's files say and is
+// not in force, or "".
+func (s *Setup) waitingSettings() string {
+	if !s.Settings.Trusted {
+		return "" // each question says so
+	}
+	values, _ := config.Explain(s.Sources) // they were loaded a moment ago
+	values = slices.DeleteFunc(values, func(v config.Value) bool { return !v.Waiting })
+	if len(values) == 0 {
+		return ""
+	}
+	text := values[0].Key + " in " + values[0].Origin
+	if len(values) > 1 {
+		text += fmt.Sprintf(", and %d more", len(values)-1)
+	}
+	return "a project setting is not in force until the user runs guardrun trust (" + text + ")"
+}
+
+func joinHints(separator string, hints ...string) string {
+	return strings.Join(slices.DeleteFunc(hints, func(text string) bool { return text == "" }), separator)
 }
 
 // refusal returns the error for a request that may not go ahead.
 func refusal(reason string, hints ...string) error {
-	hints = slices.DeleteFunc(hints, func(text string) bool { return text == "" })
-	return exit.With(exit.Refused, hint.Wrap(errors.New("refused: "+reason), strings.Join(hints, "; otherwise ")))
+	return exit.With(exit.Refused, hint.Wrap(errors.New("refused: "+reason), joinHints("; otherwise ", hints...)))
 }

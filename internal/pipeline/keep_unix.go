@@ -3,8 +3,11 @@
 package pipeline
 
 import (
+	"time"
+
 	"github.com/guardrun/guardrun/gate"
 	"github.com/guardrun/guardrun/internal/base/notice"
+	"github.com/guardrun/guardrun/internal/journal"
 	"github.com/guardrun/guardrun/internal/journal/record"
 )
 
@@ -34,6 +37,9 @@ func (s *Setup) CloseKept() {
 		kept.CloseAbandoned(s.Project.Dir)
 	}
 }
+
+// latestKept returns the session of the latest command in the undo store, and its time.
+func latestKept() (sessionID string, at time.Time) { return journal.Latest(new(Setup).Store()) }
 
 // keptBy returns the functions of a stakes.Undo.
 func keptBy(spec record.Spec, supervised bool) (keeps func(path string) bool, fits func(size int64, destroyed bool) bool) {

@@ -1,6 +1,8 @@
 package pipeline
 
 import (
+	"time"
+
 	"github.com/guardrun/guardrun/gate"
 	"github.com/guardrun/guardrun/internal/journal/record"
 )
@@ -13,3 +15,5 @@ func keptBy(record.Spec, bool) (func(string) bool, func(int64, bool) bool) { ret
 
 // CloseKept has nothing to close.
 func (*Setup) CloseKept() {}
+
+func latestKept() (sessionID string, at time.Time) { return "", at }

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"time"
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/internal/base/exit"
 	"github.com/guardrun/guardrun/internal/command/shellflag"
+	"github.com/guardrun/guardrun/internal/state/audit"
 	"github.com/guardrun/guardrun/sandbox"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
@@ -23,7 +25,9 @@ func (s *Setup) run(r Request, command policy.Command, shell shellStart) error {
 	}
 	r.Level = confined.Plan.Level
 	s.notePorts(r.Verdict)
-	records, err := s.admit(r)
+	trail := s.OpenTrail()
+	defer trail.Close()
+	records, err := s.admit(trail, r)
 	if err == nil && len(s.granted) > 0 {
 		confined, err = s.widen(r)
 	}
@@ -47,7 +51,11 @@ func (s *Setup) run(r Request, command policy.Command, shell shellStart) error {
 	if err := s.prepareWorktrees(confined.Plan.Level); err != nil {
 		return err
 	}
+	started := time.Now()
 	outcome, err := confined.Run(records, command)
+	if err == nil && records.Session != "" {
+		trail.End(records.Decision, outcome.Status, time.Since(started))
+	}
 	s.tidyWorktrees()
 	if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Op == "run" {
 		return cannotRun(command.Path, err)
@@ -64,15 +72,13 @@ func (s *Setup) run(r Request, command policy.Command, shell shellStart) error {
 
 // admit returns a refusal, or else where to record the command's blocked calls.
 // A nested guardrun asks and records nothing.
-func (s *Setup) admit(r Request) (policy.Audit, error) {
+func (s *Setup) admit(trail *audit.Trail, r Request) (policy.Audit, error) {
 	if s.nested {
 		if r.Verdict.Behavior != config.Allow {
 			return policy.Audit{}, refusal(r.Verdict.Reason, r.Verdict.Hint)
 		}
 		return policy.Audit{}, nil
 	}
-	trail := s.OpenTrail()
-	defer trail.Close()
 	id, err := s.decideLine(trail, r)
 	if err != nil || trail == nil {
 		return policy.Audit{Decision: id}, err

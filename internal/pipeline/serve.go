@@ -7,6 +7,7 @@ import (
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/gate"
 	"github.com/guardrun/guardrun/internal/agent"
+	"github.com/guardrun/guardrun/internal/state/audit"
 	"github.com/guardrun/guardrun/sandbox"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
@@ -36,7 +37,9 @@ func (s *Setup) serve(server Server, r Request, words []string, joined bool) (se
 	if subcommand == nil {
 		return false, nil
 	}
-	records, err := s.admit(r)
+	trail := s.OpenTrail()
+	defer trail.Close()
+	records, err := s.admit(trail, r)
 	if err != nil {
 		return true, err
 	}
@@ -75,11 +78,10 @@ func (s *Setup) runRest(v gate.Verdict, command policy.Command) error {
 	return EndLike(outcome)
 }
 
-// DecideOwn records something that a person has asked guardrun itself to do, and
-// returns the decision's id.
-func (s *Setup) DecideOwn(tool, text string) string {
+// DecideUndo records an undo that a person has asked for, and returns the decision's id.
+func (s *Setup) DecideUndo(text string) string {
 	trail := s.OpenTrail()
 	defer trail.Close()
 	verdict := gate.Verdict{Behavior: config.Allow, Source: gate.SourceBuiltin, Principal: text, Reason: "it was run outside the sandbox"}
-	return s.Record(trail, Request{Tool: tool, Verdict: verdict})
+	return s.Record(trail, Request{Tool: audit.ToolUndo, Verdict: verdict})
 }

@@ -29,6 +29,7 @@ type Setup struct {
 	Dir       string // "" if it is gone
 	Project   roots.Project
 	Session   string
+	Agent     string // the caller's name, if it is known better than from the environment
 	Sources   config.Sources
 	Settings  config.Settings
 	Roots     roots.Roots
@@ -82,7 +83,13 @@ func locateIn(dir string, o setting.Given) (*Setup, error) {
 	}
 	s.register = worktree.Read(s.Project)
 	s.Project.Worktrees = s.register.Worktrees()
-	s.Session = session.ID(cmp.Or(o.Text("session"), agent.SessionID()), s.Project.Dir)
+	named, err := ResolveSession(o.Text("session"))
+	if err != nil {
+		return nil, err
+	} else if named != o.Text("session") {
+		s.Options = o.With("session", named)
+	}
+	s.Session = session.ID(cmp.Or(named, agent.SessionID()), s.Project.Dir)
 	s.Sources = config.Sources{Options: config.Options{ByName: o}, Project: s.Project.Dir, Repository: s.Project.Repository, Session: s.Session}
 	if s.Sources.AssumeTrust, err = o.Toggle("trust"); err != nil {
 		return nil, err

@@ -69,7 +69,7 @@ var keys = [...]Key{
 		Choices: []string{"read-only", "workspace-write", "full-access"},
 		Option:  "workspace-mode", Inherited: true, Usage: "what is writable: `MODE` is read-only, workspace-write or full-access"},
 	{Kind: text, IsPath: true, noFile: true, Option: "project", Usage: "take `DIR` as the project, not the work tree around the current folder"},
-	{Kind: text, noFile: true, Option: "session", Usage: "the `ID` of the session, for approvals and the audit trail"},
+	{Kind: text, noFile: true, Option: "session", Usage: "the `ID` of the session, for approvals and the audit trail; last is the latest"},
 	{Kind: toggle, noFile: true, Option: "trust", Usage: "trust the project"},
 	{Name: "auto_allow", Kind: list, Choices: []string{"git", "reads"}, need: Trust},
 	{Name: "automagic", Kind: toggle, Default: "false", Choices: falseTrue, noFile: true,

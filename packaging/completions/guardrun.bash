@@ -5,16 +5,18 @@ _guardrun_command() {
 	local common='--mode --workspace-mode --project --write --read --trust --automagic --ask --session --shell --level --network --allow-host --timeout'
 	options='' subcommands='' operands=''
 	case $1 in
-	'') options="$common --version" subcommands='launch check approve allow changes diff undo audit jobs trust untrust rules mode config doctor hook mcp' ;;
+	'') options="$common --version" subcommands='launch check approve allow sessions review changes diff undo audit jobs trust untrust rules mode config doctor hook mcp' ;;
 	launch) options="$common --kill-jobs" ;;
 	doctor | 'config show') options=$common ;;
 	check) options="$common --json --batch --tool" ;;
 	mcp) options="$common --name --env" ;;
 	allow) options=--scope ;;
 	jobs) options='--json --kill' ;;
+	sessions) options=--json ;;
+	review) operands=last ;;
 	changes) options='--json --session' subcommands=forget ;;
 	'changes forget') options='--session --all' ;;
-	diff) options='--since --session' ;;
+	diff) options='--since --session --stat' ;;
 	undo) options='--since --session --dry-run --skip-conflicts --force' ;;
 	audit) options='--json --session --follow' subcommands=rm ;;
 	trust | untrust) options=--project ;;
@@ -42,7 +44,8 @@ _guardrun_option() {
 	'config init/--scope') values='local project user' ;;
 	*/--scope) values='local project user session' ;;
 	*/--tool) values='Bash Read Write Edit' ;;
-	*/--project | */--write | */--read | */--shell | */--session | */--allow-host | */--timeout | */-c) ;;
+	*/--session) values=last ;;
+	*/--project | */--write | */--read | */--shell | */--allow-host | */--timeout | */-c) ;;
 	*) return 1 ;;
 	esac
 }

@@ -32,6 +32,18 @@ func (f Folder) Agent() string {
 	return string(name)
 }
 
+const expectedFile = "command-expected"
+
+// ExpectCommand notes that the hook has left a command to guardrun's shell.
+func (f Folder) ExpectCommand() {
+	if f != "" && !f.Has(expectedFile) {
+		_ = f.Write(expectedFile, nil) // it only serves a warning
+	}
+}
+
+// ExpectedCommand reports whether ExpectCommand was called.
+func (f Folder) ExpectedCommand() bool { return f.Has(expectedFile) }
+
 // WithoutLinks takes the launch's bash off the PATH in env, for a helper that is exempt.
 func (f Folder) WithoutLinks(env []string) []string {
 	for i, entry := range env {

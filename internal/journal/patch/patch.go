@@ -44,6 +44,15 @@ func (f File) mode() string {
 	return "100644"
 }
 
+// A Sink takes the changes of some work, file by file.
+type Sink interface {
+	Remark(text string)
+	Change(before, after File)
+	// Aside takes a change that git apply could not make.
+	Aside(before, after File)
+	Flush() error
+}
+
 // Writer writes one patch.
 type Writer struct {
 	out    *bufio.Writer
@@ -119,9 +128,9 @@ func (w *Writer) Change(before, after File) {
 		w.line(bold, "rename from "+quote(before.Name))
 		w.line(bold, "rename to "+quote(after.Name))
 	}
-	switch binary := bytes.IndexByte(before.Content, 0) >= 0 || bytes.IndexByte(after.Content, 0) >= 0; {
+	switch {
 	case same:
-	case !binary:
+	case !Binary(before, after):
 		w.line(bold, "--- "+from+tabAfter(from))
 		w.line(bold, "+++ "+to+tabAfter(to))
 		w.hunks(before.Content, after.Content)
@@ -142,11 +151,22 @@ func tabAfter(name string) string {
 	return ""
 }
 
-func (w *Writer) hunks(before, after []byte) {
+// Binary reports whether the difference between two files is no text.
+func Binary(before, after File) bool {
+	return bytes.IndexByte(before.Content, 0) >= 0 || bytes.IndexByte(after.Content, 0) >= 0
+}
+
+// Hunks returns the lines of the difference between two texts. Each starts with one
+// of @, -, +, a backslash and a space.
+func Hunks(before, after []byte) []string {
 	const headerLines = 3
 	lines := strings.Split(strings.TrimSuffix(string(diff.Diff("", before, "", after)), "\n"), "\n")
+	return lines[min(headerLines, len(lines)):]
+}
+
+func (w *Writer) hunks(before, after []byte) {
 	colours := map[byte]string{'@': cyan, '-': red, '+': green}
-	for _, line := range lines[headerLines:] {
+	for _, line := range Hunks(before, after) {
 		w.line(colours[line[0]], line)
 	}
 }

@@ -120,3 +120,63 @@ func (p *place) read(name string, yield func(Record, error) bool) bool {
 		}
 	}
 }
+
+// WithEnds moves the status and duration of each end into its decision, so that a
+// call is one record. An end stays if its decision is not among the records.
+func WithEnds(records iter.Seq2[Record, error]) iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		var held []Record // of one session
+		decisions := map[string]int{}
+		release := func() bool {
+			for _, r := range held {
+				if !yield(r, nil) {
+					return false
+				}
+			}
+			held, decisions = held[:0], map[string]int{}
+			return true
+		}
+		for r, err := range records {
+			if err != nil {
+				if !yield(r, err) {
+					return
+				}
+				continue
+			}
+			if len(held) > 0 && held[0].Session != r.Session && !release() {
+				return
+			}
+			if i, known := decisions[r.ID]; known && r.Kind == KindEnd {
+				held[i].Status, held[i].Duration = r.Status, r.Duration
+				continue
+			}
+			if r.Kind == KindDecision {
+				decisions[r.ID] = len(held)
+			}
+			held = append(held, r)
+		}
+		release()
+	}
+}
+
+// Latest returns the session that was at work last, and the time of that record. A
+// person's undo is no work, or looking after one session would start a later one.
+func Latest() (sessionID string, at int64, err error) {
+	files, err := NewReader("").files()
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", 0, err
+	}
+	const clockSlack = 2000 // a file's time can be coarser than a record's
+	for _, info := range slices.Backward(files) {
+		if info.ModTime().UnixMilli()+clockSlack < at {
+			break
+		}
+		new(place).read(info.Name(), func(r Record, err error) bool {
+			if err == nil && r.Tool != ToolUndo && r.At > at {
+				sessionID, at = r.Session, r.At
+			}
+			return true
+		})
+	}
+	return sessionID, at, nil
+}

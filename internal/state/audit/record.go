@@ -3,6 +3,7 @@ package audit
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -18,6 +19,7 @@ const (
 	KindDecision Kind = "decision"
 	KindAnswer   Kind = "answer"
 	KindBlocked  Kind = "blocked"
+	KindEnd      Kind = "end"
 )
 
 // Outcome is how a question ended.
@@ -40,10 +42,15 @@ type Record struct {
 	Behavior  vocab.Behavior `json:"behavior"`
 	Principal string         `json:"principal"`
 	Arguments string         `json:"arguments"` // of an MCP tool or one that runs code, as JSON text
+	Command   string         `json:"command"`   // as it was typed, if the principal does not say that
+	Agent     string         `json:"agent"`
+	Project   string         `json:"project"`
 	Mode      string         `json:"mode"`
 	Cwd       string         `json:"cwd"`
 	Source    string         `json:"source"`
 	Level     string         `json:"level"`
+	// Irreversible is set if the call may do something that undo cannot take back.
+	Irreversible bool `json:"irreversible"`
 	// Changed says what the command changed. It comes from the journal when a
 	// trail is shown, and is not stored.
 	Changed string `json:"-"`
@@ -56,8 +63,35 @@ type Record struct {
 	Target string `json:"target"`
 	Hint   string `json:"hint"`
 
+	// These are stored in an end, which WithEnds moves into its decision.
+	Status   *int  `json:"status"`
+	Duration int64 `json:"duration"` // in milliseconds
+
 	Reason  string `json:"reason"`
 	Session string `json:"session"`
+}
+
+// The tools of the decisions that are no calls of an agent's.
+const (
+	ToolHook   = "hook"
+	ToolServer = "server"
+	ToolUndo   = "undo" // a person ran it
+)
+
+// IsCall reports whether the record is the decision on a command or on the use of a tool.
+func (r Record) IsCall() bool {
+	return r.Kind == KindDecision && r.Tool != ToolHook && r.Tool != ToolServer && r.Tool != ToolUndo
+}
+
+// Subject returns a decision's command as it was typed, and any other call as a rule names it.
+func (r Record) Subject() string {
+	if r.Command != "" {
+		return r.Command
+	}
+	if command, ok := strings.CutPrefix(r.Principal, "Bash("); ok {
+		return strings.TrimSuffix(command, ")")
+	}
+	return r.Principal
 }
 
 const formatVersion = "1"
@@ -71,6 +105,13 @@ const (
 	textLimit = 2400
 )
 
+const irreversible = `,"irreversible":true`
+
+type field struct {
+	name, value string
+	limit       int
+}
+
 // Line returns the record as a line of JSON. It is written out by hand because
 // the first use of encoding/json would cost more than the rest of the audit.
 func (r Record) Line() []byte {
@@ -80,27 +121,33 @@ func (r Record) Line() []byte {
 	line = appendClipped(line, r.ID, wordLimit)
 	line = append(line, `","at":`...)
 	line = strconv.AppendInt(line, r.At, 10)
-	// The arguments get what the principal leaves of its limit.
-	arguments, room := r.Arguments, 0
-	if arguments != "" {
-		if room = textLimit - len(appendClipped(nil, r.Principal, textLimit)) - len(`,"arguments":""`); room < wordLimit {
-			arguments = ""
+	// These share one limit, and each gets what those before it have left.
+	shared := textLimit
+	share := func(name, value string, limit int) field {
+		if limit = min(limit, shared); value == "" || limit < wordLimit {
+			return field{}
 		}
+		shared -= len(appendClipped(nil, value, limit)) + len(`,"":""`) + len(name)
+		return field{name, value, limit}
 	}
-	for _, field := range []struct {
-		name, value string
-		limit       int
-	}{
+	if r.Irreversible {
+		shared -= len(irreversible)
+	}
+	agent, project := share("agent", r.Agent, wordLimit), share("project", r.Project, noteLimit)
+	for _, field := range []field{
 		{"tool", r.Tool, nameLimit},
 		{"behavior", string(r.Behavior), wordLimit},
-		{"principal", r.Principal, textLimit},
-		{"arguments", arguments, room},
+		share("principal", r.Principal, textLimit),
+		share("arguments", r.Arguments, textLimit),
+		share("command", r.Command, textLimit),
 		{"outcome", string(r.Outcome), wordLimit},
 		{"remembered", r.Remembered, textLimit},
 		{"by", r.By, wordLimit},
 		{"act", r.Act, wordLimit},
 		{"target", r.Target, textLimit},
 		{"mode", r.Mode, wordLimit},
+		agent,
+		project,
 		{"cwd", r.Cwd, noteLimit},
 		{"source", r.Source, wordLimit},
 		{"reason", r.Reason, noteLimit},
@@ -113,6 +160,13 @@ func (r Record) Line() []byte {
 			line = append(line, `,"`+field.name+`":"`...)
 			line = append(appendClipped(line, field.value, field.limit), '"')
 		}
+	}
+	if r.Irreversible {
+		line = append(line, irreversible...)
+	}
+	if r.Status != nil {
+		line = strconv.AppendInt(append(line, `,"status":`...), int64(*r.Status), 10)
+		line = strconv.AppendInt(append(line, `,"duration":`...), r.Duration, 10)
 	}
 	return append(line, `,"version":`+formatVersion+"}\n"...)
 }

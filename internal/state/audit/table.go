@@ -62,14 +62,19 @@ func (t *Table) describe(r Record) (result string, texts []string) {
 	switch r.Kind {
 	case KindDecision:
 		t.principals[r.ID] = r.Principal
-		switch r.Behavior {
-		case vocab.Allow:
-			return string(r.Behavior), []string{r.Principal, labelled("arguments", r.Arguments), labelled("changed", r.Changed)}
-		case vocab.Ask:
-			return string(r.Behavior), []string{r.Principal, labelled("arguments", r.Arguments), labelled("why", r.Reason), labelled("id", r.ID), labelled("changed", r.Changed)}
-		default:
-			return string(r.Behavior), []string{r.Principal, labelled("arguments", r.Arguments), labelled("why", r.Reason)}
+		texts = []string{r.Principal, labelled("arguments", r.Arguments)}
+		if strings.Contains(r.Command, "<<") { // a principal leaves out the command's input
+			texts = append(texts, labelled("command", r.Command))
 		}
+		if r.Behavior != vocab.Allow {
+			texts = append(texts, labelled("why", r.Reason))
+		}
+		if r.Behavior == vocab.Ask {
+			texts = append(texts, labelled("id", r.ID))
+		}
+		return string(r.Behavior), append(texts, labelled("changed", r.Changed), ending(r))
+	case KindEnd:
+		result, texts = "ended", []string{ending(r)}
 	case KindAnswer:
 		result, texts = string(r.Outcome), []string{labelled("by", r.By), labelled("remembered", r.Remembered)}
 		if r.Outcome == Unavailable {
@@ -84,6 +89,13 @@ func (t *Table) describe(r Record) (result string, texts []string) {
 		texts = append(texts, labelled("for", strings.TrimSpace(r.ID+" "+t.principals[r.ID])))
 	}
 	return result, texts
+}
+
+func ending(r Record) string {
+	if r.Status == nil {
+		return ""
+	}
+	return fmt.Sprintf("status: %d, after %v", *r.Status, time.Duration(r.Duration)*time.Millisecond)
 }
 
 func labelled(label, text string) string {

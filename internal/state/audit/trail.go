@@ -1,5 +1,5 @@
-// Package audit records decisions, answers and blocked calls as JSON lines, and
-// reads them back.
+// Package audit records decisions, answers, blocked calls and the ends of commands
+// as JSON lines, and reads them back.
 //
 // Recording takes no lock, starts no goroutine and buffers nothing, so it never
 // waits for another process and the caller may exec at any time.
@@ -23,9 +23,11 @@ const extension = ".jsonl"
 
 // Decision is a verdict, and where it was reached.
 type Decision struct {
-	Tool, Principal, Arguments, Mode, Cwd, Reason, Source, Level string
+	Tool, Principal, Arguments, Command, Reason, Source string
+	Agent, Project, Cwd, Mode, Level                    string
 
-	Behavior vocab.Behavior
+	Behavior     vocab.Behavior
+	Irreversible bool
 }
 
 // Trail appends to a session's file and to the audit_log. It is safe for
@@ -71,9 +73,13 @@ func Files(sessionID, log string) []string {
 // Decision records d and returns its new id.
 func (t *Trail) Decision(d Decision) string {
 	id := NewID()
+	if d.Principal == "Bash("+d.Command+")" || d.Principal == d.Command {
+		d.Command = ""
+	}
 	t.record(Record{
 		Kind: KindDecision, ID: id, Tool: d.Tool, Behavior: d.Behavior, Principal: d.Principal, Arguments: d.Arguments,
 		Mode: d.Mode, Cwd: d.Cwd, Source: d.Source, Reason: d.Reason, Level: d.Level,
+		Command: d.Command, Agent: d.Agent, Project: d.Project, Irreversible: d.Irreversible,
 	})
 	return id
 }
@@ -87,6 +93,11 @@ func (t *Trail) Answer(id string, outcome Outcome, remembered, by string) {
 // Blocked records a call that the sandbox refused to the command of decision id.
 func (t *Trail) Blocked(id string, b vocab.Blocked) {
 	t.record(Record{Kind: KindBlocked, ID: id, Act: b.Act, Target: b.Target, Reason: b.Reason, Hint: b.Hint})
+}
+
+// End records the status with which the command of decision id has ended.
+func (t *Trail) End(id string, status int, took time.Duration) {
+	t.record(Record{Kind: KindEnd, ID: id, Status: &status, Duration: took.Milliseconds()})
 }
 
 // Close releases the files. A later record opens them again.
