@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/command/program"
 	"github.com/guardrun/guardrun/internal/command/shell"
 	"github.com/guardrun/guardrun/internal/policy/rule"
@@ -36,7 +37,8 @@ func (s step) command(cmd shell.Command) {
 		}
 	}
 	s.note(neutral, "")
-	s.classify(use, cmd, from)
+	act := s.scopeOf(use, cmd, from)
+	s.classify(use, cmd, from, act)
 	if !s.fed && s.claims <= maxGranted {
 		s.claim(use, cmd, from)
 	}
@@ -45,6 +47,7 @@ func (s step) command(cmd shell.Command) {
 	s.apply(use, cmd.Scope)
 	s.noteVariables(use, cmd)
 	s.noteNamed(use, cmd, from)
+	s.noteAftermath(use, from)
 
 	launch := s.launch(use, cmd, from, s.noted, s.offered[offered:])
 	s.noted |= noted
@@ -73,6 +76,9 @@ func (s step) command(cmd shell.Command) {
 		chdir(cmd.Scope, use.Dir).Read(script.Shell, script.Text, script.Args)
 	}
 	s.addLaunch(launch, use, cmd, outer)
+	if act != nil {
+		act.launch = s.placeOf(launch)
+	}
 }
 
 func chdir(scope shell.Scope, dirs []shell.Word) shell.Scope {
@@ -82,9 +88,14 @@ func chdir(scope shell.Scope, dirs []shell.Word) shell.Scope {
 	return scope
 }
 
-func (s step) classify(use program.Use, cmd shell.Command, from origin) {
+func (s step) classify(use program.Use, cmd shell.Command, from origin, act *scoped) {
+	inspects := act != nil && act.Scope.Kind == vocab.ActInspect
 	for _, note := range use.Notes {
 		switch class := note.Class; {
+		case class == program.Irreversible && inspects:
+			s.noteScoped(routine, "it only reads from a container engine", act)
+		case class == program.Irreversible && act != nil:
+			s.noteScoped(risky, note.Why, act)
 		case class < use.Class && class <= program.Routine:
 		case class == program.Reader && slices.ContainsFunc(use.Paths, changes):
 		case (class == program.Git || class == program.GitReader) && (cmd.Substituted || slices.ContainsFunc(cmd.Words, shell.Word.Vague)):
@@ -97,8 +108,12 @@ func (s step) classify(use program.Use, cmd shell.Command, from origin) {
 			}[class], note.Why)
 		}
 	}
-	for _, need := range use.Needs {
-		s.need(need, cmd)
+	if inspects {
+		s.lendEngine(use, cmd)
+	} else {
+		for _, need := range use.Needs {
+			s.need(need, cmd)
+		}
 	}
 	s.noteSweeps(use, cmd.Scope)
 	for _, target := range use.Signals {

@@ -39,6 +39,8 @@ func (g *Gate) decide(p *part) decision {
 		return decision{6, config.Ask, finding{SourceTrust, "the project is not trusted", "a person can trust it with: guardrun trust"}}
 	case p.askRule != nil:
 		return decision{7, config.Ask, byRule(p.askRule)}
+	case p.isCleared && byMode == config.Allow:
+		return decision{8, config.Allow, finding{source: SourceRule, cause: "a person has approved for this session: " + p.scopes[0].Scope.String()}}
 	case p.allowRule != nil && byMode == config.Allow:
 		return decision{8, config.Allow, byRule(p.allowRule)}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/internal/base/quote"
+	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/command/program"
 	"github.com/guardrun/guardrun/internal/command/shell"
 	"github.com/guardrun/guardrun/internal/policy/filepolicy"
@@ -132,7 +133,11 @@ func (g *Gate) Tool(ctx Context, name, arg string) Verdict {
 	s := j.begin(text)
 	s.matchRules(func(r rule.Rule, _ bool) bool { return r.MatchTool(name, arg) }, true)
 	if access == program.None || access != program.Read && arg == "" {
-		s.note(j.kindOfTool(name))
+		if k, why := j.kindOfTool(name); k == unbound && strings.HasPrefix(name, "mcp__") && rule.NamesOneTool(name) {
+			s.noteScoped(k, why, &scoped{vocab.Cleared{Scope: ActScope{Kind: vocab.ActTool, Act: "calls, with any arguments, of", Destination: name}}, -1})
+		} else {
+			s.note(k, why)
+		}
 		if rule.NamesOneTool(name) {
 			s.part.remember(subject{tool: name})
 		}
@@ -161,8 +166,8 @@ func (g *Gate) Tool(ctx Context, name, arg string) Verdict {
 // start comes here too. The verdict is set only for a denial.
 //
 // In reversible mode it also denies an irreversible program, with SourceMode,
-// unless the policy is Approved, an allow rule covers the program, or it is git
-// in a temporary folder.
+// unless the policy is Approved, an allow rule covers the program, it has a scope
+// that is Cleared, or it is git in a temporary folder.
 func (g *Gate) Exec(dir string, argv []string) (Verdict, bool) {
 	if len(argv) == 0 {
 		return Verdict{}, false
@@ -181,7 +186,7 @@ func (g *Gate) Exec(dir string, argv []string) (Verdict, bool) {
 	use, _ = s.describe(shell.Command{Words: words, Scope: scope})
 	s.matchForms(forms(use, words, nil, nil), nil)
 	s.apply(use, scope)
-	if s.part.denyRule == nil && g.stopsAtExec(use) {
+	if s.part.denyRule == nil && g.stopsAtExec(use) && !g.isCleared(words, dir) {
 		s.refuseIrreversible(use, words, scope)
 	}
 	if s.part.denial == nil && s.part.denyRule == nil {

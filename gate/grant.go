@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/internal/base/paths"
@@ -67,24 +66,16 @@ func (s step) claim(use program.Use, cmd shell.Command, from origin) {
 // steered reports whether an option, a wrapper or a variable may make a command run
 // other code.
 func (s step) steered(use program.Use, cmd shell.Command) bool {
-	if use.Steered && slices.ContainsFunc(cmd.Words, namesBranch) {
+	if use.Steered && slices.ContainsFunc(cmd.Words, program.NamesBranch) {
 		words := slices.Clone(cmd.Words)
 		for i := range words {
-			if namesBranch(words[i]) {
+			if program.NamesBranch(words[i]) {
 				words[i] = shell.Word{Value: "main"}
 			}
 		}
 		use = program.Describe(words, cmd.Input)
 	}
 	return use.Steered || s.changed || slices.ContainsFunc(cmd.Scope.Exported(), lend.Diverts)
-}
-
-// namesBranch reports whether a word is what git prints for the current branch or
-// commit, which is no option.
-func namesBranch(w shell.Word) bool {
-	return w.Unknown && slices.Contains([]string{
-		"git branch --show-current", "git rev-parse --abbrev-ref HEAD", "git symbolic-ref --short HEAD", "git rev-parse HEAD",
-	}, strings.Trim(strings.TrimPrefix(w.Value, "HEAD:"), "$()`"))
 }
 
 // noteMayRunAnything notes whether a command is other than safe git, a read or neutral, as far as
@@ -95,7 +86,7 @@ func (s step) noteMayRunAnything(use program.Use, cmd shell.Command, from origin
 		return
 	}
 	for i, word := range cmd.Words[1:] {
-		s.mayRunAnything = s.mayRunAnything || word.Vague() && !namesBranch(word) && !shell.Listed("-m --message", cmd.Words[i].Value)
+		s.mayRunAnything = s.mayRunAnything || word.Vague() && !program.NamesBranch(word) && !shell.Listed("-m --message", cmd.Words[i].Value)
 	}
 	s.mayRunAnything, s.isGit = s.mayRunAnything || s.steered(use, cmd), true
 	if dir := chdir(cmd.Scope, use.Dir).Dir(); len(s.gitIn) > maxGranted {

@@ -43,6 +43,7 @@ type judge struct {
 	anything bool
 	grantees
 	launchFacts
+	scopeFacts
 }
 
 // A part is a simple command or a redirection. If it is read several times, as
@@ -51,6 +52,10 @@ type part struct {
 	text        string
 	kinds, open kinds // open are those that no allow rule covers
 	why         []reason
+
+	scopes, inspects []*scoped // the second are reads from a container engine
+	unscoped         kinds     // those of open that approving its scopes would leave
+	isCleared        bool      // its scopes are approved
 
 	denial                       *finding
 	approvalUseless              *finding // why a yes would not make it work
@@ -136,7 +141,7 @@ func (j *judge) begin(text string) step {
 func (s step) note(k kind, why string) {
 	p := s.part
 	if p.kinds |= k.bit(); !s.covered {
-		p.open |= k.bit()
+		p.open, p.unscoped = p.open|k.bit(), p.unscoped|k.bit()
 	}
 	if why != "" && !slices.ContainsFunc(p.why, func(r reason) bool { return r.kind == k }) {
 		p.why = append(p.why, reason{k, why})

@@ -23,7 +23,8 @@ type Loan = vocab.Loan
 // An offer is a grant whose rule a command matches.
 type offer struct {
 	config.Grant
-	kind vocab.LoanKind
+	kind    vocab.LoanKind
+	engines []string // sockets of container engines
 }
 
 // offers returns the grants that a command's words match.
@@ -36,7 +37,7 @@ func (s step) offers(use program.Use, cmd shell.Command) (found []offer) {
 	form[0] = filepath.Base(form[0])
 	for _, grant := range s.builtInGrants(form[0]) {
 		if parsed, err := rule.Parse(grant.Match); err == nil && parsed.MatchCommand(form) {
-			found = append(found, offer{grant, vocab.LoanLogin})
+			found = append(found, offer{Grant: grant, kind: vocab.LoanLogin})
 		}
 	}
 	if use.Name == "git" {
@@ -53,19 +54,19 @@ func (s step) offers(use program.Use, cmd shell.Command) (found []offer) {
 		for _, grant := range s.builtInGrants("git") {
 			if grant.Match == "Bash(git lfs *)" {
 				grant.Match = "Bash(git " + form[1] + " *)"
-				s.offered = append(s.offered, offer{grant, vocab.LoanLogin})
+				s.offered = append(s.offered, offer{Grant: grant, kind: vocab.LoanLogin})
 			}
 		}
 	}
 	for _, grant := range secret.Signing(form, gitDirs, s.settings) {
-		found = append(found, offer{grant, vocab.LoanSigning})
+		found = append(found, offer{Grant: grant, kind: vocab.LoanSigning})
 	}
 	if grant := s.ownVariables(use, form); len(grant.Env) > 0 {
-		found = append(found, offer{grant, vocab.LoanAlone})
+		found = append(found, offer{Grant: grant, kind: vocab.LoanAlone})
 	}
 	for _, own := range s.grants {
 		if own.MatchCommand(form) || own.MatchCommand(shell.Values(cmd.Words)) {
-			found = append(found, offer{own.grant, vocab.LoanOwn})
+			found = append(found, offer{Grant: own.grant, kind: vocab.LoanOwn})
 		}
 	}
 	return found
@@ -114,14 +115,15 @@ func (g *grantees) noteSettings(words []string) {
 func (j *judge) loans(granted []config.Grant) (list []Loan) {
 	for _, o := range j.offered {
 		env := j.lentVariables(o.Grant)
-		if len(o.Read)+len(o.Write)+len(env) == 0 {
+		if len(o.Read)+len(o.Write)+len(env)+len(o.engines) == 0 {
 			continue
 		}
 		i := slices.IndexFunc(list, func(l Loan) bool {
-			return l.Kind == o.kind && slices.Equal(l.Read, o.Read) && slices.Equal(l.Write, o.Write) && slices.Equal(l.Env, env)
+			return l.Kind == o.kind && slices.Equal(l.Read, o.Read) && slices.Equal(l.Write, o.Write) && slices.Equal(l.Env, env) &&
+				(o.engines == nil || slices.Equal(l.Sockets, o.engines))
 		})
 		if i < 0 {
-			i, list = len(list), append(list, Loan{Kind: o.kind, Read: o.Read, Write: o.Write, Env: env, Vouched: !j.doubted})
+			i, list = len(list), append(list, Loan{Kind: o.kind, Read: o.Read, Write: o.Write, Sockets: o.engines, Env: env, Vouched: !j.doubted})
 		}
 		if o.kind == vocab.LoanLogin && list[i].Sockets == nil {
 			list[i].Sockets = secret.LoginSockets(o.Read)

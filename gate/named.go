@@ -29,7 +29,7 @@ func (s step) noteNamed(use program.Use, cmd shell.Command, from origin) {
 	if len(s.named.Programs) < maxNamed && !slices.Contains(s.named.Programs, name) {
 		s.named.Programs = append(s.named.Programs, name)
 		if files := readable.OwnSettings(s.policy.Roots, name); len(files) > 0 {
-			s.offered = append(s.offered, offer{config.Grant{Match: "Bash(" + name + " *)", Read: files}, vocab.LoanAlone})
+			s.offered = append(s.offered, offer{Grant: config.Grant{Match: "Bash(" + name + " *)", Read: files}, kind: vocab.LoanAlone})
 		}
 	}
 	s.named.ReadsOnlyProject = s.named.ReadsOnlyProject && readsOnlyOperands(use, words)

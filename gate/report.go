@@ -25,9 +25,11 @@ func (j *judge) verdict(text string, unread error) Verdict {
 		j.begin(text).note(neutral, "")
 	}
 	j.askForVariables()
+	j.applyScopes()
 	j.grant(&v)
 	v.Changes, v.Sweeps, v.Reach, v.Worktrees = j.changes, j.sweeps, j.reach, j.worktrees
 	v.Named, v.Launches = j.named, j.allLaunches()
+	v.Launches.Cleared = j.cleared
 	var decider *part
 	var final decision
 	for _, p := range j.parts {
@@ -57,7 +59,7 @@ func (j *judge) verdict(text string, unread error) Verdict {
 		if v.Remember = j.rules(); len(v.Needs) > 0 {
 			v.Reason += "; " + v.Access()
 		} else {
-			v.Prefixes = j.prefixes()
+			v.Prefixes, v.Scopes = j.prefixes(), j.openScopes()
 		}
 	}
 	if v.Behavior == allow {

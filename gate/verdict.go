@@ -23,6 +23,8 @@ type Policy struct {
 	Keeps bool
 	// Approved tells Exec that a person approved the line, or that its verdict is Covered.
 	Approved bool
+	// Cleared tells Exec which commands of the line a scope has let through.
+	Cleared []vocab.Cleared
 	// FallsBack reports whether level "auto" comes to "landlock" on this machine.
 	// If it is nil, it does not.
 	FallsBack func() bool
@@ -42,6 +44,9 @@ type Context struct {
 	IsJob func(pid int) bool
 	// InOtherSession reports whether a job is another session's. If it is nil, none is.
 	InOtherSession func(pid int) bool
+	// IsApproved reports whether a person has approved a scope for the session. If it is
+	// nil, none is.
+	IsApproved func(ActScope) bool
 	// Stops are what the same request tried when reversible mode last stopped it.
 	Stops []vocab.Stop
 	// Tool is what Gate.Tool is to know of the tool that it judges.
@@ -118,6 +123,9 @@ type Verdict struct {
 	// Prefixes holds rules that cover the parts that ask with any further
 	// arguments. It is empty if that is not safe for one of them.
 	Prefixes []string `json:"-"`
+	// Scopes are those whose approval would let the request run. It is empty if the
+	// request would ask even then.
+	Scopes []ActScope `json:"-"`
 	// Needs is the access that the request is known to need and does not have.
 	// Only a person's yes grants it.
 	Needs []Need `json:"-"`

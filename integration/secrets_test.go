@@ -118,7 +118,7 @@ func TestKeyGoesToChainsOfGit(t *testing.T) {
 }
 
 // serveGitOverSSH starts an sshd on loopback, at which the key can do nothing
-// but fetch from and push to a new repository.
+// but run uname, and fetch from and push to a new repository.
 func serveGitOverSSH(t *testing.T, publicKey string) (url, repository string) {
 	t.Helper()
 	const sshd = "/usr/sbin/sshd"
@@ -140,7 +140,7 @@ func serveGitOverSSH(t *testing.T, publicKey string) (url, repository string) {
 		exec.Command("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", dir+"/host").Run(),
 		os.WriteFile(dir+"/keys", []byte("restrict "+publicKey), 0o600),
 		os.WriteFile(dir+"/config", fmt.Appendf(nil, "HostKey %[1]s/host\nAuthorizedKeysFile %[1]s/keys\nSetEnv HOME=%[1]s\n"+
-			"ForceCommand case $SSH_ORIGINAL_COMMAND in git-upload*) git upload-pack %[2]s;; git-receive*) git receive-pack %[2]s;; *) exit 127;; esac\n"+
+			"ForceCommand case $SSH_ORIGINAL_COMMAND in git-upload*) git upload-pack %[2]s;; git-receive*) git receive-pack %[2]s;; uname*) $SSH_ORIGINAL_COMMAND;; *) exit 127;; esac\n"+
 			"AuthenticationMethods publickey\nStrictModes no\n", dir, repository), 0o600),
 	); err != nil {
 		t.Fatal(err)

@@ -16,7 +16,8 @@ func approveCommand() *cli.Command {
 		UsageText: "guardrun approve [ID]",
 		Description: `Alone, this is the console: leave it running in a second terminal, and the
 commands of every project ask there. With the ID from a refusal, it lets that
-same command run once in that project, within an hour.`,
+same command run once in that project, within an hour. With the ID of a scope,
+act_..., it allows that kind of act at that destination for the session.`,
 		Action: func(c *cli.Context) error {
 			switch c.NArg() {
 			case 0:

@@ -64,7 +64,7 @@ func (r Request) subject() string {
 type Answer struct {
 	Outcome audit.Outcome
 	// Remember tells the caller to store Verdict.Remember in Scope, as allow or
-	// deny rules by Outcome.
+	// deny rules by Outcome. For the session, Verdict.Scopes take their place if there are any.
 	Remember bool
 	Scope    config.Scope
 	Prefix   bool   // the rules are Verdict.Prefixes instead

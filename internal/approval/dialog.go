@@ -15,8 +15,8 @@ import (
 // minBody is the number of rows that the menu leaves to the body where it can.
 const minBody = 5
 
-// The scopes that "remember" goes through, and what each means.
-var scopes = [...]struct {
+// The settings that "remember" goes through, and what each means.
+var ruleFiles = [...]struct {
 	scope   config.Scope
 	meaning string
 }{
@@ -37,7 +37,7 @@ type choice struct {
 type dialog struct {
 	*question
 	selected int // in choices
-	scope    int // in scopes
+	scope    int // in ruleFiles
 
 	width, height int // that rows was made for
 	rows          []row
@@ -47,8 +47,11 @@ type dialog struct {
 }
 
 func (d *dialog) choices() []choice {
-	scope := scopes[d.scope]
+	scope := ruleFiles[d.scope]
 	list := []choice{{"1", "approve once", reply{allow: true}}}
+	if len(d.Scopes) > 0 {
+		list = append(list, choice{"2", "approve the scope for this session", reply{allow: true, scope: config.ScopeSession}})
+	}
 	// A rule grants no access, so it would only make the next run fail unasked.
 	if len(d.Rules) > 0 && !d.AskRule && d.Access == "" {
 		session, remember := "approve for this session", "approve & remember"
@@ -56,9 +59,10 @@ func (d *dialog) choices() []choice {
 			session += " (asks again until the project is trusted)"
 			remember += ", and trust this project"
 		}
-		list = append(list,
-			choice{"2", session, reply{allow: true, scope: config.ScopeSession}},
-			choice{"A", remember + " (" + scope.meaning + ")", reply{allow: true, scope: scope.scope}})
+		if len(d.Scopes) == 0 {
+			list = append(list, choice{"2", session, reply{allow: true, scope: config.ScopeSession}})
+		}
+		list = append(list, choice{"A", remember + " (" + scope.meaning + ")", reply{allow: true, scope: scope.scope}})
 		if len(d.Prefixes) > 0 {
 			list = append(list, choice{"P", "the same for the prefix, with any further arguments", reply{allow: true, scope: scope.scope, prefix: true}})
 		}
@@ -84,7 +88,7 @@ func (d *dialog) press(k key) (reply, bool) {
 	case "d":
 		d.selected = find("3")
 	case "s":
-		d.scope = (d.scope + 1) % len(scopes)
+		d.scope = (d.scope + 1) % len(ruleFiles)
 	case keyPageUp:
 		d.top -= d.page
 	case keyPageDown:
@@ -143,7 +147,11 @@ func (d *dialog) render(width, height int, extra []row) []row {
 func (q *question) body(width, height int) []row {
 	command := q.commandRows(width)
 	findings := q.findings(width)
-	rules := section("rule", listed(q.Rules, "like these, for the other parts that ask", width-margin), plain)
+	var rules []row
+	for _, scope := range q.Scopes {
+		rules = append(rules, section("scope", whole(scope, width-margin), plain)...)
+	}
+	rules = append(rules, section("rule", listed(q.Rules, "like these, for the other parts that ask", width-margin), plain)...)
 	rules = append(rules, section("prefix", listed(q.Prefixes, "like these", width-margin), plain)...)
 	gap := []row{{}}
 	if all := slices.Concat(command, gap, findings, rules); len(all) <= height {
@@ -183,7 +191,7 @@ func (d *dialog) help() string {
 	if len(d.Rules) == 0 {
 		return "↑↓ move   Enter apply   Esc reject"
 	}
-	return "↑↓ move   Enter apply   s change scope   Esc reject"
+	return "↑↓ move   Enter apply   s where to remember   Esc reject"
 }
 
 func titleRow(left, right string, width int) row {

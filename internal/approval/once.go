@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -12,8 +13,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/guardrun/guardrun/internal/base/display"
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/state"
+	"github.com/guardrun/guardrun/internal/state/scopes"
 	"github.com/guardrun/guardrun/internal/state/session"
 )
 
@@ -38,8 +41,25 @@ func keepRefused(q *question) error {
 	return state.Refused.Put(refusedName(q.ID), data)
 }
 
-// Approve allows the refused command of a decision once, and describes it to out.
+func approveScope(id string, out io.Writer) error {
+	offer, err := scopes.Find(id)
+	if err != nil {
+		return err
+	}
+	if err := offer.Approve(); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(out, "Approved for the session %s in %s:\n  %s\n",
+		display.Visible(offer.Session), cmp.Or(shortPath(string(offer.Project), ""), "no project"), display.Visible(offer.Scope.String()))
+	return err
+}
+
+// Approve allows the refused command of a decision once, or the scope of an offer for its
+// session, and describes it to out.
 func Approve(id string, out io.Writer) error {
+	if id := strings.ToLower(strings.TrimSpace(id)); strings.HasPrefix(id, scopes.IDPrefix) {
+		return approveScope(id, out)
+	}
 	state.Refused.Expire()
 	path := state.Refused.Path(refusedName(strings.ToLower(strings.TrimSpace(id))))
 	q, err := readQuestion(path)

@@ -31,6 +31,7 @@ type question struct {
 	Files    []string  `json:"files"`
 	Rules    []string  `json:"rules"`              // what remembering would store
 	Prefixes []string  `json:"prefixes,omitempty"` // what it can store instead
+	Scopes   []string  `json:"scopes,omitempty"`   // what approving for the session stores in place of Rules
 	Access   string    `json:"access,omitempty"`   // what a yes grants; Why ends with it
 	Stakes   string    `json:"stakes,omitempty"`
 
@@ -66,6 +67,9 @@ func newQuestion(r Request, deadline time.Time) *question {
 	}
 	for _, rule := range r.Verdict.Prefixes {
 		q.Prefixes = append(q.Prefixes, display.Visible(rule))
+	}
+	for _, scope := range r.Verdict.Scopes {
+		q.Scopes = append(q.Scopes, display.Visible(scope.String()))
 	}
 	return q
 }

@@ -106,7 +106,9 @@ func (h hook) decide(call protocol.Call, r pipeline.Request) protocol.Answer {
 		// No shell will take this question; it is posted so that the trail gets its answer.
 		_ = h.questions.Post(call.Key(), id, "")
 		h.leavePass(call, id, r.Verdict)
-		return question(r)
+		answer := question(r)
+		answer.Reason += h.suggestScopes(id, r)
+		return answer
 	}
 	if r.Verdict.Behavior == config.Ask && call.Kind != protocol.KindShell {
 		r.Text += call.Arguments()

@@ -9,6 +9,7 @@ import (
 	"github.com/guardrun/guardrun/internal/base/display"
 	"github.com/guardrun/guardrun/internal/pipeline"
 	"github.com/guardrun/guardrun/internal/state/audit"
+	"github.com/guardrun/guardrun/internal/state/scopes"
 )
 
 // hasDialog reports whether a question goes to the agent's own dialog.
@@ -32,7 +33,18 @@ func (h hook) postQuestion(call protocol.Call, r pipeline.Request) (protocol.Ans
 	if stakes := h.Stakes(asked); stakes != "" {
 		answer.Reason += "\nguardrun: at stake: " + stakes
 	}
-	return answer, h.questions.Post(call.Command, h.Record(h.trail, r), r.Verdict.Access())
+	id := h.Record(h.trail, r)
+	answer.Reason += h.suggestScopes(id, r)
+	return answer, h.questions.Post(call.Command, id, r.Verdict.Access())
+}
+
+// suggestScopes returns the lines that tell a person how not to be asked again, as an agent's
+// dialog has no such choice.
+func (h hook) suggestScopes(id string, r pipeline.Request) (lines string) {
+	for _, offer := range scopes.Asked(id, h.Offers(r)) {
+		lines += "\nguardrun: in a terminal of your own, " + offer.Suggestion()
+	}
+	return lines
 }
 
 // joinDialog adds guardrun's question to one that the agent is about to put about a
@@ -80,6 +92,8 @@ func (h hook) closeQuestions() {
 
 func (h hook) closeQuestion(key string, outcome audit.Outcome) {
 	if id, _, ok := h.questions.Take(key); ok {
-		h.trail.Answer(id, outcome, "", h.profile.Name)
+		if h.trail.Answer(id, outcome, "", h.profile.Name); outcome == audit.Allowed {
+			scopes.SaidYes(id)
+		}
 	}
 }

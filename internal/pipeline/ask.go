@@ -1,15 +1,18 @@
 package pipeline
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
 
 	"github.com/guardrun/guardrun/config"
+	"github.com/guardrun/guardrun/gate"
 	"github.com/guardrun/guardrun/internal/agent"
 	"github.com/guardrun/guardrun/internal/approval"
 	"github.com/guardrun/guardrun/internal/base/notice"
 	"github.com/guardrun/guardrun/internal/state/audit"
+	"github.com/guardrun/guardrun/internal/state/scopes"
 	"github.com/guardrun/guardrun/internal/state/trust"
 )
 
@@ -24,16 +27,12 @@ func (s *Setup) ask(trail *audit.Trail, id string, r Request) error {
 		ID: id, Session: s.Session, Project: s.Project.Dir, Dir: s.Dir, Text: r.Text, Verdict: r.Verdict, Asker: s.Settings.Ask,
 		Stakes: s.Stakes(r), Launched: os.Getenv(agent.StartVariable) != "",
 	})
-	rules := r.Verdict.Remember
-	if answer.Prefix {
-		rules = r.Verdict.Prefixes
-	}
 	var remembered string
 	if answer.Remember {
-		if err := s.remember(answer, rules); err != nil {
+		if stored, err := s.remember(answer, r.Verdict); err != nil {
 			notice.Warn(fmt.Errorf("the answer holds for this command only: %w", err))
 		} else {
-			remembered = strings.Join(rules, ", ")
+			remembered = strings.Join(stored, ", ")
 		}
 	}
 	trail.Answer(id, answer.Outcome, remembered, answer.By)
@@ -47,23 +46,47 @@ func (s *Setup) ask(trail *audit.Trail, id string, r Request) error {
 		return refusal(reason, "do not try it in another form; ask the user what to do instead")
 	case answer.Approvable:
 		once := "the user can run guardrun approve " + id + " in a terminal of their own; the same command will then run once"
+		for _, offer := range s.Offers(r) {
+			if offer.Keep() == nil {
+				once += "; " + offer.Suggestion()
+			}
+		}
 		return refusal(reason+" (decision "+id+")", once, r.Verdict.Hint)
 	default:
 		return refusal(reason+" (decision "+id+")", r.Verdict.Hint)
 	}
 }
 
-// remember stores the rules of an answer. An approval that outlasts the session
-// trusts the project.
-func (s *Setup) remember(answer approval.Answer, rules []string) error {
-	behavior := config.Deny
+// Offers returns the scopes whose approval would let a request run for the rest of the session.
+func (s *Setup) Offers(r Request) []scopes.Offer {
+	return scopes.Of(s.Session, s.Project.Dir, r.Verdict.Scopes...)
+}
+
+func (s *Setup) isApproved(scope gate.ActScope) bool {
+	return scopes.Of(s.Session, s.Project.Dir, scope)[0].Approved()
+}
+
+// remember stores the scopes or the rules of an answer, and returns their texts. An approval
+// that outlasts the session trusts the project.
+func (s *Setup) remember(answer approval.Answer, v gate.Verdict) (stored []string, err error) {
+	behavior, rules := config.Deny, v.Remember
 	if answer.Outcome == audit.Allowed {
 		behavior = config.Allow
 	}
-	if behavior == config.Allow && answer.Scope != config.ScopeSession {
+	switch {
+	case behavior == config.Deny:
+	case answer.Scope != config.ScopeSession:
 		if err := trust.Grant(s.Project.Dir, s.Project.Repository); err != nil {
-			return err
+			return nil, err
 		}
+	case len(v.Scopes) > 0:
+		for _, offer := range s.Offers(Request{Verdict: v}) {
+			stored, err = append(stored, offer.Scope.String()), errors.Join(err, offer.Approve())
+		}
+		return stored, err
 	}
-	return config.AddRules(s.Sources, answer.Scope, behavior, rules...)
+	if answer.Prefix {
+		rules = v.Prefixes
+	}
+	return rules, config.AddRules(s.Sources, answer.Scope, behavior, rules...)
 }

@@ -18,7 +18,8 @@ import (
 func (s *Setup) Context() gate.Context {
 	return gate.Context{
 		Dir: s.Dir, Env: s.environ(gate.Verdict{}), Withheld: s.withheldNames(), Shell: realshell.Kind(cmp.Or(s.Settings.Shell, "bash")),
-		IsJob: func(pid int) bool { return jobs.Has(s.Project.Dir, pid) },
+		IsApproved: s.isApproved,
+		IsJob:      func(pid int) bool { return jobs.Has(s.Project.Dir, pid) },
 		InOtherSession: func(pid int) bool {
 			key := jobs.SessionOf(pid)
 			return key != jobs.KeyOf(s.Session) && key != jobs.SessionOf(os.Getpid())

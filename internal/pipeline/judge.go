@@ -92,6 +92,7 @@ func (s *Setup) judgeUses(ctx gate.Context, uses []protocol.Use) gate.Verdict {
 		} else if strictness(v) == strictness(worst) && !named[v.Principal] {
 			principals, named[v.Principal] = append(principals, v.Principal), true
 			worst.Remember, worst.AskRule = append(worst.Remember, v.Remember...), worst.AskRule || v.AskRule
+			worst.Scopes = nil // they would cover only one of the uses
 		}
 		mustKeep = mustKeep || v.MustKeep
 		for _, change := range v.Changes {

@@ -6,7 +6,9 @@ import (
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/internal/agent"
 	"github.com/guardrun/guardrun/internal/agent/launchdir"
+	"github.com/guardrun/guardrun/internal/base/notice"
 	"github.com/guardrun/guardrun/internal/state/audit"
+	"github.com/guardrun/guardrun/internal/state/scopes"
 	"github.com/guardrun/guardrun/sandbox"
 )
 
@@ -30,6 +32,9 @@ func (s *Setup) decideLine(trail *audit.Trail, r Request) (id string, err error)
 				s.granted = r.Verdict.Needs
 			}
 			trail.Answer(id, audit.Allowed, "", profile.Name)
+			for _, offer := range scopes.SaidYes(id) {
+				notice.Say("the user has now said yes to this twice", "tell them that, in a terminal of their own, "+offer.Suggestion())
+			}
 			return id, nil
 		}
 	}

@@ -31,6 +31,8 @@ const (
 	Consoles Area = "approval/console"  // a locked file for each console
 	Waiting  Area = "approval/waiting"  // a locked file for each question to the consoles
 	Terminal Area = "approval/terminal" // the lock for taking turns at a terminal
+	Offers   Area = "approval/offer"    // the scopes that approve ID can approve for a session
+	Scopes   Area = "approval/scope"    // those that are approved
 	Dialogs  Area = "dialog"            // the questions handed to Claude Code's dialog
 
 	Blocks    Area = "blocked"  // for each explained block, the steps that allow ID takes

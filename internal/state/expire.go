@@ -21,7 +21,7 @@ func (a Area) Life() time.Duration {
 		return time.Hour
 	case Stops, Refused, Blocks:
 		return day
-	case SessionSettings, Notices, Trails, Running, Launches, Conversations, Sockets, Servers:
+	case SessionSettings, Offers, Scopes, Notices, Trails, Running, Launches, Conversations, Sockets, Servers:
 		return Retention
 	}
 	return math.MaxInt64 // until its maker removes it

@@ -45,7 +45,7 @@ func execCheck(p policy.Policy) func(dir string, argv []string) *policy.Blocked 
 		if p.StopIrreversible {
 			settings.Mode, settings.Rules, settings.Programs = config.ModeReversible, slices.Concat(p.Deny, p.Allow), p.Programs
 		}
-		return gate.New(gate.Policy{Settings: settings, Roots: p.Roots, Protected: p.Protected.Granting(ownGrants(p))})
+		return gate.New(gate.Policy{Settings: settings, Roots: p.Roots, Protected: p.Protected.Granting(ownGrants(p)), Cleared: p.Launches.Cleared})
 	})
 	return func(dir string, argv []string) *policy.Blocked {
 		refuse := func(reason, hint string) *policy.Blocked {

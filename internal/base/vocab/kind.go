@@ -28,6 +28,8 @@ type Launch struct {
 	// Submits is set for a known tool that may change data on a server of this machine. The gate
 	// cannot tell whose server that is, so the tool reaches only what the project's code does.
 	Submits bool
+	// Cleared is set if a scope has let it through, which covers the helpers that it starts.
+	Cleared bool
 	// Hosts and Sockets are the services that the user's grants open to it, and Rule is the
 	// match of a grant that would open another. It is empty if no rule can name the command.
 	Hosts, Sockets []string
@@ -41,4 +43,6 @@ type Launches struct {
 	// does itself. Unseen is the kind of a program that it starts and that is not in List.
 	IsText        bool
 	Shell, Unseen Kind
+	// Cleared are the irreversible commands that may start because of their scopes.
+	Cleared []Cleared
 }

@@ -168,15 +168,16 @@ func (l *Lender) Writes(b vocab.Badge, path string, planted bool) bool {
 	return l.opens(unpack(b), path, planted, func(loan vocab.Loan) bool { return within(path, loan.Write) })
 }
 
-// keyringClients keep their logins behind a socket. git does so as its cache helper.
-const keyringClients = "gh glab git git-credential-* secret-tool"
+// socketClients keep their logins behind a socket, as git's cache helper does, or read from a
+// container engine.
+const socketClients = "gh glab git git-credential-* secret-tool docker docker-compose podman podman-remote nerdctl"
 
 // Connects reports whether a badge opens a lent socket to the program in a file.
 func (l *Lender) Connects(packed vocab.Badge, socket string, program func() string) bool {
 	b := unpack(packed)
 	return b.role == tool && l.opens(b, socket, false, func(loan vocab.Loan) bool {
 		return slices.Contains(loan.Sockets, socket) || within(socket, loan.Sockets)
-	}) && shell.Listed(keyringClients, filepath.Base(program()))
+	}) && shell.Listed(socketClients, filepath.Base(program()))
 }
 
 func (l *Lender) opens(b badge, path string, planted bool, covers func(vocab.Loan) bool) bool {

@@ -216,6 +216,7 @@ func readRsync(c *call) {
 	}
 	if slices.ContainsFunc(c.operands, remote) {
 		c.raise(Irreversible, "it copies to or from another machine")
+		aimCopy(c, remote)
 	}
 	if c.Busy = true; len(c.operands) < 2 || c.has("-n --dry-run --list-only") {
 		c.raise(Reader, "")

@@ -79,6 +79,7 @@ func readForge(c *call) {
 		gitWrites(c)
 	default:
 		c.raise(Irreversible, "it acts on a forge in your name")
+		aimForge(c)
 	}
 }
 
@@ -101,5 +102,6 @@ func readForgeAPI(c *call) {
 		c.raise(Routine, readsForge)
 	} else {
 		c.raise(Irreversible, "it may change something on a forge in your name")
+		aimForgeAPI(c)
 	}
 }

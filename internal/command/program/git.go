@@ -152,6 +152,7 @@ func readGitFetch(c *call) {
 
 func readGitPush(c *call) {
 	gitRuns(c, "--receive-pack --exec")
+	aimPush(c)
 	host, _, colon := strings.Cut(strings.TrimPrefix(c.operand(0), "file://"), ":")
 	if c.Remote = colon && len(host) > 1 && !strings.Contains(host, "/") || c.sub == "send-email"; c.Remote {
 		host, _ = hostOf(c.operand(0))

@@ -138,6 +138,10 @@ type Use struct {
 	Remote       bool
 	// Elsewhere is text for the shell of another machine.
 	Elsewhere []shell.Word
+	// Aim is set if a scope can cover what makes it irreversible.
+	Aim *Aim
+	// Retargets is set if it may change the current branch or the remotes.
+	Retargets bool
 
 	Online bool // it is sure to need the network, or a server on this machine
 	// Local is set if all that it does is to talk to a server on this machine, and
@@ -203,10 +207,10 @@ type entry struct {
 }
 
 // tables returns all that is known. The first entry with a program's name counts.
-func tables() [18][]entry {
+func tables() [20][]entry {
 	return [...][]entry{
 		readers, builtins, files, git, wrappers, interpreters, toolchains, node, packagers, runners, migrators, forges, requests,
-		services, apple, system, utilities, windowsShells,
+		services, containers, databases, apple, system, utilities, windowsShells,
 	}
 }
 
@@ -273,7 +277,7 @@ func Describe(words []shell.Word, input *shell.Word) Use {
 	if c.Class == ByPaths && len(c.Paths) == 0 {
 		c.Class = Neutral
 	}
-	c.Prefix = c.prefix()
+	c.Prefix, c.Retargets = c.prefix(), c.retargets()
 	c.sweeps()
 	return c.Use
 }

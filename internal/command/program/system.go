@@ -111,8 +111,10 @@ const sshPlainOptions = `batchmode stricthostkeychecking userknownhostsfile glob
 
 func readSSH(c *call) {
 	options, before := c.options, c.operands
+	var after []option
 	if c.Name == "ssh" && len(c.operands) > 1 { // options may also follow the host
 		c.parse(&entry{values: sshValues + " -p", ordered: true}, c.from(1))
+		after = slices.Clone(c.options)
 		c.options, before = append(c.options, options...), slices.Concat(before[:1], c.operands[:min(1, len(c.operands))])
 	}
 	// Git fetches by way of these.
@@ -125,6 +127,9 @@ func readSSH(c *call) {
 		c.Elsewhere = append(c.Elsewhere, shell.Join(c.operands))
 	} else if c.Name == "ssh" && c.input != nil {
 		c.Elsewhere = append(c.Elsewhere, *c.input)
+	}
+	if c.Name == "ssh" && len(before) > 0 {
+		aimSSH(c, before[0], options, after)
 	}
 	c.distrust(before)
 	c.add(Mention, c.valuesOf("-i")...)

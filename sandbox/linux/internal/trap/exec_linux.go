@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/guardrun/guardrun/internal/base/vocab"
 )
 
 func (c *call) execute(dir int, pathAddress, argvAddress, envAddress uint64) reply {
@@ -37,7 +39,7 @@ func (c *call) judgeStart(dir int, pathAddress, argvAddress uint64) reply {
 	if blocked == nil && program != "" && path.Base(program) != path.Base(argv[0]) {
 		blocked = c.Exec(folder, slices.Concat([]string{program}, argv[1:]))
 	}
-	if blocked == nil {
+	if blocked == nil || blocked.Want.Kind == vocab.WantApproval && c.isClearedTool() {
 		return pass()
 	}
 	// A search along PATH tries many files that do not exist.
@@ -46,4 +48,11 @@ func (c *call) judgeStart(dir int, pathAddress, argvAddress uint64) reply {
 	}
 	c.report(*blocked)
 	return fail(unix.EPERM)
+}
+
+// isClearedTool reports whether the caller is a program that a scope has let through, or an
+// installed helper of one. Its hooks are not.
+func (c *call) isClearedTool() bool {
+	badge := c.badge()
+	return c.Lender != nil && c.Lender.Trusts(badge) && c.Lender.Launch(badge).Cleared
 }
