@@ -81,7 +81,7 @@ func (s step) noteAftermath(use program.Use, from origin) {
 
 // mayInspect reports whether a supervisor will lend the engine's socket to a client that reads.
 func (s step) mayInspect(use program.Use, cmd shell.Command) bool {
-	return s.reverses() && !s.steered(use, cmd) && s.installed(cmd) &&
+	return s.reverses() && !s.ctx.inScript && (s.policy.LendsSockets == nil || s.policy.LendsSockets()) && !s.steered(use, cmd) && s.installed(cmd) &&
 		!slices.ContainsFunc(cmd.Scope.Exported(), func(name string) bool { return shell.Listed("DOCKER_* CONTAINER* PODMAN_* NERDCTL_*", name) })
 }
 

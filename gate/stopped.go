@@ -52,7 +52,7 @@ func (j *judge) stopsAgain(v *Verdict, stop vocab.Stop) bool {
 // it, the yes would only lead to the next block.
 func (j *judge) withSockets(needs []Need, stop vocab.Stop) []Need {
 	ctx := j.ctx
-	ctx.Stops = nil
+	ctx.Stops, ctx.inScript = nil, true
 	for _, need := range j.program(ctx, stop.Argv).Needs {
 		if len(need.Grant.Sockets) > 0 && !slices.ContainsFunc(needs, func(known Need) bool { return known.What == need.What }) {
 			needs = append(needs, need)

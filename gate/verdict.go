@@ -25,6 +25,9 @@ type Policy struct {
 	Approved bool
 	// Cleared tells Exec which commands of the line a scope has let through.
 	Cleared []vocab.Cleared
+	// LendsSockets reports whether a supervisor can connect one process to a closed socket.
+	// If it is nil, it can.
+	LendsSockets func() bool
 	// FallsBack reports whether level "auto" comes to "landlock" on this machine.
 	// If it is nil, it does not.
 	FallsBack func() bool
@@ -51,6 +54,8 @@ type Context struct {
 	Stops []vocab.Stop
 	// Tool is what Gate.Tool is to know of the tool that it judges.
 	Tool vocab.ToolFacts
+
+	inScript bool // the program is started by a script, to which nothing is lent
 }
 
 // Source names the step that decided.

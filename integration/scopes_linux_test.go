@@ -2,8 +2,12 @@ package integration
 
 import (
 	"fmt"
+	"net"
+	"net/http"
 	"regexp"
 	"strings"
+	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/guardrun/guardrun/config"
@@ -43,7 +47,7 @@ func TestSessionOfPushesAndSSHAsksTwice(t *testing.T) {
 	console.Idle()
 	console.Type("G2")
 	w.must(first.Wait())
-	w.must(approver.Process.Kill())
+	w.must(approver.Process.Signal(syscall.SIGTERM))
 	console.Wait()
 
 	pushes := []string{"git push -q", "git push -q origin HEAD", "make -s test && timeout 60 git push -q origin main"}
@@ -120,5 +124,37 @@ func TestSecondYesInADialogNamesTheCommand(t *testing.T) {
 	w.Guardrun("approve", id[1]).OK()
 	if same, other := w.hookTool("claude", "mcp__db__query", "sql", "y"), w.hookTool("claude", "mcp__db__drop", "sql", "y"); same.behavior() != "allow" || other.behavior() != "ask" {
 		t.Errorf("the approved tool got %+v, and another %+v", same, other)
+	}
+}
+
+func TestOnlyTheReadingClientReachesTheEngine(t *testing.T) {
+	w := newHookWorld(t)
+	w.Need("docker", "curl")
+	w.Setenv("GUARDRUN_MODE", "reversible")
+	socket := w.Outside + "/d.sock"
+	listener, err := net.Listen("unix", socket)
+	w.must(err)
+	var others atomic.Int32
+	engine := http.Server{ReadHeaderTimeout: *patience, Handler: http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/containers/json") {
+			fmt.Fprint(out, `[{"Id":"0123456789abcdef","Names":["/web"]}]`)
+		} else if !strings.HasSuffix(r.URL.Path, "/_ping") {
+			others.Add(1)
+		}
+	})}
+	go func() { _ = engine.Serve(listener) }()
+	defer func() { _ = engine.Close() }()
+	w.Own(socket)
+	w.Setenv("DOCKER_HOST", "unix://"+socket)
+	w.Write("Makefile", "test:\n\t@curl -s --unix-socket "+socket+" http://localhost/other\n")
+
+	w.Guardrun("-c", "timeout 60 docker ps --format '{{.Names}}' | cat").OK().Prints("web\n").Silent()
+	w.Guardrun("-c", "docker ps -q && make -s test").Fails().Prints("0123456789ab\n")
+	w.Guardrun("-c", "docker ps -q | xargs docker rm -f").Exits(126)
+	if others.Load() != 0 {
+		t.Error("more than the listing has reached the engine")
+	}
+	if w.Bare("make -s test").OK(); others.Load() != 1 {
+		t.Error("the build does not reach the engine without guardrun")
 	}
 }

@@ -74,6 +74,9 @@ func CanHold(level config.Level) error {
 	return platform.canHold(level)
 }
 
+// LendsSockets reports whether a supervisor can connect one process to a closed socket.
+func LendsSockets() bool { return platform.lendsSockets != nil && platform.lendsSockets() }
+
 // Die ends this process by the signal that ended a command. It returns if that
 // is not possible.
 func Die(signal syscall.Signal) { process.Die(signal) }
@@ -87,4 +90,6 @@ type backEnd struct {
 	prepare   func(policy.Policy) (policy.Plan, policy.Runner, error)
 	abilities func() []policy.Ability
 	canHold   func(config.Level) error // nil where there is no supervisor
+
+	lendsSockets func() bool // likewise
 }

@@ -68,7 +68,7 @@ func TestTheRiskyPartIsOnTheFirstScreen(t *testing.T) {
 	if screen := flatten(rows); !strings.Contains(screen, "risky: git push -f") || !strings.Contains(screen, "trust this project") {
 		t.Error(screen)
 	}
-	for range scopes {
+	for range ruleFiles {
 		d.press("s")
 		for _, r := range d.menu() {
 			if display.Width(r.text) > 80 {

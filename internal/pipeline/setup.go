@@ -20,6 +20,7 @@ import (
 	"github.com/guardrun/guardrun/internal/state/trust"
 	"github.com/guardrun/guardrun/protected"
 	"github.com/guardrun/guardrun/roots"
+	"github.com/guardrun/guardrun/sandbox"
 )
 
 // A Setup is everything that follows from the options and the current folder.
@@ -108,7 +109,7 @@ func currentDir() string {
 }
 
 func (s *Setup) gatePolicy() gate.Policy {
-	return gate.Policy{Settings: s.Settings, Roots: s.Roots, Protected: s.Protected, Keeps: s.keeps, FallsBack: s.fallsBack}
+	return gate.Policy{Settings: s.Settings, Roots: s.Roots, Protected: s.Protected, Keeps: s.keeps, FallsBack: s.fallsBack, LendsSockets: sandbox.LendsSockets}
 }
 
 // Place says whose settings these are.

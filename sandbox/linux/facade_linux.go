@@ -27,6 +27,9 @@ func Abilities() []policy.Ability { return confine.Abilities() }
 // CanHold returns nil if a command can be held at the level, and else the reason.
 func CanHold(level config.Level) error { return confine.HoldObstacle(level) }
 
+// LendsSockets reports whether a supervisor can connect one process to a closed socket.
+func LendsSockets() bool { return confine.LendsSockets() }
+
 // Prepare works out how p will be enforced, or why it cannot be. It changes nothing.
 // Except at the supervised level, the Runner replaces the current process.
 func Prepare(p policy.Policy) (policy.Plan, policy.Runner, error) {

@@ -29,6 +29,9 @@ func (c *Plan) arrangeLoans() (err error) {
 	return err
 }
 
+// LendsSockets reports whether a supervisor can connect one process to a closed socket.
+func LendsSockets() bool { return trap.CanLabel() && canTakeSockets() }
+
 // readTraps returns the prefixes for the supervised filter that watch reads.
 func (c *Plan) readTraps() filter.Program {
 	if len(c.Lending.Loans) > 0 || c.files.NeedsReadTraps() {
