@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
@@ -18,23 +19,36 @@ const maxScans = 16
 
 // signal judges the processes that a command signals.
 func (s step) signal(target program.Target, dir string) {
-	if s.ctx.IsJob != nil {
-		pids := []int{target.Pid}
-		if target.Pattern != "" {
-			pids = s.processes(target)
-		} else if target.File != "" {
-			pids = s.pidsIn(shell.Abs(dir, target.File))
-		}
-		if len(pids) > 0 && !slices.ContainsFunc(pids, func(pid int) bool { return !s.ctx.IsJob(pid) }) {
-			if s.ctx.InOtherSession != nil && slices.ContainsFunc(pids, s.ctx.InOtherSession) {
-				s.note(risky, "it signals a job of another session")
-			} else {
-				s.note(routine, "it signals a job of this project")
-			}
-			return
-		}
+	pids, known := s.signalled(target, dir)
+	foreign := slices.IndexFunc(pids, func(pid int) bool { return !s.ctx.IsJob(pid) })
+	switch {
+	case foreign >= 0 && target.Ports != nil:
+		name := strings.TrimSpace(smallfile.Text("/proc/" + strconv.Itoa(pids[foreign]) + "/comm"))
+		s.note(risky, fmt.Sprintf("it signals %s (pid %d), which has that port and is no job of this project; a new server can take another port", name, pids[foreign]))
+	case foreign >= 0 || !known:
+		s.note(risky, "it signals processes that are not known to be jobs of this project")
+	case s.ctx.InOtherSession != nil && slices.ContainsFunc(pids, s.ctx.InOtherSession):
+		s.note(risky, "it signals a job of another session")
+	default:
+		s.note(routine, "it signals a job of this project")
 	}
-	s.note(risky, "it signals processes that are not known to be jobs of this project")
+}
+
+// signalled returns the processes that a target stands for.
+func (j *judge) signalled(target program.Target, dir string) (pids []int, known bool) {
+	switch {
+	case j.ctx.IsJob == nil, target.Ports != nil && j.ctx.PortOwners == nil:
+	case target.Ports != nil:
+		// Of those who take the port later, the command sees only jobs.
+		return j.ctx.PortOwners(*target.Ports), true
+	case target.Pattern != "":
+		pids = j.processes(target)
+	case target.File != "":
+		pids = j.pidsIn(shell.Abs(dir, target.File))
+	default:
+		pids = []int{target.Pid}
+	}
+	return pids, len(pids) > 0
 }
 
 // pidsIn returns the numbers in a pid file, or none if it holds anything else or

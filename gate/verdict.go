@@ -8,6 +8,7 @@ package gate
 import (
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/command/portquery"
 	"github.com/guardrun/guardrun/protected"
 	"github.com/guardrun/guardrun/roots"
 )
@@ -50,6 +51,9 @@ type Context struct {
 	// IsApproved reports whether a person has approved a scope for the session. If it is
 	// nil, none is.
 	IsApproved func(ActScope) bool
+	// PortOwners returns the processes with which lsof or fuser would answer in the
+	// sandbox. If it is nil, they are not known.
+	PortOwners func(portquery.Query) []int
 	// Stops are what the same request tried when reversible mode last stopped it.
 	Stops []vocab.Stop
 	// Tool is what Gate.Tool is to know of the tool that it judges.

@@ -11,8 +11,10 @@ import (
 	"github.com/guardrun/guardrun/internal/base/exit"
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/notice"
+	"github.com/guardrun/guardrun/internal/command/portquery"
 	"github.com/guardrun/guardrun/internal/command/realshell"
 	"github.com/guardrun/guardrun/internal/hook"
+	"github.com/guardrun/guardrun/internal/jobs/portowner"
 	"github.com/guardrun/guardrun/internal/mcp"
 	"github.com/guardrun/guardrun/internal/pipeline"
 	"github.com/guardrun/guardrun/internal/setting"
@@ -40,6 +42,8 @@ func dispatch(argv []string) error {
 		return runShell(nil, argv[0], argv[1:])
 	case launchdir.IsHelper(argv[0]):
 		return runShell(nil, argv[0], append([]string{"-c"}, argv[1:]...))
+	case portquery.Tool(argv[0]) != "":
+		return portowner.Run(os.Getenv(setting.VariableOf("project")), argv)
 	case argv[0] == mcp.ServerProcess:
 		return mcp.Confine(argv[1:])
 	}

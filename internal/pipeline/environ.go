@@ -20,6 +20,7 @@ func (s *Setup) Context() gate.Context {
 		Dir: s.Dir, Env: s.environ(gate.Verdict{}), Withheld: s.withheldNames(), Shell: realshell.Kind(cmp.Or(s.Settings.Shell, "bash")),
 		IsApproved: s.isApproved,
 		IsJob:      func(pid int) bool { return jobs.Has(s.Project.Dir, pid) },
+		PortOwners: s.portFinder(),
 		InOtherSession: func(pid int) bool {
 			key := jobs.SessionOf(pid)
 			return key != jobs.KeyOf(s.Session) && key != jobs.SessionOf(os.Getpid())

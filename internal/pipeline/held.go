@@ -21,7 +21,7 @@ func (s *Setup) HoldObstacle() error {
 // WithoutSandbox makes Judge assume that a command runs unconfined, where reversible
 // mode cannot undo it.
 func (s *Setup) WithoutSandbox() (err error) {
-	if s.keeps {
+	if s.unconfined = true; s.keeps {
 		s.keeps = false
 		s.Gate, err = gate.New(s.gatePolicy())
 	}

@@ -24,7 +24,7 @@ func (s *Setup) run(r Request, command policy.Command, shell shellStart) error {
 		return err
 	}
 	r.Level = confined.Plan.Level
-	s.notePorts(r.Verdict)
+	standIns := s.standIns(r.Verdict)
 	trail := s.OpenTrail()
 	defer trail.Close()
 	records, err := s.admit(trail, r)
@@ -38,6 +38,7 @@ func (s *Setup) run(r Request, command policy.Command, shell shellStart) error {
 	s.noteMissingVariables(r)
 
 	command.Env = withVariables(s.environ(r.Verdict), command.Env...)
+	leadTo(standIns, &command, &shell)
 	if shell.call.Input != shellflag.Line {
 		shell.startup = nil // there is no line to put anything before
 	}

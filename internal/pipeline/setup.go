@@ -43,6 +43,8 @@ type Setup struct {
 	withheld []vocab.Variable
 	// granted is the access that a person was shown and has said yes to.
 	granted []gate.Need
+
+	unconfined bool // see WithoutSandbox
 }
 
 // Load returns the setup for the current folder.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/command/portquery"
 	"github.com/guardrun/guardrun/internal/command/shell"
 	"github.com/guardrun/guardrun/internal/git/gitconfig"
 )
@@ -41,10 +42,11 @@ type Note struct {
 }
 
 // A Target is a process to be signalled, by its number, by a file that holds
-// that, or else by a regular expression for its name.
+// that, by its port, or else by a regular expression for its name.
 type Target struct {
 	Pid     int
 	File    string
+	Ports   *portquery.Query
 	Pattern string
 	Full    bool // the pattern is for the whole command line
 }

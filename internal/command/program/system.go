@@ -44,7 +44,7 @@ var system = []entry{
 	}},
 	{names: "pkill killall", values: "-s --signal", single: true, read: readPkill},
 	{names: "killall5 xkill renice", class: Risky, why: "it acts on other processes"},
-	{names: "fuser", class: Reader, risky: "-k --kill", because: "it signals the processes that use a file or port"},
+	{names: "fuser", class: Reader, read: readFuser},
 	{names: "ssh sftp", ordered: true, online: true, values: sshValues + " -p -P", read: readSSH},
 	{names: "ssh-add", class: Risky, why: "it handles your keys", runs: "-s -S", operands: Mention},
 	{names: "apt apt-get aptitude dpkg dnf yum zypper pacman apk port snap rpm", exact: true, values: "-o -t", read: func(c *call) {

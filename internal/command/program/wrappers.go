@@ -177,15 +177,21 @@ func readXargs(c *call) {
 		fields := strings.FieldsFunc(c.input.Value, func(c rune) bool { return c == 0 || c <= ' ' && !whole })
 		known = shell.Words(fields[:min(len(fields), maxItems)]...)
 	}
+	arriving := item()
+	if c.input != nil && !c.has("-a --arg-file -d --delimiter") {
+		if _, ok := c.input.PortOwners(); ok {
+			arriving = *c.input
+		}
+	}
 	marks := c.valuesOf("-I -J -i --replace")
 	if len(marks) > 0 {
-		for _, one := range append(known, item()) {
+		for _, one := range append(known, arriving) {
 			c.start(Inner{Words: fill(c.operands, cmp.Or(marks[0].Value, "{}"), one), Fed: true})
 		}
 		return
 	}
 	// The first item may be a mode or a script, and only the second a file.
-	c.start(Inner{Words: slices.Concat(c.operands, []shell.Word{item(), item()}), Fed: true})
+	c.start(Inner{Words: slices.Concat(c.operands, []shell.Word{arriving, arriving}), Fed: true})
 	if len(known) > 0 {
 		c.start(Inner{Words: slices.Concat(c.operands, known, []shell.Word{item()}), Fed: true})
 	}

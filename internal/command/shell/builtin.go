@@ -63,6 +63,9 @@ func (r *reader) builtin(name string, args []Word, s *state) outcome {
 		s = unbind(name, args, s)
 	case "read", "mapfile", "readarray", "getopts":
 		s = r.forget(args, s)
+		if flags, names := splitFlags(args); name == "read" && isOwners(r.input) && strings.Trim(flags, "r") == "" && len(names) == 1 && !names[0].Unknown {
+			s = r.set(s, names[0].Value, []Word{*r.input}, false)
+		}
 	case "printf":
 		if len(args) > 1 && args[0].Value == "-v" {
 			s = r.forget(args[1:2], s)

@@ -127,7 +127,7 @@ func printed(words []Word, input *Word) *Word {
 		}
 		return &text
 	}
-	return nil
+	return printedOwners(words, input)
 }
 
 func (r *reader) define(decl *syntax.FuncDecl, s *state) *state {

@@ -294,6 +294,12 @@ func (r *reader) commandIn(cmd syntax.Command, s *state) outcome {
 
 func (r *reader) binary(cmd *syntax.BinaryCmd, states []*state) outcome {
 	if cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll {
+		if len(states) > 1 && startsWithQuery(cmd.X) { // output is followed only in one state
+			for i := range states {
+				r.binary(cmd, states[i:i+1])
+			}
+			return either(states...)
+		}
 		outer := r.input
 		r.piped++
 		r.output = nil
@@ -309,6 +315,9 @@ func (r *reader) binary(cmd *syntax.BinaryCmd, states []*state) outcome {
 	r.tested++
 	first := r.stmt(cmd.X, states)
 	r.tested--
+	if owners := r.output; isOwners(owners) && r.withoutFallback(&syntax.Stmt{Cmd: cmd}) == cmd.X {
+		defer func() { r.output = owners }()
+	}
 	if cmd.Op == syntax.AndStmt {
 		second := r.branch([]*syntax.Stmt{cmd.Y}, first.ok, first.around(states), false)
 		second.failed = r.union(first.failed, second.failed)

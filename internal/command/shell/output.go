@@ -17,6 +17,9 @@ const freshName = "/tmp.XXXXXXXXXX"
 // foreseen returns the value of a command substitution that has just been
 // read, for the few commands whose output can be told.
 func (e *expander) foreseen(stmts []*syntax.Stmt) (Word, bool) {
+	if len(stmts) == 1 && isOwners(e.r.output) && printsOnce(e.r.withoutFallback(stmts[0])) {
+		return *e.r.output, true
+	}
 	if len(stmts) != 1 || !printsOnce(stmts[0]) {
 		return Word{}, false
 	}
