@@ -3,12 +3,14 @@ package trap
 import (
 	"errors"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/roots"
 )
 
 const pinFlags = unix.O_PATH | unix.O_CLOEXEC
@@ -179,8 +181,27 @@ func (c *call) pin(o origin, follow bool) (fd int, named bool, err error) {
 	if !errors.Is(err, unix.ELOOP) {
 		return fd, isPlain(o.path), err
 	}
+	// Every program loads its libraries through links such as /lib. On the root's own
+	// mount none leads through /proc, and where Landlock alone guards reads, the links
+	// on the way to a system file have no say.
+	if isPlain(o.path) && c.isSystemPath(path.Clean(o.path)) && !c.guardsReads() {
+		how.Resolve = unix.RESOLVE_NO_MAGICLINKS | unix.RESOLVE_NO_XDEV
+		if fd, err = c.track(unix.Openat2(o.base, o.path, &how)); errors.Is(err, unix.ENOENT) {
+			return fd, false, err
+		} else if err == nil {
+			if found, err := c.nameOf(fd); err == nil && c.isSystemPath(found) {
+				return fd, false, nil
+			}
+		}
+	}
 	fd, err = c.walk(o, follow)
 	return fd, false, err
+}
+
+// isSystemPath reports whether a path lies in no root and no home, and may be read.
+func (s *Server) isSystemPath(name string) bool {
+	return s.Files.Roots.Zone(name) == roots.Outside && s.Files.CheckRead(name) == nil &&
+		!slices.ContainsFunc(s.Files.Roots.Homes, func(home string) bool { return paths.Within(name, home) })
 }
 
 // isPlain reports whether the path of a folder, with its final slash, is absolute
