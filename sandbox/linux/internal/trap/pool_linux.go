@@ -22,15 +22,13 @@ type pool struct {
 	mu                   sync.Mutex
 	limit, size, waiting int
 
-	caller  uint32 // of the latest call
-	run     int    // how many calls in a row have come from it
-	taken   uint64 // calls received
-	seen    uint64 // the same, at the last check
-	watched bool   // a check is due
+	caller uint32 // of the latest call
+	run    int    // how many calls in a row have come from it
+	taken  uint64 // calls received
 }
 
 // take notes that a worker has received a call. It reports whether a new one
-// must wait in its place, and whether check is to be called after growDelay.
+// must wait in its place, and whether the next check is to be growDelay from now.
 func (p *pool) take(caller uint32) (grow, watch bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -46,22 +44,17 @@ func (p *pool) take(caller uint32) (grow, watch bool) {
 	}
 	p.waiting--
 	// The first call is the command's own execve, and none can come beside it.
-	watch = p.waiting == 0 && !p.watched && p.taken > 1
-	p.watched = p.watched || watch
-	return false, watch
+	return false, p.waiting == 0 && p.taken > 1
 }
 
-// check reports whether a new worker must start, because all have been busy since
-// the last check, and whether it is to be called again.
-func (p *pool) check() (grow, watch bool) {
+// check reports whether a new worker must start, because all are still busy.
+func (p *pool) check() (grow bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	idle := p.taken == p.seen
-	if grow = idle && p.waiting == 0 && p.size < p.limit; grow {
+	if grow = p.waiting == 0 && p.size < p.limit; grow {
 		p.size, p.waiting = p.size+1, 1
 	}
-	p.seen, p.watched = p.taken, !idle
-	return grow, p.watched
+	return grow
 }
 
 // finish notes that a worker has served its call. It reports whether that

@@ -41,7 +41,7 @@ func (c *crew) finish() {
 func (c *crew) tick() {
 	if c.watching {
 		c.watching = false
-		c.adjustPool(c.pool.check())
+		c.adjustPool(c.pool.check(), false)
 	}
 }
 
@@ -58,7 +58,6 @@ func TestPoolNeverLeavesACallWaitingForLong(t *testing.T) {
 				c.finish()
 			}
 		default:
-			c.tick()
 			c.tick()
 			if c.waiting == 0 && c.busy < maxWorkers {
 				t.Fatalf("step %d: %d workers are stuck, and none waits", step, c.busy)
@@ -82,7 +81,6 @@ func TestPoolServesOneCallerWithOneWorker(t *testing.T) {
 		c.receive(1)
 		c.finish()
 	}
-	c.tick()
 	c.tick()
 	if c.waiting != 1 || c.watching {
 		t.Fatalf("%d workers wait, and the timer runs: %v", c.waiting, c.watching)

@@ -69,6 +69,7 @@ type Server struct {
 	ownLinks     ownLinks
 	self         identity
 	workers      pool
+	poolCheck    *time.Timer
 	started      atomic.Bool
 	appends      appends
 	postponed    postponed
@@ -122,6 +123,7 @@ func (s *Server) Serve(listener int, forked func()) {
 	// Since Linux 6.6, caller and worker can take turns on one processor.
 	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	s.workers = pool{limit: s.Workers, size: 1, waiting: 1}
+	s.poolCheck = time.AfterFunc(time.Hour, func() { s.adjustPool(s.workers.check(), false) })
 	go s.work()
 }
 
@@ -156,13 +158,14 @@ func (s *Server) work() {
 	}
 }
 
-// adjustPool starts a worker, or schedules a check, as the pool has asked.
+// adjustPool starts a worker, or puts off the check, as the pool has asked. So the
+// timer does not fire while calls keep coming, which would wake a thread each time.
 func (s *Server) adjustPool(grow, watch bool) {
 	if grow {
 		go s.work()
 	}
 	if watch {
-		time.AfterFunc(growDelay, func() { s.adjustPool(s.workers.check()) })
+		s.poolCheck.Reset(growDelay)
 	}
 }
 
