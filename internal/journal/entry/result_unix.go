@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"path"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -31,6 +32,7 @@ type results struct {
 	bySum        map[[sha256.Size]byte]*result
 	byNumber     map[uint64]*result
 	git          gitplan.Surveyor
+	buffer       []byte // for the content that was read last
 }
 
 type result struct {
@@ -54,7 +56,7 @@ func (l *Log) KeepResult(name disk.Name, state disk.State, needSum bool) (sum st
 		}
 		return sum, 0
 	}
-	content, ok := read(name, state)
+	content, ok := all.read(name, state)
 	if !ok {
 		return "", 0
 	}
@@ -118,15 +120,18 @@ func isLooseObject(file string) bool {
 	return len(path.Base(dir)) == 2 && path.Base(path.Dir(dir)) == "objects" && len(path.Base(file)) >= 38
 }
 
-// read returns a file's content if it is still in that state.
-func read(name disk.Name, state disk.State) ([]byte, bool) {
+// read returns a file's content if it is still in that state. The next read overwrites it.
+func (all *results) read(name disk.Name, state disk.State) ([]byte, bool) {
 	file, err := name.Open(unix.O_RDONLY, 0)
 	if err != nil {
 		return nil, false
 	}
 	defer func() { _ = file.Close() }()
 	var stat unix.Stat_t
-	content := make([]byte, state.Size)
+	content := slices.Grow(all.buffer[:0], int(state.Size))[:state.Size]
+	if state.Size <= maxResultSize {
+		all.buffer = content
+	}
 	_, err = io.ReadFull(file, content)
 	return content, err == nil && unix.Fstat(int(file.Fd()), &stat) == nil && disk.StateOf(&stat).Version == state.Version
 }

@@ -83,7 +83,7 @@ func (s *supervisor) run() error {
 	// The signal relay and the collector start late, since many commands end before they matter.
 	time.AfterFunc(10*time.Millisecond, func() {
 		own := process.Catch(true)
-		debug.SetGCPercent(50)
+		debug.SetGCPercent(100)                 // with less, it would run after each megabyte
 		runtime.GOMAXPROCS(s.budget.processors) // with idle processors, the runtime takes none from a blocked worker
 		s.relay(own)
 	})

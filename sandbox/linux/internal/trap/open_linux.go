@@ -136,6 +136,10 @@ func (c *call) reopen(f file, flags int) operation {
 	if flags&(unix.O_ACCMODE|unix.O_TRUNC) == 0 || !strings.HasPrefix(f.path, "/") || is(f.stat, unix.S_IFDIR) || is(f.stat, unix.S_IFLNK) {
 		return settle(pass()) // no right is needed, or the call fails
 	}
+	return c.openToWrite(f, flags)
+}
+
+func (c *call) openToWrite(f file, flags int) operation {
 	change := c.change(filepolicy.Overwrite, f.path, false)
 	if flags&(unix.O_APPEND|unix.O_TRUNC|unix.O_ACCMODE) == unix.O_APPEND|unix.O_WRONLY {
 		change.Op = filepolicy.Append

@@ -82,7 +82,7 @@ func (c *call) divertWrite(op *operation, refusal *filepolicy.Refusal) bool {
 	if !isNew {
 		open = c.reopen(op.file, unix.O_WRONLY).commit // the old text stays until there is a new one
 	}
-	report, path := c.Blocked, op.change.Path
+	report, path, closeOnExec := c.Blocked, op.change.Path, op.flags&unix.O_CLOEXEC != 0
 	op.commit = func() reply {
 		r := open()
 		if !r.made() {
@@ -101,7 +101,7 @@ func (c *call) divertWrite(op *operation, refusal *filepolicy.Refusal) bool {
 			}
 			return result(err)
 		}
-		return give(pipe, op.flags&unix.O_CLOEXEC != 0)
+		return give(pipe, closeOnExec)
 	}
 	return true
 }
