@@ -54,13 +54,14 @@ func (l *Log) close(limit int64, until time.Time) error {
 	if limit == math.MaxInt64 && !l.Closed {
 		m.Surveys = l.results.git.Survey(c.paths())
 	}
-	used := c.usedCopies(&m.Bytes)
-	if !m.Empty() { // else the store deletes the entry
+	use := c.usedCopies()
+	if m.Bytes = use.bytes; !m.Empty() { // else the store deletes the entry
 		if err := m.Write(); err != nil {
 			return err
 		}
-		for number := uint64(1); number < uint64(len(used)); number++ {
-			if !used[number] {
+		// The last number is that of a copy whose record may never have come.
+		for number := uint64(1); number <= min(l.Copies, mostCopies)+1; number++ {
+			if !use.needs(number) {
 				_ = unix.Unlink(CopyPath(l.Dir, number))
 			}
 		}
@@ -76,7 +77,7 @@ func (c *closing) reduce(until time.Time) (*manifest.Manifest, error) {
 		c.unlisted = "/"
 	}
 	if !c.preview { // the rows of a preview are read after its log is released
-		c.seals = &seals{frames: l.Frames, held: map[uint32]bool{}}
+		c.seals = &seals{frames: l.Frames, maxRows: l.MaxRows}
 	}
 	if err := l.Frames(c.apply); err != nil {
 		return nil, err
@@ -110,20 +111,38 @@ func (c *closing) paths() (paths []string) {
 	return paths
 }
 
-// usedCopies says by number whether a row needs a copy, and adds up their sizes.
-// The last number is that of a copy whose record may never have come.
-func (c *closing) usedCopies(bytes *int64) []bool {
-	const block, most = 4 << 10, 1 << 26
-	used := make([]bool, min(c.log.Copies, most)+2)
+// A copyUse says by number which copies the rows need, and adds up their sizes.
+type copyUse struct {
+	needed []bool
+	bytes  int64
+}
+
+// mostCopies is more than a log of the largest size can name.
+const mostCopies = 1 << 26
+
+func (u *copyUse) needs(number uint64) bool {
+	return number < uint64(len(u.needed)) && u.needed[number]
+}
+
+func (u *copyUse) add(number uint64, size int64) {
+	const block = 4 << 10
+	if number == 0 || number > mostCopies+1 || u.needs(number) {
+		return
+	}
+	u.needed = append(u.needed, make([]bool, max(int(number)+1-len(u.needed), 0))...)
+	u.needed[number], u.bytes = true, u.bytes+(size+block-1)/block*block
+}
+
+func (c *closing) usedCopies() copyUse {
+	use := c.seals.copies
 	for _, w := range c.rows {
 		for _, side := range [...]*manifest.Side{w.before, w.after} {
-			if side != nil && w.kind != manifest.Move && side.Copy != 0 && side.Copy < uint64(len(used)) && !used[side.Copy] {
-				used[side.Copy] = true
-				*bytes += (side.Size + block - 1) / block * block
+			if side != nil && w.kind != manifest.Move {
+				use.add(side.Copy, side.Size)
 			}
 		}
 	}
-	return used
+	return use
 }
 
 // compare applies the records that a partial entry's command would have caused.

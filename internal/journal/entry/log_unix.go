@@ -37,6 +37,7 @@ type Log struct {
 	Gap      bool               // changes were made that it does not have
 	Manifest *manifest.Manifest // once this process has closed it
 	Copies   uint64             // the number of the latest copy
+	MaxRows  int                // how many rows its reduction holds before it seals deletions
 
 	file              *os.File
 	format            int
@@ -57,7 +58,7 @@ func Begin(dir string, h Header) (*Log, error) {
 		return nil, err
 	}
 	_ = file.Chmod(0o600) // whatever the umask
-	l := &Log{Header: h, Dir: dir, file: file, format: 2}
+	l := &Log{Header: h, Dir: dir, MaxRows: maxRows, file: file, format: 2}
 	l.out.Data = append(l.out.Data, magic...)
 	l.out.Frame(func() { h.Code(&l.out) })
 	if err = unix.Flock(int(file.Fd()), unix.LOCK_EX); err == nil {
@@ -81,7 +82,7 @@ func Open(dir string) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Log{Dir: dir, file: file}
+	l := &Log{Dir: dir, MaxRows: maxRows, file: file}
 	if err := l.load(); err != nil {
 		l.Release()
 		return nil, err

@@ -46,9 +46,10 @@ func (r *reducer) apply(records []Record) {
 		case Create:
 			r.create(r.place(record.Path), record.State.IsFolder())
 		case Remove:
-			p := r.place(record.Path)
-			r.touch(p, record)
-			r.remove(p, true)
+			if p := r.place(record.Path); !r.sealRemoval(p, record, len(records) == 1) {
+				r.touch(p, record)
+				r.remove(p, true)
+			}
 		case Move:
 			from := r.place(record.Path)
 			r.meet(from, record)

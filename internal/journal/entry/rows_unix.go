@@ -108,7 +108,7 @@ func (r *reducer) finish() iter.Seq[manifest.Row] {
 		}
 	}
 	r.rows = kept
-	return r.seals.among(kept)
+	return r.seals.among(kept, r.header.At)
 }
 
 func restorable(state disk.State) bool {

@@ -25,6 +25,7 @@ func TestSealedFilesKeepTheirPlaceAmongTheRows(t *testing.T) {
 	c.rename("d", "e")
 	seal("e/f")
 	c.rename("e", "d")
+	c.append("old", "1") // so its deletion is not sealed
 	c.remove(journaltest.Unlink, "old")
 	seal("old")
 	c.mkdir("tmp")
@@ -33,6 +34,25 @@ func TestSealedFilesKeepTheirPlaceAmongTheRows(t *testing.T) {
 	c.remove(journaltest.Rmdir, "tmp")
 	c.Close()
 	r.expect("a", "d moves to e", "e/f: - > ?", "e moves to d", "old: 0 > ?", "tmp: - > /", "tmp/g: - > ?", "tmp/g: \x00 > -", "tmp: / > -")
+}
+
+func TestSealedDeletionsKeepTheirCopiesAndTheirPlace(t *testing.T) {
+	r := newRig(t)
+	r.must(os.Mkdir(r.path("d"), 0o755))
+	for _, name := range []string{"d/f", "again", "replaced"} {
+		r.write(name, name)
+	}
+	c := r.start("a")
+	c.SealAtOnce()
+	c.remove(journaltest.Unlink, "again")
+	c.rename("d", "e")
+	c.remove(journaltest.Unlink, "e/f")
+	c.rename("e", "d")
+	c.append("again", "new")
+	c.append("draft", "new")
+	c.rename("draft", "replaced")
+	c.Close()
+	r.expect("a", "again: again > -", "d moves to e", "e/f: d/f > -", "e moves to d", "again: - > new", "replaced: replaced > new")
 }
 
 func TestACloseWithoutDescriptorsLosesNoRow(t *testing.T) {
