@@ -166,6 +166,19 @@ func TestKnownToolsReadHomeBesideCode(t *testing.T) {
 		Prints(w.Home + "/Documents/taxes.txt\nFROB_TOKEN=" + fakeSecret + "\n").Says("the home folder is private")
 }
 
+func TestLinksOutsideTheRootsAreJudgedByTheirEnd(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.moveIntoHome()
+	w.Write(w.Outside+"/plain", "plain\n")
+	for name, target := range map[string]string{"near": "plain", "taxes": w.Home + "/Documents/taxes.txt", "comm": "/proc/self/comm"} {
+		w.Symlink(target, w.Outside+"/"+name)
+	}
+	w.Write("show", "#!/bin/sh\nfor name in near comm taxes; do cat "+w.Outside+"/$name; done\n")
+	w.Guarded("./show").Fails().Prints("plain\ncat\n").Says("the home folder is private")
+	w.Bare("./show").OK().Prints("plain\ncat\nFROB_TOKEN=" + fakeSecret + "\n")
+}
+
 func TestFastPathFollowsLinksIntoHome(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
