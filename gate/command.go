@@ -13,6 +13,9 @@ import (
 // command judges a command, and those that it starts.
 func (s step) command(cmd shell.Command) {
 	use, from := s.describe(cmd)
+	if s.outer == nil {
+		s.outer = cmd.Words
+	}
 	noted, offered, outer := s.noted, len(s.offered), s.inner
 	s.noted, s.inner = 0, nil
 	steering := cmd.Scope.Steered(s.fixed, "")
@@ -48,6 +51,7 @@ func (s step) command(cmd shell.Command) {
 	s.noteVariables(use, cmd)
 	s.noteNamed(use, cmd, from)
 	s.noteAftermath(use, from)
+	s.noteMigration(use, cmd)
 
 	launch := s.launch(use, cmd, from, s.noted, s.offered[offered:])
 	s.noted |= noted

@@ -38,6 +38,7 @@ type judge struct {
 	reach     Reach
 	built     []string          // the files that earlier commands compile
 	made      map[string]bool   // folders that earlier commands create
+	sourced   []shell.Word      // the files that earlier commands read into the shell
 	links     map[string]string // where the symlinks that they create lead
 	// anything is set once a command may have created files that changes lacks.
 	anything bool
@@ -103,8 +104,9 @@ type step struct {
 	changed bool // a wrapper or variable changes what the command does
 	// standalone is set for a path that is no operand, redirected if the shell opens it.
 	standalone, redirected bool
-	writer                 bool // what it reads is only the source of a write
-	makesFolder            bool // what it writes is the copy of a folder
+	writer                 bool         // what it reads is only the source of a write
+	makesFolder            bool         // what it writes is the copy of a folder
+	outer                  []shell.Word // the command with its wrappers
 	*grantFacts
 }
 

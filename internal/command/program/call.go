@@ -20,7 +20,9 @@ type call struct {
 	operands []shell.Word
 	depth    int // how many words name subcommands or tasks
 	exact    bool
-	dashes   int // how many operands stand before "--"; -1 without one
+	// onlyLooks is set if a word of its task says that it writes code for a database, or shows its state.
+	onlyLooks bool
+	dashes    int // how many operands stand before "--"; -1 without one
 }
 
 type option struct {

@@ -72,7 +72,7 @@ var files = []entry{
 		}
 	}},
 	{names: "tar gtar bsdtar", read: readTar},
-	{names: "zip", values: "-x -i -b -n -t -P", runs: "-T --unzip-command", read: func(c *call) {
+	{names: "zip", values: "-x -i -b -n -t -P", writes: "-O --out --output-file --logfile-path", runs: "-T --unzip-command", read: func(c *call) {
 		c.add(Write, c.operands[:min(1, len(c.operands))]...)
 		if c.addTrees(Read, c.from(1)...); c.has("-m --move") {
 			c.addTrees(Delete, c.from(1)...)
@@ -87,8 +87,8 @@ var files = []entry{
 	}},
 	{
 		names: "rsync scp", runs: "-e --rsh --rsync-path", reads: "--exclude-from --include-from --files-from --password-file",
-		writes: "--log-file --backup-dir --write-batch", read: readRsync,
-		values: "-e -f -B -T -M --rsh --rsync-path --exclude --include --filter --port --chmod --chown --link-dest --bwlimit --timeout",
+		writes: "--log-file --write-batch --only-write-batch", read: readRsync,
+		values: "-e -f -B -T -M --rsh --rsync-path --exclude --include --filter --port --chmod --chown --link-dest --backup-dir --partial-dir --temp-dir --bwlimit --timeout",
 	},
 }
 
@@ -159,6 +159,8 @@ func readDd(c *call) {
 	}
 }
 
+const tarWrites = "-g --listed-incremental --index-file --volno-file"
+
 const tarRuns = `-I -F --use-compress-program --to-command --info-script --new-volume-script --rsh-command --rmt-command
 	--checkpoint-action`
 
@@ -169,13 +171,14 @@ func readTar(c *call) {
 		var spelled []shell.Word
 		letters, rest := args[0].Value, args[1:]
 		for _, letter := range letters {
-			if spelled = append(spelled, shell.Word{Value: "-" + string(letter)}); strings.ContainsRune("fCTXbIF", letter) && len(rest) > 0 {
+			if spelled = append(spelled, shell.Word{Value: "-" + string(letter)}); strings.ContainsRune("fCTXbIFg", letter) && len(rest) > 0 {
 				spelled, rest = append(spelled, rest[0]), rest[1:]
 			}
 		}
 		args = append(spelled, rest...)
 	}
-	c.parse(&entry{values: tarRuns + " -f -C -T -X -b --file --directory --files-from --exclude-from --exclude --strip-components --transform"}, args)
+	c.parse(&entry{values: tarRuns + " -f -C -T -X -b --file --directory --files-from --exclude-from --exclude --strip-components --transform " + tarWrites}, args)
+	c.add(Write, c.valuesOf(tarWrites)...)
 	if c.Busy = true; c.has(tarRuns) {
 		c.steer()
 	}
@@ -224,6 +227,11 @@ func readRsync(c *call) {
 		return
 	}
 	target := c.operands[len(c.operands)-1]
+	for _, dir := range c.valuesOf("--backup-dir --partial-dir --temp-dir -T") {
+		if !remote(target) && dir.Value != "" { // these lie as seen from the destination
+			c.add(Write, under(target, dir))
+		}
+	}
 	moves, deletes, filters := c.has("--remove-source-files"), c.has("--del --delete*"), c.has("--exclude --exclude-from --filter -f")
 	for _, source := range c.operands[:len(c.operands)-1] {
 		if !remote(source) {

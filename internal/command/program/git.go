@@ -33,7 +33,7 @@ var git = []entry{{
 		{names: "grep", class: GitReader, values: "-e -A -B -C -m", reads: "-f", operands: Mention, skip: 1, read: func(c *call) { gitRuns(c, "-O --open-files-in-pager") }},
 		{names: "ls-remote", class: GitReader, online: true, read: func(c *call) { gitRuns(c, "-u --upload-pack --exec") }},
 		{names: "help", class: GitReader, read: func(c *call) { gitRuns(c, "-w --web") }},
-		{names: "fsck", class: GitReader, read: gitReads},
+		{names: "fsck", read: func(c *call) { gitVariant(c, !c.has("--lost-found"), false) }},
 		{names: "archive", class: GitReader, writes: "-o --output", read: func(c *call) { gitRuns(c, "--exec") }},
 		{names: "add stage write-tree commit-tree mktree update-index pack-refs rerere commit-graph", class: Git, read: gitWrites},
 		{names: "mv", class: Git, risky: "-f --force", then: Discards, because: "it may overwrite a file", read: gitWrites},
@@ -88,7 +88,7 @@ var git = []entry{{
 		{names: "remote", read: func(c *call) {
 			gitVariant(c, c.operand(0) == "" || shell.Listed("show get-url", c.operand(0)), c.has("--mirror"))
 		}},
-		{names: "reflog", read: func(c *call) { gitVariant(c, !c.anyOperand("expire delete drop"), true) }},
+		{names: "reflog", writes: "--output", read: func(c *call) { gitVariant(c, !c.anyOperand("expire delete drop"), true) }},
 		{names: "notes sparse-checkout", values: "-m", read: func(c *call) {
 			gitVariant(c, c.operand(0) == "" || shell.Listed("list show", c.operand(0)), shell.Listed("remove prune set init reapply clean", c.operand(0)) || c.has("-f --force"))
 		}},

@@ -42,7 +42,7 @@ func interpret(c *call, inline, scriptless string) {
 
 // pythonTools are modules that are known by the name of their program.
 const pythonTools = `pytest unittest doctest pip venv virtualenv build compileall py_compile mypy ruff black flake8 pylint isort
-	coverage tox nox sphinx mkdocs twine poetry uv pyright pyflakes pycodestyle ensurepip django pre_commit flask alembic`
+	coverage tox nox sphinx mkdocs twine poetry uv pyright pyflakes pycodestyle ensurepip django pre_commit flask alembic modal`
 
 func readPython(c *call) {
 	c.exact = true

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -182,7 +183,14 @@ func readNpx(c *call) {
 	}[name]; ok && scope {
 		name = known
 	}
-	packages := slices.DeleteFunc(c.valuesOf("-p --package --from --with"), func(w shell.Word) bool { return w.Value == "typescript" })
+	// The tool's own package at some version is the tool, and a library beside it is a dependency.
+	named := c.valuesOf("-p --package --from --spec")
+	packages := slices.DeleteFunc(slices.Clone(named), func(w shell.Word) bool { return shell.Listed("typescript "+name, packageName(w)) })
+	packages = append(packages, slices.DeleteFunc(c.valuesOf("--with"), func(w shell.Word) bool { return packageName(w) != "" })...)
+	if c.Name == "uvx" || c.Name == "pipx" {
+		name = cmp.Or(packageName(tool), name)
+	}
+	versioned = versioned || slices.ContainsFunc(named, func(w shell.Word) bool { return w.Value != "typescript" })
 	if len(packages) > 0 || strings.Contains(name, "/") {
 		c.raise(Unknown, fetchesTool)
 		c.Online = true
@@ -190,4 +198,14 @@ func readNpx(c *call) {
 	c.Online = c.Online || versioned || c.sub == "dlx" || c.Name == "uvx" || c.has("-y --yes")
 	own := c.sub == "exec" && c.Name != "npm" || c.has("--no-install")
 	c.start(Inner{Words: slices.Concat([]shell.Word{tool.With(name)}, c.from(1)), Own: own, Local: !versioned && c.Name != "uvx" && c.sub != "dlx"})
+}
+
+// packageName returns the name in a requirement such as ruff==0.4 or eslint@9. It is "" for
+// one that does not come from the registry under that name.
+func packageName(requirement shell.Word) string {
+	text := requirement.Value
+	if requirement.Unknown || strings.ContainsAny(text, "/:") || strings.HasPrefix(text, ".") {
+		return ""
+	}
+	return text[:strings.IndexAny(text+"@", "@=<>~![ ")]
 }

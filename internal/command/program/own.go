@@ -71,6 +71,7 @@ func DescribeOwn(words []shell.Word) Use {
 	c.apply(&entry{class: Routine}, words[1:])
 	c.add(Mention, words[1:]...)
 	c.judgeScript(words[0], words[1:])
+	c.UsesStore = c.UsesStore && (!c.onlyLooks || c.Class > Routine)
 	if c.Prefix = 1; len(c.operands) > 0 && len(tokens(c.operand(0))) > 0 && !strings.ContainsAny(c.operand(0), "/.") {
 		c.Prefix = 2
 	}

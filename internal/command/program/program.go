@@ -142,6 +142,8 @@ type Use struct {
 	Elsewhere []shell.Word
 	// Aim is set if a scope can cover what makes it irreversible.
 	Aim *Aim
+	// UsesStore is set if its name says that it changes a database.
+	UsesStore bool
 	// Retargets is set if it may change the current branch or the remotes.
 	Retargets bool
 
@@ -209,9 +211,9 @@ type entry struct {
 }
 
 // tables returns all that is known. The first entry with a program's name counts.
-func tables() [20][]entry {
+func tables() [21][]entry {
 	return [...][]entry{
-		readers, builtins, files, git, wrappers, interpreters, toolchains, node, packagers, runners, migrators, forges, requests,
+		readers, builtins, files, git, wrappers, launchers, interpreters, toolchains, node, packagers, runners, migrators, forges, requests,
 		services, containers, databases, apple, system, utilities, windowsShells,
 	}
 }
@@ -270,6 +272,7 @@ func Describe(words []shell.Word, input *shell.Word) Use {
 	switch c.Known = e != nil; {
 	case !c.Known:
 		c.apply(&entry{class: Unknown, why: UnknownProgram, operands: Mention}, words[1:])
+		c.looksInside()
 	case !e.builtin && len(words) == 2 && (shell.Listed("--help --version", words[1].Value) || e.subs != nil && shell.Listed("-v -V", words[1].Value)):
 		c.raise(Reader, "it prints its version or its help")
 		c.Busy = true
@@ -280,6 +283,7 @@ func Describe(words []shell.Word, input *shell.Word) Use {
 		c.Class = Neutral
 	}
 	c.Prefix, c.Retargets = c.prefix(), c.retargets()
+	c.UsesStore = c.UsesStore && (!c.onlyLooks || c.Class > Routine)
 	c.sweeps()
 	return c.Use
 }

@@ -32,7 +32,7 @@ var readers = []entry{
 		read: func(c *call) { c.Busy = c.has("-z --search-zip") },
 	},
 	{
-		names: "ag ack", class: Reader, values: "-A -B -C -G -g -m --ignore --depth --pager", runs: "--pager",
+		names: "ag ack", class: Reader, values: "-A -B -C -G -g -m --ignore --depth --pager", runs: "--pager --ackrc --output",
 		operands: Read, skip: 1, tree: "*",
 	},
 	{names: "zgrep", class: Reader, values: grepValues, operands: Read, skip: 1, unskip: "-e --regexp", busy: true},
@@ -67,7 +67,18 @@ var readers = []entry{
 		operands: Read, tree: "-r --recursive", read: func(c *call) { c.Busy = c.has("-l --paginate") },
 	},
 	{names: "diff3 sdiff", class: Reader, runs: "--diff-program", writes: "-o --output", operands: Read, busy: true},
-	{names: "less more bat batcat", class: Reader, writes: "-o -O --log-file", values: "--pager", runs: "--pager", operands: Read, busy: true},
+	{
+		names: "less more bat batcat", class: Reader, writes: "-o -O --log-file --LOG-FILE", values: "--pager", operands: Read, busy: true,
+		runs: "--pager --lesskey-src --lesskey-file --lesskey-content --generate-config-file", read: func(c *call) {
+			// A word that starts with + is typed into the pager, where it can save a file or run a program.
+			types := func(w shell.Word) bool {
+				return strings.HasPrefix(w.Value, "+") && !shell.Listed("+/* +F +G +g", w.Value) && strings.Trim(w.Value, "+0123456789") != ""
+			}
+			if slices.ContainsFunc(c.operands, types) || c.operand(0) == "cache" && c.has("-b -c --build --clear") {
+				c.steer()
+			}
+		},
+	},
 	{names: "file", class: Reader, values: "-e -F -P", reads: "-f -m", runs: "-C --compile", operands: Read, read: func(c *call) { c.Busy = c.has("-z -Z") }},
 	{names: "stat", class: Reader, values: "-c --format --printf", operands: List},
 	{names: "readlink realpath", class: Reader, values: "--relative-to --relative-base", operands: List},
@@ -77,19 +88,56 @@ var readers = []entry{
 			c.add(Modify, append(slices.Clone(c.operands), shell.Word{Value: "."})[0])
 		}
 	}},
-	{names: "nm readelf objdump size otool zipinfo", class: Reader, values: "-j -M", operands: Read},
-	{names: "cloc tokei", class: Reader, writes: "--out --report-file", operands: Read, here: true, busy: true},
+	{names: "nm readelf objdump size otool zipinfo", class: Reader, values: "-j -M", runs: "--plugin", operands: Read},
+	{names: "tokei", class: Reader, values: "-o -e -t -s --output --exclude --types --sort", operands: Read, here: true, busy: true},
+	{names: "cloc", read: func(c *call) {
+		// Perl takes a long option after one dash too.
+		args := slices.Clone(c.args)
+		for i, arg := range args {
+			if len(arg.Value) > 3 && arg.Value[0] == '-' && arg.Value[1] != '-' {
+				args[i].Value = "-" + arg.Value
+			}
+		}
+		c.apply(&entry{
+			class: Reader, operands: Read, here: true, busy: true, runs: "--extract-with --strip-comments --strip-code --diff-alignment",
+			writes: "--out --report-file --sql --counted --ignored --found --categorized --write-lang-def --write-lang-def-incl-dup --sdir",
+		}, args)
+		if slices.ContainsFunc(c.valuesOf("--vcs"), func(w shell.Word) bool { return !shell.Listed("git svn auto", w.Value) && w.Value != "" }) {
+			c.steer()
+		}
+	}},
 	{names: "jq gojq", class: Reader, values: "--indent -L", read: readJq},
-	{names: "yq", class: Reader, values: "-o -p -I --output-format --input-format --indent", runs: "-s --split-exp", read: readJq},
+	{names: "yq", class: Reader, values: "-o -p -I --output-format --input-format --indent", runs: "-s --split-exp --split-exp-file", read: readJq},
 	{names: "df free uptime pgrep pidof lscpu lsblk lsof netstat who w vm_stat", class: Reader},
-	{names: "lsusb lspci lsmod lshw lsmem lsns lsb_release findmnt getent vmstat iostat mpstat pstree top last locate apt-cache dpkg-query fc-list", class: Reader, busy: true},
-	{names: "ldd lsattr getfacl identify ffprobe pdfinfo scc diffstat colordiff", class: Reader, operands: Read, busy: true},
-	{names: "xmllint", class: Reader, single: true, values: "--xpath", reads: "--schema", writes: "-o --output", runs: "--shell", operands: Read},
+	{names: "lshw", class: Reader, single: true, writes: "-dump", busy: true},
+	{names: "apt-cache", class: Reader, values: "-o -c", writes: "-p -s --pkg-cache --src-cache", runs: "-o -c --option --config-file", busy: true},
+	{names: "lsusb lspci lsmod lsmem lsns lsb_release findmnt getent vmstat iostat mpstat pstree top last locate dpkg-query fc-list", class: Reader, busy: true},
+	{names: "ldd lsattr getfacl pdfinfo", class: Reader, operands: Read, busy: true},
+	{names: "identify", class: Reader, single: true, values: "-format", writes: "-write", operands: Read, busy: true},
+	{
+		names: "ffprobe", class: Reader, single: true, reads: "-i", writes: "-o", operands: Read, busy: true,
+		values: "-v -loglevel -of -print_format -show_entries -select_streams", read: func(c *call) {
+			if c.has("-report") { // it writes a log into the current folder
+				c.add(Modify, shell.Word{Value: "."})
+			}
+		},
+	},
+	{names: "scc diffstat", class: Reader, values: "--format-multi", writes: "-o --output", operands: Read, busy: true, read: func(c *call) {
+		for _, list := range c.valuesOf("--format-multi") {
+			for pair := range strings.SplitSeq(list.Value, ",") {
+				if _, file, _ := strings.Cut(pair, ":"); file != "stdout" {
+					c.add(Write, list.With(file))
+				}
+			}
+		}
+	}},
+	{names: "colordiff", class: Reader, runs: "--diffcmd", operands: Read, busy: true},
+	{names: "xmllint", class: Reader, single: true, values: "--xpath", reads: "--schema", writes: "-o -output --output", runs: "-shell --shell", operands: Read},
 	{names: "ast-grep", class: Routine, values: "-p -r -l --pattern --rewrite --lang", operands: Mention},
 	{names: "ps", class: Reader, read: func(c *call) { c.Reveals = true }},
 	{names: "ss", class: Reader, risky: "-K --kill", because: "it closes other processes' sockets", writes: "-D --diag"},
 	{names: "bc cal", class: Reader},
-	{names: "man", class: Reader, runs: "-P -H -C --pager --html --config-file", busy: true},
+	{names: "man", class: Reader, runs: "-P -H -X -C --pager --html --gxditview --config-file", busy: true},
 	{
 		names: "date", class: Neutral, values: "-d -r -s -v --date --reference --set", reads: "-f --file",
 		risky: "-s --set", because: "it sets the clock",
@@ -143,7 +191,7 @@ func readJq(c *call) {
 		}
 		operands = operands[1:]
 	}
-	if c.Name == "yq" && c.has("-i --inplace") {
+	if c.Name == "yq" && c.has("-i --inplace --in-place") {
 		c.add(Modify, operands...)
 	} else {
 		c.add(Read, operands...)

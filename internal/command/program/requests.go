@@ -4,12 +4,14 @@ import (
 	"net/netip"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/guardrun/guardrun/internal/command/shell"
 )
 
 const (
+	probesHost = "it only looks up or probes a host"
 	// The options of a plain download, which send nothing of the user's.
 	plainCurl = `-s -S -f -L -I -i -v -o -O -J -w -m -k -g -N -4 -6 -# -A -r -C -D -X -H --silent --show-error --fail --fail-with-body
 		--location --head --include --verbose --output --remote-name --output-dir --create-dirs --write-out --max-time --connect-timeout
@@ -25,7 +27,7 @@ const (
 var requests = []entry{
 	{
 		names: "curl", read: readCurl, reads: "-K -T --config --upload-file --netrc-file",
-		writes: "-D -c --dump-header --cookie-jar --trace --trace-ascii --stderr",
+		writes: "-D -c --dump-header --cookie-jar --trace --trace-ascii --stderr --etag-save --libcurl --hsts --alt-svc",
 		values: `-o -d -F -H -X -u -A -e -b -m -w -x -r -E -C --output --output-dir --data --data-raw --data-binary --data-urlencode --json
 			--form --header --request --user --max-time --write-out --connect-timeout --retry --retry-delay --retry-max-time --url
 			--user-agent --cookie --referer --range --continue-at --proto --max-redirs --max-filesize --cacert`,
@@ -33,7 +35,7 @@ var requests = []entry{
 	{
 		names: "wget", reads: "-i --input-file --post-file --body-file",
 		values: "-U -t -T -e --header --method --post-data --body-data --timeout --tries --user-agent",
-		writes: "-O -o -a -P --output-document --output-file --append-output --directory-prefix",
+		writes: "-O -o -a -P --output-document --output-file --append-output --directory-prefix --save-cookies --warc-file --rejected-log --hsts-file",
 		read: func(c *call) {
 			if !c.has("-O -P --output-document --directory-prefix --spider") {
 				c.add(Modify, shell.Word{Value: "."})
@@ -45,12 +47,15 @@ var requests = []entry{
 		if host, _ := hostOf(c.operand(0)); c.has("-z") && isLoopback(host) {
 			c.Online, c.Local = false, true
 			c.raise(Routine, "it only tries a port of this machine")
+		} else if _, err := strconv.ParseUint(c.operand(1), 10, 16); err == nil && c.has("-z") && c.only("-z -v -w -G -n -4 -6") && len(c.operands) == 2 &&
+			!shell.Join(c.operands).Unknown && host != "" && !isMetadata(host) {
+			c.raise(Routine, probesHost)
 		} else {
 			c.raise(Request, "it opens a network connection")
 		}
 	}},
 	{names: "http https xh grpcurl websocat wscat socat telnet ftp lftp mail sendmail", class: Request, why: "it talks to a server", online: true},
-	{names: "dig nslookup host ping ping6 traceroute whois", class: Routine, why: "it only looks up or probes a host", online: true},
+	{names: "dig drill delv nslookup host ping ping6 tcping traceroute traceroute6 tracepath mtr whois ssh-keyscan", class: Routine, why: probesHost, online: true},
 }
 
 func readCurl(c *call) {
@@ -96,7 +101,7 @@ func judgeRequest(c *call, urls []shell.Word, plainOptions string, diverted, has
 		_, query, _ := strings.Cut(rest, "?")
 		c.Internet = c.Internet || host != "" && !diverted && !url.Unknown
 		local = local && isLoopback(host) && (gets || !shell.Listed(storePorts, port) && !anyListed("drop reset flush wipe truncate purge destroy delete deploy publish", tokens(rest)))
-		plain = plain && host != "" && !url.Unknown && !strings.HasPrefix(host, "169.254.") && !strings.HasSuffix(host, ".internal") &&
+		plain = plain && host != "" && !url.Unknown && !isMetadata(host) &&
 			!anyListed("token key apikey secret password auth sig signature", tokens(query))
 	}
 	switch {
@@ -130,6 +135,11 @@ func hostOf(url string) (host, rest string) {
 		end = strings.IndexByte(authority, ']') + 1
 	}
 	return strings.ToLower(strings.Trim(url[:end], "[]")), url[end:]
+}
+
+// isMetadata reports whether a host may be a cloud's service that hands out credentials.
+func isMetadata(host string) bool {
+	return strings.HasPrefix(host, "169.254.") || strings.HasSuffix(host, ".internal")
 }
 
 func isLoopback(host string) bool {

@@ -78,7 +78,7 @@ var runners = []entry{
 	}},
 	{names: "pipx", class: Unknown, why: unknownVerb, subs: []entry{
 		{names: "list environment", class: Routine, why: looksUp},
-		{names: "run", ordered: true, values: "--spec --python", runs: "--spec", online: true, read: readNpx},
+		{names: "run", ordered: true, values: "--spec --python", online: true, read: readNpx},
 		{names: "install uninstall upgrade upgrade-all reinstall inject", read: installs},
 	}},
 	{names: "gem brew", read: func(c *call) {

@@ -73,7 +73,7 @@ var system = []entry{
 	{names: "ip", exact: true, single: true, read: func(c *call) {
 		readsIf(c, !c.has("-b -batch") && (len(c.operands) < 2 || shell.Listed("show list ls get", c.operand(1))), changesMachine)
 	}},
-	{names: "journalctl", class: Routine, why: looksUp, exact: true, risky: "--vacuum* --rotate --flush", then: Irreversible, because: "it changes the machine's logs"},
+	{names: "journalctl", class: Routine, why: looksUp, exact: true, writes: "--cursor-file", risky: "--vacuum* --rotate --flush", then: Irreversible, because: "it changes the machine's logs"},
 	{names: "losetup swapon mknod service", class: Irreversible, why: administers},
 	{names: "systemd-run", class: Irreversible, why: administers, ordered: true, read: usesServiceManager},
 	{names: "umount swapoff modprobe insmod rmmod iptables nft ufw chsh", class: Irreversible, why: administers, read: func(c *call) { c.Privilege = Switches }},

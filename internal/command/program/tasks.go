@@ -64,6 +64,7 @@ func onlyChecks(words []string) bool {
 
 // judgeName goes by what a name says. Risky is not refused at execve, as it is a guess.
 func (c *call) judgeName(words []string) {
+	c.noteStore(words)
 	ships := slices.DeleteFunc(slices.Clone(words), func(word string) bool {
 		return !shell.Listed(shipWords, word) || word == "release" && anyListed(buildWords, words) && !slices.Contains(words, "and") ||
 			word == "push" && words[0] == "pre" || word == "publish" && slices.Contains(words, "local")
@@ -110,6 +111,9 @@ func (c *call) judgeScript(file shell.Word, args []shell.Word) {
 	name = strings.TrimSuffix(name, path.Ext(name))
 	if shell.Listed("main index run __main__", name) {
 		name = path.Base(path.Dir(file.Value))
+	}
+	if shell.Listed(consoleScripts, name) {
+		c.judgeConsole(args)
 	}
 	if !strings.HasSuffix(name, ".test") && !strings.HasSuffix(name, "_test") && !strings.HasSuffix(name, ".spec") && !strings.HasSuffix(name, "_spec") {
 		c.judgeTask(name, args)
@@ -173,8 +177,12 @@ var migrators = []entry{
 			c.raise(Risky, "it works on a database")
 		}
 	}},
-	{names: "rails artisan django django-admin flask mix dotnet", class: Routine, values: "-c -e -p --configuration --project --app --environment", read: func(c *call) {
-		if readTask(c); shell.Listed("runner r console c shell dbshell db dbconsole tinker eval", c.operand(0)) && (c.Name != "flask" || c.operand(0) != "db") || c.Name == "mix" && c.has("-e") {
+	{names: "rails artisan django django-admin flask mix dotnet hanami", class: Routine, values: "-c -e -p --configuration --project --app --environment", read: func(c *call) {
+		if readTask(c); c.Name != "dotnet" {
+			c.judgeConsole(c.args)
+		}
+		if c.Name == "mix" && c.has("-e --eval") {
+			c.UsesStore = true
 			c.raise(Unknown, inlineCode)
 		}
 	}},

@@ -65,7 +65,8 @@ var toolchains = []entry{
 	{names: "javac kotlinc", class: Routine, single: true, writes: "-d"},
 	{names: "cmake", class: Routine, single: true, writes: "-B", risky: "--install", because: installsTools, runs: "-E -P", values: "-t --target", exact: true, read: readTargets("-t --target")},
 	{names: "tox nox", class: Routine, values: "-e -s --session --sessions", operands: Mention, exact: true, read: readTargets("-e -s --session --sessions")},
-	{names: "mvn mvnw gradle gradlew sbt ant bazel bazelisk mage ninja", class: Routine, values: "-P -D -x -p -f -c -C --tests --config", read: readGoals},
+	{names: "mvn mvnw mvnd gradle gradlew sbt", class: Routine, values: "-P -D -x -p -f -c -C --tests --config", read: judgeBuild},
+	{names: "ant bazel bazelisk mage ninja", class: Routine, values: "-P -D -x -p -f -c -C --tests --config", read: readGoals},
 	{names: "dart flutter zig stack cabal hugo", class: Routine, read: readTask},
 	{names: "just task rake", class: Routine, runs: "-c -e --command --execute --shell-command", read: func(c *call) {
 		if !c.has("-n --dry-run --dry --show --summary") {

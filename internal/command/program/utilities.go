@@ -32,6 +32,13 @@ var utilities = []entry{
 			c.raise(Irreversible, "it works on a device")
 		}
 	}},
+	{names: "claude codex opencode cursor-agent", exact: true, operands: Mention, read: func(c *call) {
+		if asksWhoIsLoggedIn(c) {
+			c.raise(Routine, showsLogin)
+		} else {
+			c.raise(Unknown, "it may run code that guardrun cannot read")
+		}
+	}},
 	{names: "dlv", exact: true, read: func(c *call) { onlyFor(c, c.operand(0) == "version") }},
 	{names: "spctl", exact: true, read: func(c *call) { readsIf(c, c.has("-a --assess --status"), changesMachine) }},
 	{names: "ditto", values: "--arch --bom", read: func(c *call) {
@@ -57,7 +64,7 @@ var utilities = []entry{
 	},
 	{
 		// Their names are known, so that --version and --help need no question and none gets a prefix rule.
-		names: `claude codex gemini opencode aider copilot cursor-agent code tclsh wish expect fish nu xonsh elvish csh tcsh r octave guile
+		names: `gemini aider copilot code tclsh wish expect fish nu xonsh elvish csh tcsh r octave guile
 			racket sbcl clojure clj bb groovy scala kotlin jshell ghci runghc ocaml erl iex irb ipython jupyter gdb lldb duckdb raku zx`,
 		class: Unknown, why: "it may run code that guardrun cannot read", operands: Mention, exact: true,
 	},
