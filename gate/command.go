@@ -52,6 +52,7 @@ func (s step) command(cmd shell.Command) {
 	s.noteNamed(use, cmd, from)
 	s.noteAftermath(use, from)
 	s.noteMigration(use, cmd)
+	s.noteOwnCall(use, cmd)
 
 	launch := s.launch(use, cmd, from, s.noted, s.offered[offered:])
 	s.noted |= noted

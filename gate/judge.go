@@ -45,6 +45,7 @@ type judge struct {
 	grantees
 	launchFacts
 	scopeFacts
+	ownFacts
 }
 
 // A part is a simple command or a redirection. If it is read several times, as
@@ -198,7 +199,10 @@ func (j *judge) Command(cmd shell.Command) (hidesLaterState bool) {
 		words = slices.Concat(cmd.Assignments, words)
 	}
 	s.part.remember(subject{words: words})
-	s.command(cmd)
+	ownReadings := j.ownReadings
+	if s.command(cmd); j.ownReadings == ownReadings {
+		j.afterChanges = j.anything || len(j.changes) > 0
+	}
 	j.addReading(s)
 	return s.hidesLaterState
 }

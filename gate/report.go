@@ -29,7 +29,7 @@ func (j *judge) verdict(text string, unread error) Verdict {
 	j.grant(&v)
 	v.Changes, v.Sweeps, v.Reach, v.Worktrees = j.changes, j.sweeps, j.reach, j.worktrees
 	v.Named, v.Launches = j.named, j.allLaunches()
-	v.Launches.Cleared = j.cleared
+	v.Launches.Cleared, v.OwnCalls = j.cleared, j.ownCalls
 	var decider *part
 	var final decision
 	for _, p := range j.parts {

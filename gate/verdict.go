@@ -148,6 +148,7 @@ type Verdict struct {
 	// The verdict takes them for a part of the project.
 	Worktrees []roots.Worktree `json:"-"`
 	Launches  Launches         `json:"-"`
+	OwnCalls  []OwnCall        `json:"-"`
 	// Limited is set if each process is to reach no more than its kind may, apart from the
 	// commands that ask. Held is set too if the request is allowed and has new code, which
 	// gets no network and no credentials.

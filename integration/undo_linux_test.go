@@ -375,7 +375,7 @@ func TestAnAgentUndoesItsOwnMistake(t *testing.T) {
 	agent("plan", "guardrun undo").Exits(126)
 	agent("auto", "guardrun undo --force").Exits(126)
 	agent("bypass", "guardrun changes forget --all").Exits(126)
-	agent("bypass", "guardrun undo | cat; exit ${PIPESTATUS[0]}").Exits(126).Says("a line of its own")
+	agent("bypass", "sh "+w.Write("undo", "guardrun undo")).Exits(126).Says("not in a script")
 	agent("bypass", w.Write("forget", "#!/bin/sh\nguardrun changes forget --all")).Exits(126)
 
 	agent("auto", `true && eval 'guardrun undo' < /dev/null && pwd -P >| `+w.Tmp+"/cwd").OK().Shows("restored mine")

@@ -33,11 +33,10 @@ func openJournal(c *cli.Context, caller *pipeline.Caller) (*pipeline.Setup, jour
 		return nil, journal.Journal{}, state.ErrNoHome
 	case caller != nil:
 		j := journalOf(caller.Setup)
-		j.Session, j.Hides = caller.Session, caller.HiddenFromCommands
+		j.Session, j.Hides, j.Except = caller.Session, caller.HiddenFromCommands, caller.Entry
 		return caller.Setup, j, nil
 	case sandbox.Confined():
-		return nil, journal.Journal{}, exit.With(exit.Refused, hint.Wrap(errors.New("refused: a command cannot reach the undo store"),
-			"run guardrun "+c.Command.Name+" as a line of its own, with plain words and no pipe"))
+		return nil, journal.Journal{}, exit.With(exit.Refused, hint.Wrap(errors.New("refused: a command cannot reach the undo store"), pipeline.SpellItOut))
 	}
 	// A command may have broken the settings, and undo is how to repair them.
 	s, err := pipeline.Load(readOptions(c))

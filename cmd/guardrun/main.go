@@ -46,6 +46,8 @@ func dispatch(argv []string) error {
 		return portowner.Run(os.Getenv(setting.VariableOf("project")), argv)
 	case argv[0] == mcp.ServerProcess:
 		return mcp.Confine(argv[1:])
+	case argv[0] == pipeline.BrokerProcess:
+		return pipeline.RunBroker(argv[1:], served)
 	}
 	o, rest, err := setting.CutOptions(argv[1:])
 	switch {
@@ -59,6 +61,9 @@ func dispatch(argv []string) error {
 	case rest[0] == "--help" || rest[0] == "--version":
 		return newApp().Run([]string{argv[0], rest[0]})
 	case slices.Contains(subcommandNames(), rest[0]):
+		if called, err := pipeline.CallBroker(argv[1:]); called {
+			return err
+		}
 		return newApp().Run(argv)
 	}
 	return runShell(o, argv[0], rest)

@@ -6,26 +6,23 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/guardrun/guardrun/internal/base/exit"
-	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/notice"
+	"github.com/guardrun/guardrun/internal/pipeline"
 	"github.com/guardrun/guardrun/internal/review"
-	"github.com/guardrun/guardrun/sandbox"
 )
 
-func sessionsCommand() *cli.Command {
+func sessionsCommand(caller *pipeline.Caller) *cli.Command {
 	return &cli.Command{
 		Name:        "sessions",
 		Usage:       "list the sessions of all projects, the latest last",
 		UsageText:   "guardrun sessions [--json]",
 		Description: "Wherever a session is named, last stands for the latest.",
 		Flags:       []cli.Flag{switchFlag("json", "print a JSON object for each session")},
-		Before:      onlyForPerson,
 		Action: func(c *cli.Context) error {
 			if err := countArguments(c, 0, 0); err != nil {
 				return err
 			}
-			sessions, err := listSessions(c)
+			sessions, err := listSessions(c, caller)
 			switch {
 			case c.Bool("json"):
 				return errors.Join(err, review.WriteJSON(os.Stdout, sessions))
@@ -39,14 +36,13 @@ func sessionsCommand() *cli.Command {
 	}
 }
 
-func reviewCommand() *cli.Command {
+func reviewCommand(caller *pipeline.Caller) *cli.Command {
 	return &cli.Command{
 		Name:      "review",
 		Usage:     "go through a session's steps and their diffs, and undo some",
 		UsageText: "guardrun review [SESSION]",
 		Description: `Without SESSION it shows the latest. At a terminal it is one screen, on which ? lists
 the keys. Elsewhere it prints the same as Markdown.`,
-		Before: onlyForPerson,
 		Action: func(c *cli.Context) error {
 			if err := countArguments(c, 0, 1); err != nil {
 				return err
@@ -54,15 +50,7 @@ the keys. Elsewhere it prints the same as Markdown.`,
 			if c.NArg() == 1 && c.Args().First() == "" {
 				return usageError(c, errors.New("an argument is empty"), false)
 			}
-			return showReview(c)
+			return showReview(c, caller)
 		},
 	}
-}
-
-func onlyForPerson(c *cli.Context) error {
-	if !sandbox.Confined() {
-		return nil
-	}
-	return exit.With(exit.Refused, hint.Wrap(errors.New("refused: no command can run guardrun "+c.Command.Name),
-		"guardrun changes, diff and audit show a command its own session"))
 }

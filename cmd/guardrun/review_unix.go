@@ -4,46 +4,53 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"os"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/guardrun/guardrun/internal/base/exit"
 	"github.com/guardrun/guardrun/internal/pipeline"
 	"github.com/guardrun/guardrun/internal/review"
 	"github.com/guardrun/guardrun/internal/review/screen"
 	"github.com/guardrun/guardrun/internal/setting"
 )
 
-func reviewSource(c *cli.Context) (review.Source, error) {
-	s, j, err := openJournal(c, nil)
+func reviewSource(c *cli.Context, caller *pipeline.Caller) (review.Source, error) {
+	s, j, err := openJournal(c, caller)
 	if err != nil {
 		return review.Source{}, err
 	}
 	return review.Source{Journal: j, Open: otherJournal(j), Session: s.Session, Decide: s.DecideUndo}, nil
 }
 
-func listSessions(c *cli.Context) ([]review.Summary, error) {
-	source, err := reviewSource(c)
+func listSessions(c *cli.Context, caller *pipeline.Caller) ([]review.Summary, error) {
+	source, err := reviewSource(c, caller)
 	if err != nil {
 		return nil, err
 	}
-	return source.List()
+	sessions, err := source.List()
+	return slices.DeleteFunc(sessions, func(s review.Summary) bool { return caller != nil && s.ID != caller.Session }), err
 }
 
-func showReview(c *cli.Context) error {
-	source, err := reviewSource(c)
+func showReview(c *cli.Context, caller *pipeline.Caller) error {
+	source, err := reviewSource(c, caller)
 	if err != nil {
 		return err
 	}
-	id, err := namedSession(cmp.Or(c.Args().First(), readOptions(c).Text("session"), pipeline.LastSession), nil)
+	id, err := namedSession(cmp.Or(c.Args().First(), readOptions(c).Text("session"), pipeline.LastSession), caller)
 	if err != nil {
 		return err
+	}
+	if caller != nil && id != caller.Session {
+		return exit.With(exit.Refused, errors.New("refused: a command sees only its own session"))
 	}
 	session, err := source.Load(id)
 	if err != nil {
 		return err
 	}
-	if screen.Available() {
+	if caller == nil && screen.Available() {
 		return screen.Run(session)
 	}
 	return session.WriteMarkdown(os.Stdout, func(project string) func(string) bool {

@@ -17,11 +17,13 @@ func forPerson(build servedBuilder) func() *cli.Command {
 // served is the pipeline.Server.
 func served(name string) func(pipeline.Caller, []string) error {
 	build := map[string]servedBuilder{
-		"changes": changesCommand,
-		"diff":    diffCommand,
-		"undo":    undoCommand,
-		"jobs":    jobsCommand,
-		"audit":   auditCommand,
+		"changes":  changesCommand,
+		"diff":     diffCommand,
+		"undo":     undoCommand,
+		"jobs":     jobsCommand,
+		"sessions": sessionsCommand,
+		"review":   reviewCommand,
+		"audit":    auditCommand,
 	}[name]
 	if build == nil {
 		return nil

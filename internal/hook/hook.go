@@ -111,7 +111,7 @@ func (h hook) reply(answer protocol.Answer) error {
 func (h hook) usesShell() bool { return h.agent.UsesShell(h.folder != "") }
 
 const introduction = "Your shell commands and file edits go through guardrun, which keeps what they change. " +
-	"To repair a mistake of your own, run one of these as a whole shell command, with nothing else on the line: " +
+	"To repair a mistake of your own, run one of these in your shell: " +
 	"`guardrun changes` lists what this session has changed, `guardrun diff` shows the latest change, " +
 	"and `guardrun undo` takes it back (`guardrun undo ID` an earlier one)."
 

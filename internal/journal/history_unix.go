@@ -28,6 +28,8 @@ type Journal struct {
 	Parts, Wholes []string
 	// Session, if set, is the only one whose entries can be seen and undone.
 	Session string
+	// Except, if set, is the id of an entry that is passed over while it is open.
+	Except string
 	// Hides, if set, reports the paths whose content must not be shown.
 	Hides func(path string) bool
 
@@ -57,6 +59,7 @@ func (j Journal) history() (*history, error) {
 		return nil, err
 	}
 	refs, err := j.list()
+	refs = slices.DeleteFunc(refs, func(ref store.Ref) bool { return ref.Open && ref.ID == j.Except })
 	return &history{Journal: j, refs: refs, undone: map[string]int64{}, undoneInPart: map[string]int64{}}, err
 }
 

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"time"
@@ -48,6 +49,9 @@ func (s *Setup) run(r Request, command policy.Command, shell shellStart) error {
 	}
 	if confined.Plan.Level != string(config.LevelSupervised) && s.keepAhead(records.Decision, r.Text, r.Verdict, os.Getpid()) {
 		defer s.CloseKept()
+	}
+	if err := s.startBroker(r, &records, &command); err != nil {
+		return fmt.Errorf("prepare the line's calls of guardrun: %w", err)
 	}
 	if err := s.prepareWorktrees(confined.Plan.Level); err != nil {
 		return err

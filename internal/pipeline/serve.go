@@ -16,7 +16,15 @@ import (
 type Caller struct {
 	*Setup
 	Decision string // the id of the decision that allowed it
+	// Entry is the id under which the rest of the line is being kept, if the call is a part of one.
+	Entry string
 }
+
+// BrokerProcess is the name under which guardrun answers the calls of itself on a line.
+const BrokerProcess = "guardrun-broker"
+
+// SpellItOut is the hint for a call of guardrun that the gate has not read.
+const SpellItOut = "write the call on the command line itself, not in a script, and with its subcommand first"
 
 // HiddenFromCommands reports whether a command would be kept from reading a path.
 func (s *Setup) HiddenFromCommands(path string) bool {
@@ -46,7 +54,7 @@ func (s *Setup) serve(server Server, r Request, words []string, joined bool) (se
 	if joined {
 		os.Stderr = os.Stdout
 	}
-	return true, subcommand(Caller{s, records.Decision}, words[1:])
+	return true, subcommand(Caller{Setup: s, Decision: records.Decision}, words[1:])
 }
 
 // serveLine is serve for a line of shell. Of an agent's wrapper it returns the

@@ -13,10 +13,11 @@ type ToolFacts struct {
 	Kept bool `json:"kept"`
 }
 
-// A Cut tells the supervisor of a server to end its entry of the journal, and to start this one.
+// A Cut tells a supervisor to end its entry of the journal, and to start this one.
 type Cut struct {
 	ID, Command, Session string
 	Strict               bool // refuse a change that cannot be kept
+	KeepsBlocked         bool // what was blocked stays for the end of the command
 }
 
 // A CutReport answers a Cut, and tells of the time since the last one.

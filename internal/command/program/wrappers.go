@@ -268,6 +268,11 @@ func readShell(c *call) {
 	}
 }
 
+// NeedsRecords reports whether a subcommand of guardrun uses records that the sandbox hides.
+func NeedsRecords(subcommand string) bool {
+	return shell.Listed("changes diff undo audit sessions review", subcommand)
+}
+
 func readGuardrun(c *call) {
 	first, second := c.operand(0), c.operand(1)
 	if c.dashes == 0 || c.has("-c") && first != "check" {
@@ -287,7 +292,7 @@ func readGuardrun(c *call) {
 		}
 	case first == "jobs" && (c.has("--kill -k") || slices.ContainsFunc(c.args, shell.Word.Vague)):
 		readKillJobs(c)
-	case shell.Listed("check mode audit rules help changes diff jobs", first), first == "config" && second == "show":
+	case shell.Listed("check mode audit rules help changes diff jobs sessions review", first), first == "config" && second == "show":
 		c.raise(Reader, "")
 	default:
 		c.raise(Unknown, "it starts guardrun again")

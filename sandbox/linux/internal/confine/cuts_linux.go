@@ -10,7 +10,7 @@ import (
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 
-// takeCuts returns the socket of a server's relay, or nil. The server does not inherit it.
+// takeCuts returns the socket of a server's relay or a line's broker, or nil. The command does not inherit it.
 func takeCuts(audit policy.Audit) *os.File {
 	if audit.Cuts == 0 {
 		return nil
@@ -31,7 +31,9 @@ func (s *supervisor) serveCuts(socket *os.File) {
 		var answer vocab.CutReport
 		s.withCommand(func(int) {
 			s.server.Flush()
-			answer.Blocked = s.report.take()
+			if !cut.KeepsBlocked {
+				answer.Blocked = s.report.take()
+			}
 			if answer.Kept = s.server.Journal != nil; answer.Kept {
 				summary := s.server.Journal.ContinueAs(cut)
 				s.stored, answer.Notice = s.stored || summary.Stored, summary.Notice()
