@@ -148,11 +148,13 @@ func (r *rig) logRows() {
 		}
 		return fmt.Sprintf("[%o i%d n%d %dB t%d c%d sum %.2x copy %d]", s.Mode, s.Inode%1000, s.Links, s.Size, s.Modified/1e5%1e5, s.Changed/1e5%1e5, s.Sum, s.Copy)
 	}
+	ids := map[int64]string{}
 	for _, ref := range r.Store.All() {
 		e, _ := open(ref)
 		r.must(e.load())
-		for _, row := range e.Rows {
-			r.Logf("%s: %d %q %q %s %s", ref.ID, row.Kind, relative(row.From, r.Project), relative(row.Path, r.Project), side(row.Before), side(row.After))
+		ids[e.At] = ref.ID
+		for i, row := range e.Rows {
+			r.Logf("%s/%d: %d %q %q %s %s from %s/%d", ref.ID, i, row.Kind, relative(row.From, r.Project), relative(row.Path, r.Project), side(row.Before), side(row.After), ids[row.Origin.Entry], row.Origin.Row)
 		}
 	}
 }

@@ -38,7 +38,8 @@ const (
 	Unwatch                  // that file has turned out to be a log
 	Renumber                 // a move has given the file another inode number, as on an overlay
 	Seal                     // like Leave, for a new file that counts as older from now on
-	lastKind = Seal
+	Revive                   // what an undo creates at Path next is the file of Origin
+	lastKind = Revive
 )
 
 // Record is one fact in a log.
@@ -49,6 +50,7 @@ type Record struct {
 	Copy     uint64 // the number of the file that holds the content, or 0
 	Lost     string // why there is no copy, although one was due
 	Same     disk.Version
+	Origin   manifest.Origin
 	At       int64 // in nanoseconds; format 1 has none
 }
 

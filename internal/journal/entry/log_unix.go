@@ -268,6 +268,9 @@ func (r *Record) code(c *codec.Codec, format int) {
 	if format > 1 {
 		codec.Number(c, &r.At)
 	}
+	if r.Kind == Revive {
+		r.Origin.Code(c)
+	}
 }
 
 func (r *Record) valid(h *Header) bool {

@@ -101,7 +101,9 @@ func (r *reducer) create(p place, isFolder bool) *node {
 	r.vanish(p)
 	n := &node{isFolder: isFolder, made: true}
 	n.change = r.add(&row{kind: manifest.Change, path: p.path, folders: [2]*node{p.folder}, previous: p.folder.freed[p.name]})
-	n.rows = []*row{n.change}
+	if n.rows = []*row{n.change}; p.path == r.revive.Path {
+		n.change.origin, r.revive = r.revive.Origin, Record{}
+	}
 	p.put(n)
 	return n
 }

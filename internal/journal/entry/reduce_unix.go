@@ -23,6 +23,7 @@ type reducer struct {
 	now    int64
 	groups map[disk.ID]*group
 	totals manifest.Totals
+	revive Record // the latest of its kind
 
 	seals     *seals // nil if all rows are held in memory
 	compactAt int    // the number of rows at which the canceled ones are let go
@@ -77,6 +78,8 @@ func (r *reducer) apply(records []Record) {
 			r.untracked(record.Path, record.Lost)
 		case Restore:
 			r.add(&row{kind: manifest.Restored, before: &manifest.Side{State: disk.State{Version: record.Same}}, after: sideOf(record)})
+		case Revive:
+			r.revive = *record
 		case Absent:
 		}
 	}

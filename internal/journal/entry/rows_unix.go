@@ -22,6 +22,7 @@ type row struct {
 	watched       bool // only a job had the file open, so it counts only if it changed
 	canceled      bool
 	sealsBefore   uint32 // how many Seal records precede it
+	origin        manifest.Origin
 
 	folders  [2]*node // in which path and from lie
 	previous *row     // of a creation: the row that freed its name
@@ -74,7 +75,7 @@ func (w *row) isDeletion() bool {
 }
 
 func (w *row) public() manifest.Row {
-	out := manifest.Row{Kind: w.kind, At: w.at, Path: w.path, From: w.from, Open: w.open}
+	out := manifest.Row{Kind: w.kind, At: w.at, Path: w.path, From: w.from, Open: w.open, Origin: w.origin}
 	if w.before != nil {
 		out.Before = *w.before
 	}
@@ -98,7 +99,7 @@ func (r *reducer) finish() iter.Seq[manifest.Row] {
 	for _, w := range r.rows {
 		if gone := w.previous; gone != nil && !w.canceled && gone.isDeletion() && restorable(gone.before.State) &&
 			!gone.before.IsFolder() && !w.after.IsFolder() {
-			gone.after, gone.open, w.canceled = w.after, w.open, true
+			gone.after, gone.open, gone.origin, w.canceled = w.after, w.open, w.origin, true
 		}
 	}
 	kept := r.rows[:0]

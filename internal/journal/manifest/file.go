@@ -218,4 +218,12 @@ func (r *Row) code(c *codec.Codec) {
 		c.Flag(&side.Unknown)
 	}
 	c.Flag(&r.Open)
+	r.Origin.Code(c)
+}
+
+// Code reads or writes the origin, which logs have too.
+func (o *Origin) Code(c *codec.Codec) {
+	if codec.Number(c, &o.Entry); o.Entry != 0 {
+		codec.Number(c, &o.Row)
+	}
 }

@@ -88,6 +88,14 @@ type Row struct {
 	// After. What happens to it from then until its next Release row, which is in
 	// the job's follow-up entry, is the session's work too, and no conflict.
 	Open bool
+	// Origin, where an undo made After, is the row whose Before it brings back.
+	Origin Origin
+}
+
+// Origin names a row by its entry's At and its place among the rows.
+type Origin struct {
+	Entry int64
+	Row   int
 }
 
 // Side is a path's state at one end of a row. The zero value is no file.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/guardrun/guardrun/internal/journal/disk"
 	logs "github.com/guardrun/guardrun/internal/journal/entry"
+	"github.com/guardrun/guardrun/internal/journal/manifest"
 	"github.com/guardrun/guardrun/internal/journal/store"
 )
 
@@ -23,6 +24,7 @@ const MaxText = 16 << 20
 // Content is a state of a file, and where its bytes are. The zero value stands for no file.
 type Content struct {
 	*disk.State
+	Origin   manifest.Origin // the row whose Before it is or stands for, if there is one
 	of       *object
 	entry    *entry
 	copy     uint64 // in the entry, or 0
@@ -92,7 +94,11 @@ func (c *change) old() Content {
 	if c.before == nil {
 		return Content{}
 	}
-	return Content{State: &c.before.State, of: c.was, entry: c.entry, copy: c.before.Copy, original: c.before.Original}
+	old := Content{State: &c.before.State, of: c.was, entry: c.entry, copy: c.before.Copy, original: c.before.Original}
+	if !c.entry.Ref.Open { // or its rows may still be joined
+		old.Origin = manifest.Origin{Entry: c.entry.At, Row: c.index}
+	}
+	return old
 }
 
 func (c *change) new() Content {

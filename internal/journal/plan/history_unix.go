@@ -26,7 +26,8 @@ type entry struct {
 	*Entry
 	role     role
 	undoneBy []*entry
-	reverts  bool // it is a follower that takes work back, and does not redo it
+	reverts  bool      // it is a follower that takes work back, and does not redo it
+	met      []*object // by row, the one that its Before shows
 }
 
 // A slot is a name in a folder, wherever the folder goes.
@@ -76,6 +77,7 @@ type change struct {
 	slot          *slot
 	was, is       *object
 	row           *manifest.Row
+	index         int            // of the row
 	before, after *manifest.Side // nil for nothing
 	end           int64          // when a job let go of the file, if one kept it open
 	cancelled     bool           // an undo has taken it back
@@ -84,6 +86,7 @@ type change struct {
 // A history is all that is known of the paths that some entries name.
 type history struct {
 	entries []*entry
+	byTime  map[int64]*entry
 	roots   []string
 	store   string
 	top     *object
@@ -100,7 +103,7 @@ type history struct {
 func newHistory(c Choice) *history {
 	h := &history{
 		top:    &object{kind: disk.Folder, now: &disk.State{Mode: disk.Folder | 0o755}},
-		inodes: map[disk.ID]*object{}, earlier: map[disk.Version]disk.Version{},
+		byTime: map[int64]*entry{}, inodes: map[disk.ID]*object{}, earlier: map[disk.Version]disk.Version{},
 		repositories: map[*object]*object{}, surveyed: map[string]bool{}, store: c.Store,
 	}
 	h.cast(c)
@@ -152,7 +155,7 @@ func (h *history) cast(c Choice) {
 		for dir := range e.Surveys {
 			h.surveyed[dir] = true
 		}
-		byID[e.Ref.ID], h.entries = e, append(h.entries, e)
+		byID[e.Ref.ID], h.byTime[e.At], h.entries = e, e, append(h.entries, e)
 	}
 	maps.DeleteFunc(roots, func(_ string, used bool) bool { return !used })
 	h.roots = slices.Sorted(maps.Keys(roots))

@@ -20,9 +20,6 @@ type run struct{ first, last *change }
 // which is why their order cannot matter. Otherwise it is the work that stands.
 func runs(changes []*change, joins func(earlier, later *change) bool) []run {
 	start := slices.IndexFunc(changes, func(c *change) bool { return c.entry.role == work || c.inEffect() })
-	if len(changes) > 0 && changes[0].isOnlyRestored() {
-		start = 0 // an undo has taken one folder or file for another of the same name
-	}
 	if start < 0 {
 		return nil
 	}
@@ -48,11 +45,6 @@ func runs(changes []*change, joins func(earlier, later *change) bool) []run {
 		}
 	}
 	return join((*change).inEffect)
-}
-
-// isOnlyRestored reports whether an undo of the work put something in a slot that the work never had.
-func (c *change) isOnlyRestored() bool {
-	return c.entry.role == follower && c.before == nil && c.slot.changes[0].entry == c.entry
 }
 
 // firstAfter returns the first change of someone else's command after c, which
@@ -161,7 +153,9 @@ func (c *change) isLate() bool { return c.after != nil && c.after.Unknown }
 func (p *planner) revertObject(o *object) {
 	now := o.present()
 	if !now.Exists() && o.lingers && len(o.changes) > 0 {
-		now = o.changes[len(o.changes)-1].new() // it lives on where nothing is kept
+		last := o.changes[len(o.changes)-1] // it lives on where nothing is kept
+		now = last.new()
+		now.Origin = last.old().Origin
 	}
 	want := p.revertContent(o, now)
 	if !want.Exists() {
@@ -230,6 +224,7 @@ func (h *history) mergeBack(text *Content, before, after Content) bool {
 	merged, ok := merge.Text(sides[0], sides[1], sides[2])
 	if ok {
 		*text = text.withData(merged)
+		text.Origin = before.Origin
 	}
 	return ok
 }

@@ -16,8 +16,8 @@ import (
 func (h *history) read() {
 	type item struct {
 		*reader
-		row *manifest.Row
-		at  int64
+		index int
+		at    int64
 	}
 	var items []item
 	for _, e := range h.entries {
@@ -25,18 +25,19 @@ func (h *history) read() {
 		items = slices.Grow(items, len(e.Rows))
 		for i := range e.Rows {
 			at = max(at, e.Rows[i].At) // the clock may have been set back
-			items = append(items, item{r, &e.Rows[i], at})
+			items = append(items, item{r, i, at})
 		}
 	}
 	slices.SortStableFunc(items, func(a, b item) int { return cmp.Compare(a.at, b.at) })
 	for _, it := range items {
-		switch it.row.Kind {
+		row := &it.entry.Rows[it.index]
+		switch row.Kind {
 		case manifest.Change:
-			it.change(it.row)
+			it.change(row, it.index)
 		case manifest.Move:
-			it.move(it.row)
+			it.move(row)
 		case manifest.Release:
-			it.slotAt(it.row.Path).holds.release(&it.row.After, it.row.At)
+			it.slotAt(row.Path).holds.release(&row.After, row.At)
 		case manifest.Untracked, manifest.Restored:
 		}
 	}
@@ -45,9 +46,8 @@ func (h *history) read() {
 // A reader reads the rows of one entry.
 type reader struct {
 	*history
-	entry    *entry
-	links    map[disk.ID]*links
-	restored map[disk.Version]disk.Version // of an undo: what each new version stands for
+	entry *entry
+	links map[disk.ID]*links
 }
 
 // links is what an entry says of an inode with several names. Its number may
@@ -62,16 +62,10 @@ type links struct {
 
 func (h *history) newReader(e *entry) *reader {
 	r := &reader{history: h, entry: e}
-	if len(e.Undoes) > 0 {
-		r.restored = map[disk.Version]disk.Version{}
-	}
+	e.met = make([]*object, len(e.Rows))
 	for i := range e.Rows {
 		row := &e.Rows[i]
-		if row.Kind == manifest.Restored && r.restored != nil {
-			r.restored[row.After.Version] = row.Before.Version
-		}
-		// A restored folder is named by its inode alone, which holds only within the entry.
-		if row.Kind == manifest.Restored && row.After.Version != (disk.Version{Inode: row.After.Inode}) ||
+		if row.Kind == manifest.Restored ||
 			row.Kind == manifest.Change && row.Before.IsRegular() && !row.Rewrites() && manifest.SameContent(row.Before.State, row.After.State) {
 			if from, to := h.first(row.After.Version), h.first(row.Before.Version); from != to {
 				h.earlier[from] = to
@@ -249,9 +243,9 @@ func (r *reader) move(row *manifest.Row) {
 	to.changes = append(to.changes, &change{entry: r.entry, row: row, slot: to, is: o, after: &row.After})
 }
 
-func (r *reader) change(row *manifest.Row) {
+func (r *reader) change(row *manifest.Row, index int) {
 	s := r.slotAt(row.Path)
-	c := &change{entry: r.entry, row: row, slot: s}
+	c := &change{entry: r.entry, row: row, index: index, slot: s}
 	if row.Before.Exists() {
 		c.was, c.before = r.find(s, &row.Before.State), &row.Before
 		if l := r.linksOf(&row.Before.State); l != nil && (l.before == nil || l.after != c.was) {
@@ -266,13 +260,13 @@ func (r *reader) change(row *manifest.Row) {
 	} else {
 		r.remove(c)
 		if row.After.Exists() {
-			c.is, isNew = r.create(s, &row.After.State)
+			c.is, isNew = r.create(s, row)
 			s.hold(c.is)
 		}
 	}
-	s.changes = append(s.changes, c)
+	s.changes, r.entry.met[index] = append(s.changes, c), c.was
 	if c.was != nil && c.was != c.is {
-		gone := change{entry: r.entry, row: row, slot: s, was: c.was, before: c.before}
+		gone := change{entry: r.entry, row: row, index: index, slot: s, was: c.was, before: c.before}
 		if c.was.names > 0 || c.was.lingers {
 			gone.is, gone.after = c.was, cmp.Or(c.was.leftBy(r.entry), c.before)
 		}
@@ -282,7 +276,7 @@ func (r *reader) change(row *manifest.Row) {
 		return
 	}
 	c.after = &row.After
-	own := &change{entry: r.entry, row: row, slot: s, is: c.is, after: c.after}
+	own := &change{entry: r.entry, row: row, index: index, slot: s, is: c.is, after: c.after}
 	if row.Open {
 		own.end = math.MaxInt64
 	}
@@ -328,7 +322,8 @@ func (o *object) release(left *manifest.Side, at int64) {
 
 // create returns the object to which a row gave a name, and whether the row also
 // gave it its content.
-func (r *reader) create(s *slot, state *disk.State) (o *object, isNew bool) {
+func (r *reader) create(s *slot, row *manifest.Row) (o *object, isNew bool) {
+	state := &row.After.State
 	l := cmp.Or(r.linksOf(state), &links{made: 1})
 	defer func() { l.after = o }()
 	if l.after != nil && l.after.names > 0 && l.after.kind == state.Type() {
@@ -345,49 +340,23 @@ func (r *reader) create(s *slot, state *disk.State) (o *object, isNew bool) {
 		return o, false
 	}
 	isNew = state.IsFolder() || state.Links <= l.made
-	if o = r.revived(s, state); o != nil && (isNew || o.lingers && o.last.ID() == state.ID()) {
+	if o = r.revived(row.Origin); o != nil && o.names == 0 && o.kind == state.Type() && (isNew || o.lingers && o.last.ID() == state.ID()) {
 		if isNew && o.lingers { // its other names were not found
 			last := o.changes[len(o.changes)-1]
 			last.is, last.after = nil, nil
 		}
 		return o, isNew
 	}
-	if state.Links > 1 && !state.IsFolder() {
+	if state.IsFolder() && row.Origin.Entry != 0 || !state.IsFolder() && state.Links > 1 {
 		return r.newObject(state.Type()), isNew
 	}
 	return r.successor(s, state.Type()), true
 }
 
-// revived returns the object that an undo has brought back to s, or nil. Of those
-// that have left it, that is the one with the same content, or else the latest.
-func (r *reader) revived(s *slot, state *disk.State) *object {
-	if r.restored == nil {
-		return nil
-	}
-	version := state.Version
-	if state.IsFolder() {
-		version = r.restored[disk.Version{Inode: state.Inode}]
-	}
-	var gone []*object
-	for _, c := range slices.Backward(s.changes) {
-		if o := c.was; o != nil && o.names == 0 && o.kind == state.Type() && !slices.Contains(gone, o) && !r.removedElsewhere(o, s) {
-			gone = append(gone, o)
-		}
-	}
-	mayDiffer := len(gone) > 0 && (state.IsFolder() || state.Links == 1 && !gone[0].linked)
-	for i := 0; i < len(gone) && (len(gone) > 1 || !mayDiffer); i++ {
-		if slices.ContainsFunc(gone[i].changes, func(c *change) bool { return c.before != nil && r.first(c.before.Version) == r.first(version) }) {
-			return gone[i]
-		}
-	}
-	if mayDiffer {
-		return gone[0]
+// revived returns the object that an undo says it has brought back, or nil.
+func (h *history) revived(origin manifest.Origin) *object {
+	if e := h.byTime[origin.Entry]; e != nil && uint(origin.Row) < uint(len(e.met)) {
+		return e.met[origin.Row]
 	}
 	return nil
-}
-
-// removedElsewhere reports whether the undo has itself removed a folder from another
-// slot than s. Had that folder belonged in s, the undo would have moved it.
-func (r *reader) removedElsewhere(o *object, s *slot) bool {
-	return o.isFolder() && o.home != s && len(o.changes) > 0 && o.changes[len(o.changes)-1].entry == r.entry
 }

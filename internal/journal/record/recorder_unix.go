@@ -14,6 +14,7 @@ import (
 	"github.com/guardrun/guardrun/internal/git/gitfile"
 	"github.com/guardrun/guardrun/internal/journal/disk"
 	"github.com/guardrun/guardrun/internal/journal/entry"
+	"github.com/guardrun/guardrun/internal/journal/manifest"
 	"github.com/guardrun/guardrun/internal/journal/store"
 )
 
@@ -255,6 +256,13 @@ func (r *Recorder) Restored(earlier, now disk.Version) error {
 		return nil
 	}
 	return r.write(entry.Record{Kind: entry.Restore, Same: earlier, State: disk.State{Version: now}})
+}
+
+// Revive notes which earlier file the one that is created at path next stands for.
+func (r *Recorder) Revive(path string, origin manifest.Origin) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.log.Queue(entry.Record{Kind: entry.Revive, Path: path, Origin: origin})
 }
 
 // Store returns the store that the recorder writes to.

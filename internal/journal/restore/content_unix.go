@@ -19,6 +19,7 @@ import (
 // put creates a file. One that replaces another is written beside it first, so
 // that the name is never missing.
 func (r *restorer) put(name disk.Name, step plan.Step) error {
+	r.recorder.Revive(name.Path, step.Content.Origin)
 	if moved, err := r.moveOut(name, step); moved || err != nil {
 		return err
 	}

@@ -139,20 +139,12 @@ func (r *restorer) rename(from, to disk.Name) error {
 	return r.recorder.Rename(from, to, false, func() error { return unix.Renameat(from.Dir, from.Base, to.Dir, to.Base) })
 }
 
-// makeFolder also records which earlier folder the new one stands for.
 func (r *restorer) makeFolder(name disk.Name, earlier plan.Content) error {
-	err := r.recorder.Create(name, true, func() error { return unix.Mkdirat(name.Dir, name.Base, 0o777) })
-	if err == nil {
-		err = r.recorder.Store().Rebind(name.Path)
-	}
-	if err != nil || !earlier.Exists() {
+	r.recorder.Revive(name.Path, earlier.Origin)
+	if err := r.recorder.Create(name, true, func() error { return unix.Mkdirat(name.Dir, name.Base, 0o777) }); err != nil {
 		return err
 	}
-	state, err := name.Look()
-	if err != nil {
-		return err
-	}
-	return r.recorder.Restored(earlier.Version, disk.Version{Inode: state.Inode})
+	return r.recorder.Store().Rebind(name.Path)
 }
 
 func (r *restorer) link(path string, name disk.Name) error {
