@@ -200,6 +200,42 @@ func TestUndoOfANewFileThatAPersonHasMovedOrDeleted(t *testing.T) {
 	w.Guardrun("undo").OK().Omits("removed")
 }
 
+func TestUndoOfANewFolderThatAPersonHasMoved(t *testing.T) {
+	t.Parallel()
+	for _, line := range []string{"mkdir new", "git init -q new", "mkdir -p new/d; echo x | tee new/f new/d/f"} {
+		w := newWorld(t)
+		before := w.Tree()
+		w.Guarded("echo agent > README; " + line).OK()
+		w.Bare("mv new mine").OK()
+		r := w.Guardrun("undo").Exits(1).Says("new: it has been moved to mine since")
+		r.want(strings.Count(r.Stderr, "conflict:") == 1, "one conflict")
+		w.Bare(`mv mine "$OUTSIDE"`).OK()
+		w.Guardrun("undo").OK().Shows("Gone already: new. ").Omits("removed")
+		w.WantTree(before, "after undoing "+line)
+		w.Bare(`test -d "$OUTSIDE/mine"`).OK()
+	}
+}
+
+func TestWorkThatNeededNoStepStaysUndone(t *testing.T) {
+	w := sessionWorld(t, "echo old > c; git add c; git commit -qm c")
+	ids := []string{w.Agent("s", "echo x > new"), w.Agent("s", "git mv c d && git commit -qm d"), w.Agent("s", "rm d")}
+	w.Guardrun("undo", "--since", ids[0]).OK()
+	undo := w.LastChange().ID
+	for range 2 {
+		tree := w.Tree()
+		for _, id := range ids[1:] {
+			w.Guardrun("undo", id).OK().Shows("Nothing to undo")
+			w.WantTree(tree, "after undoing "+id+" again")
+		}
+		w.Guardrun("undo", undo, "new").OK()
+	}
+	w.Guardrun("diff", "--session", "s").OK().Shows("+x").Omits(".git", "old")
+
+	w.Guardrun("undo", undo).OK()
+	w.Guardrun("undo", ids[2]).OK()
+	w.Bare("cat d").Prints("old\n")
+}
+
 func TestRedoOfASessionThatMadeAWorktree(t *testing.T) {
 	w := sessionWorld(t, "true")
 	w.Agent("s", "git worktree add -q ../tree")

@@ -63,6 +63,28 @@ func TestUndoOfAHardLinkThatTheLogDoesNotName(t *testing.T) {
 	w.Bare("cat b; [ a -ef b ]").OK().Prints("old\nperson\n")
 }
 
+func TestUndoLeavesAnEditOfAHardLinkMadeWhileTheCommandRan(t *testing.T) {
+	t.Parallel()
+	const one, two = "echo one >> a", "echo two >> b"
+	for _, c := range [][2]string{{one, "true"}, {one + "; " + two, "true"}, {one, two}, {one + "; " + two, one}, {one, "mv b c"}, {one, "rm b"}} {
+		t.Run(c[0]+", "+c[1], func(t *testing.T) {
+			w := sessionWorld(t, "seq 9 > a; ln a b")
+			w.AgentAround("s", c[0], func() { w.Bare("printf P | dd of=b conv=notrunc status=none").OK() }, c[1])
+			w.Guardrun("undo").OK().Silent()
+			w.Bare("[ a -ef b ] && xargs < a").Prints("P 2 3 4 5 6 7 8 9\n")
+		})
+	}
+}
+
+func TestUndoOfEditsOfTwoLinksWithAPersonsBetween(t *testing.T) {
+	w := sessionWorld(t, "seq 9 > a; ln a b")
+	w.Agent("s", "echo one >> a")
+	w.Bare("printf P | dd of=b conv=notrunc status=none").OK()
+	w.Agent("s", "echo two >> b")
+	w.Guardrun("undo", "--session", "s").OK().Silent()
+	w.Bare("[ a -ef b ] && xargs < a").Prints("P 2 3 4 5 6 7 8 9\n")
+}
+
 func TestUndoOfAReusedNumberFirstSeenWhereNothingIsKept(t *testing.T) {
 	t.Parallel()
 	for _, first := range []string{"chmod 644 node_modules/t", "ln node_modules/t c"} {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/guardrun/guardrun/internal/journal"
+	"github.com/guardrun/guardrun/internal/journal/disk"
+	"github.com/guardrun/guardrun/internal/journal/entry"
 	"github.com/guardrun/guardrun/internal/testkit/journaltest"
 )
 
@@ -61,10 +64,48 @@ func (w *world) AgentAround(session, first string, meanwhile func(), last string
 	w.must(cmd.Start())
 	go func() { done <- cmd.Wait() }()
 	w.Await("the first half of "+line, func() bool { return len(done) > 0 || w.Exists(w.Tmp+"/at-"+point) })
+	w.awaitSettled(line)
 	meanwhile()
 	w.resume(point)
 	w.must(<-done)
 	return w.entryOf(line)
+}
+
+// awaitSettled waits until the log of a line that is running says how it has left
+// the files that it wrote. Until then a person's edit counts as the command's.
+// Git links its objects into place, which may leave them to the close.
+func (w *world) awaitSettled(line string) {
+	w.tb.Helper()
+	logs, _ := filepath.Glob(w.UndoStore() + "/*/open/*")
+	for _, dir := range logs {
+		w.Await("the supervisor to finish with the files of "+line, func() bool {
+			log, err := entry.Open(dir)
+			if err != nil {
+				return true
+			}
+			defer log.Release()
+			written, left := map[string]bool{}, map[disk.Version]bool{}
+			_ = log.Frames(func(records []entry.Record) {
+				for _, r := range records {
+					switch r.Kind {
+					case entry.Touch, entry.Create:
+						written[r.Path] = true
+					case entry.Move:
+						written[r.To], written[r.Path] = written[r.Path], false
+					case entry.Leave, entry.Hold, entry.Seal:
+						left[r.State.Version] = true
+					default:
+					}
+				}
+			})
+			for path, is := range written {
+				if state, _ := disk.ByPath(path).Look(); is && log.Command == line && state.IsRegular() && !left[state.Version] && !strings.Contains(path, "/objects/") {
+					return false
+				}
+			}
+			return true
+		})
+	}
 }
 
 // awaitJobs waits until no entry is running and no job is left.

@@ -53,17 +53,15 @@ func (j Journal) Sum(session string) (sum Entry, err error) {
 	if err != nil {
 		return sum, err
 	}
-	var net netChanges
 	standing := plan.Standing(choice)
 	for _, e := range slices.Backward(work) {
-		rows := slices.DeleteFunc(slices.Collect(e.rows), func(row *manifest.Row) bool { return e.Undone || !standing[row] && row.Kind != manifest.Untracked })
-		part := describe(&e.Entry, slices.Values(rows), j.Project)
-		sum.NotKept = append(sum.NotKept, part.NotKept...)
-		for _, change := range part.Files {
-			net.add(change)
+		for row := range e.rows {
+			if row.Before.Lost != "" && !e.Undone && (standing[row] || row.Kind == manifest.Untracked) {
+				sum.NotKept = append(sum.NotKept, Problem{Path: relative(row.Path, j.Project), Reason: row.Before.Lost})
+			}
 		}
 	}
-	sum.Files = net.list()
+	sum.Files = changes(choice.Entries, standing, j.Project)
 	return sum, nil
 }
 
@@ -103,65 +101,42 @@ func describe(e *plan.Entry, rows iter.Seq[*manifest.Row], project string) Entry
 	if e.Ref.Expired {
 		described.Bytes = 0
 	}
-	var net netChanges
-	origins := origins{}
-	// A file that has no change yet is named as it was before the command.
-	source := func(path string) string {
-		if name := relative(path, project); net.has(name) {
-			return name
-		}
-		return relative(origins.of(path), project)
-	}
+	counted := map[*manifest.Row]bool{}
 	for row := range rows {
-		if !row.Differs() {
-			continue
+		if counted[row] = true; row.Before.Lost != "" && row.Differs() {
+			described.NotKept = append(described.NotKept, Problem{Path: relative(row.Path, project), Reason: row.Before.Lost})
 		}
-		path := relative(row.Path, project)
-		if row.Before.Lost != "" {
-			described.NotKept = append(described.NotKept, Problem{Path: path, Reason: row.Before.Lost})
-		}
-		change := Change{Path: path, Kind: Modified, Folder: row.Before.IsFolder() || row.After.IsFolder()}
-		switch {
-		case row.Kind == manifest.Untracked:
-			continue
-		case row.Kind == manifest.Move:
-			change.Kind, change.From = Moved, source(row.From)
-			if change.Folder {
-				net.carry(relative(row.From, project), path)
-				origins[row.Path] = origins.of(row.From)
-				delete(origins, row.From)
-			}
-		case !row.Before.Exists():
-			change.Kind = Created
-		case !row.After.Exists():
-			change.Kind, change.Path = Deleted, source(row.Path)
-		}
-		net.add(change)
 	}
-	files, filled := net.list(), map[string]bool{}
-	for _, c := range files {
-		filled[filepath.Dir(c.Path)], filled[filepath.Dir(c.From)] = true, true
-	}
-	described.Files = slices.DeleteFunc(files, func(c Change) bool {
-		return c.Path != "." && filled[c.Path] && c.Folder && (c.Kind == Created || c.Kind == Deleted)
-	})
-	slices.SortStableFunc(described.Files, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
-	for _, path := range e.Rebuildable {
-		described.Rebuildable = append(described.Rebuildable, relative(path, project))
-	}
+	described.Files, described.Rebuildable = changes([]*plan.Entry{e}, counted, project), allRelative(e.Rebuildable, project)
 	return described
 }
 
-// origins has, for the folders that an entry has moved so far, where they were before it.
-type origins map[string]string
-
-func (o origins) of(path string) string {
-	for dir := path; len(o) > 0 && len(dir) > 1; dir = filepath.Dir(dir) {
-		if origin, moved := o[dir]; moved {
-			return origin + path[len(dir):]
+// changes lists by path what some rows of the entries add up to.
+func changes(entries []*plan.Entry, rows map[*manifest.Row]bool, project string) []Change {
+	files, filled := []Change{}, map[string]bool{}
+	for _, net := range plan.Sum(entries, rows) {
+		c := Change{Path: relative(net.Path, project), Kind: Modified, From: relative(net.From, project), Folder: net.Folder}
+		switch {
+		case net.From != "":
+			c.Kind = Moved
+		case !net.Before:
+			c.Kind = Created
+		case !net.After:
+			c.Kind = Deleted
 		}
+		files, filled[filepath.Dir(c.Path)], filled[filepath.Dir(c.From)] = append(files, c), true, true
 	}
-	return path
+	slices.SortStableFunc(files, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+	return slices.DeleteFunc(files, func(c Change) bool {
+		return c.Path != "." && filled[c.Path] && c.Folder && (c.Kind == Created || c.Kind == Deleted)
+	})
+}
+
+func allRelative(list []string, project string) (names []string) {
+	for _, path := range list {
+		names = append(names, relative(path, project))
+	}
+	return names
 }
 
 func relative(path, project string) string {

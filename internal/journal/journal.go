@@ -79,6 +79,7 @@ type Result struct {
 	Already bool     // the entry had been undone before
 	Refs    []string // what became of git's refs, in words
 	Merged  []string // files in which someone else's edits stay
+	Gone    []string // made by a command, and since deleted or moved out of the project
 	Redo    string   // the id of the undo's own entry
 
 	Conflicts []Problem

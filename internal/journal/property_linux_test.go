@@ -14,7 +14,10 @@ import (
 	"github.com/guardrun/guardrun/internal/testkit/journaltest"
 )
 
-var seeds = flag.Int("seeds", 40, "how many histories each property is tried on")
+var (
+	seeds     = flag.Uint64("seeds", 40, "how many histories each property is tried on")
+	firstSeed = flag.Uint64("first-seed", 0, "the number of the first of those")
+)
 
 // A story is a random tree and some random commands on it.
 type story struct {
@@ -26,7 +29,7 @@ type story struct {
 
 func stories(t *testing.T, shuts bool, try func(story)) {
 	t.Parallel()
-	for seed := range uint64(*seeds) {
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			s := story{rig: newRig(t, []string{"", "", "/dev/shm"}[seed%3])}
 			s.player = journaltest.Player{Root: s.Project, Elsewhere: s.elsewhere, Random: rand.New(rand.NewPCG(seed, 1))}

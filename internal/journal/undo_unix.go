@@ -103,9 +103,7 @@ func (h *history) report(r *Result, p *plan.Plan, oldest *storedEntry) {
 	}
 	r.Conflicts, r.Skipped, r.Left, r.Stayed = convert(p.Conflicts), convert(p.Skipped), convert(p.Left), convert(p.Stayed)
 	r.NotKept, r.Refs, r.Writing = append(r.NotKept, convert(p.NotKept)...), p.Refs, p.Open
-	for _, path := range p.Merged {
-		r.Merged = append(r.Merged, relative(path, h.Project))
-	}
+	r.Merged, r.Gone = allRelative(p.Merged, h.Project), allRelative(p.Gone, h.Project)
 	for _, taken := range p.Taken {
 		r.Entries = append(r.Entries, describe(taken.Entry, slices.Values(taken.Rows), h.Project))
 	}

@@ -129,6 +129,9 @@ func (r Result) Print(out, problems io.Writer, dryRun bool) {
 	for _, path := range r.Merged {
 		fmt.Fprintf(out, "Other edits of %s stay.\n", display.Visible(path))
 	}
+	if len(r.Gone) > 0 {
+		fmt.Fprintf(out, "Gone already: %s. What was moved out of the project stays where it is.\n", few(r.Gone))
+	}
 	for _, p := range r.Stayed {
 		fmt.Fprintf(out, "Left %s in place: %s.\n", display.Visible(p.Path), display.Visible(p.Reason))
 	}
@@ -145,6 +148,14 @@ func (r Result) offerSince(out io.Writer) {
 	if r.Since != "" {
 		fmt.Fprintf(out, "hint: guardrun undo --since %s also takes back the later commands of its session\n", display.Visible(r.Since))
 	}
+}
+
+// few names the first of a list.
+func few(names []string) string {
+	if len(names) > 5 {
+		names = append(names[:4:4], fmt.Sprintf("%d more", len(names)-4))
+	}
+	return display.Visible(strings.Join(names, ", "))
 }
 
 func printProblems(out io.Writer, label string, list []Problem) {
@@ -183,11 +194,7 @@ func (e Entry) printUndone(out io.Writer, dryRun bool) {
 		fmt.Fprintln(out, "  "+display.Visible(line))
 	}
 	if len(e.Rebuildable) > 0 {
-		names := e.Rebuildable
-		if len(names) > 5 {
-			names = append(names[:4:4], fmt.Sprintf("%d more", len(names)-4))
-		}
-		fmt.Fprintf(out, "  Not kept, as they can be rebuilt: %s\n", display.Visible(strings.Join(names, ", ")))
+		fmt.Fprintf(out, "  Not kept, as they can be rebuilt: %s\n", few(e.Rebuildable))
 	}
 	if e.Partial {
 		fmt.Fprintln(out, "  This entry is partial: it has only the paths that were known before the command ran.")

@@ -237,8 +237,14 @@ func (r *reducer) leaveRecord(record *Record) {
 	if !ok && disk.Within(p.path, r.unlisted) && p.folder.made {
 		p, ok = r.place(record.Path), true
 	}
+	left := sideOf(record)
 	if ok {
-		r.leave(p, sideOf(record), record.Kind == Hold)
+		r.leave(p, left, record.Kind == Hold)
+	}
+	for _, link := range r.links(left) {
+		if !link.settled && record.Kind == Leave {
+			link.change.after, link.state, link.settled = left, left, true
+		}
 	}
 }
 

@@ -39,7 +39,20 @@ func (r *reducer) meet(p place, record *Record) *node {
 		n.endRows(seen)
 	}
 	n.state = seen
+	for _, link := range r.links(seen) {
+		link.settled = false
+	}
 	return n
+}
+
+// links returns the nodes whose rows are about an older file with several names.
+// The command finishes with those, and comes back to them, all at once.
+func (r *reducer) links(seen *manifest.Side) []*node {
+	g := r.groups[seen.ID()]
+	if g == nil || seen.Links < 2 || seen.IsFolder() {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(g.nodes), func(n *node) bool { return !g.owns(n) })
 }
 
 // touch is meet for a file that may change or go. It gives the node an open row.

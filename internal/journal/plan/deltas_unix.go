@@ -54,12 +54,12 @@ func Show(c Choice) *Work {
 	if len(c.Work) == 1 && c.Work[0].Undone {
 		h.disregardUndos()
 	}
-	dirs := h.byRepository()
-	for dir, slots := range dirs {
-		entries, _ := h.gitWork(dir, slots)
-		path := dir.home.path()
-		if len(c.Paths) == 0 || slices.ContainsFunc(slots, func(s *slot) bool { return withinAny(s.path(), c.Paths) }) {
-			w.Repositories[path] = gitplan.Describe(path, entries)
+	for dir, slots := range h.byRepository() {
+		if slices.ContainsFunc(slots, func(s *slot) bool {
+			return slices.ContainsFunc(s.changes, (*change).inEffect) && (len(c.Paths) == 0 || withinAny(s.path(), c.Paths))
+		}) {
+			entries, _ := h.gitWork(dir, slots)
+			w.Repositories[dir.home.path()] = gitplan.Describe(dir.home.path(), entries)
 		}
 	}
 	w.Deltas, h.objects = make([]Delta, 0, len(h.slots)), nil

@@ -26,6 +26,7 @@ type entry struct {
 	*Entry
 	role     role
 	undoneBy []*entry
+	wholly   *entry    // the latest undo that took back all of it, unless all of that has been redone
 	reverts  bool      // it is a follower that takes work back, and does not redo it
 	met      []*object // by row, the one that its Before shows
 }
@@ -108,25 +109,15 @@ func newHistory(c Choice) *history {
 	}
 	h.cast(c)
 	h.read()
-	for _, s := range h.slots {
-		markCancelled(s.changes)
-	}
+	h.cursor.Close()
 	for _, o := range h.objects {
 		markCancelled(o.changes)
 	}
+	for _, s := range h.slots {
+		markCancelled(s.changes)
+	}
 	h.inodes = nil
 	return h
-}
-
-// Standing returns the rows of the work that no undo has taken back. It does not look at the disk.
-func Standing(c Choice) map[*manifest.Row]bool {
-	rows := map[*manifest.Row]bool{}
-	for _, s := range newHistory(c).slots {
-		for _, c := range s.changes {
-			rows[c.row] = rows[c.row] || c.entry.role == work && !c.cancelled
-		}
-	}
-	return rows
 }
 
 // cast gives each entry its role.
@@ -138,10 +129,16 @@ func (h *history) cast(c Choice) {
 	for _, stored := range c.Entries {
 		e := &entry{Entry: stored}
 		follows := len(e.Undoes) > 0 && !e.Ref.Open
+		partly := map[string]bool{}
+		for _, id := range e.Partly {
+			partly[id] = true
+		}
 		for _, id := range e.Undoes {
 			target := byID[id]
 			if follows = follows && target != nil && target.role != other; target != nil && e.Finished {
-				target.undoneBy = append(target.undoneBy, e)
+				if target.undoneBy = append(target.undoneBy, e); !e.Undone && !partly[id] {
+					target.wholly = e
+				}
 			}
 		}
 		if chosen[stored] {
@@ -179,7 +176,7 @@ func markCancelled(changes []*change) {
 		for _, undo := range c.entry.undoneBy {
 			off, on = max(off, stands[undo]), max(on, redone[undo])
 		}
-		if c.cancelled = c.entry.Undone || off > 0 && off >= on; !c.isUndo() {
+		if c.cancelled = c.entry.Undone || off > 0 && off >= on || on == 0 && c.isUndoneSilently(); !c.isUndo() {
 			continue
 		}
 		if stands == nil {
@@ -191,6 +188,16 @@ func markCancelled(changes []*change) {
 			stands[c.entry] = i + 1
 		}
 	}
+}
+
+// isUndoneSilently is for a change of which an undo's rows say nothing. The undo has
+// taken it back all the same if it took the whole entry, as when a later entry
+// had removed a new file. That holds until the file's part of the undo is redone.
+func (c *change) isUndoneSilently() bool {
+	isRedone := func(o *object) bool {
+		return o != nil && slices.ContainsFunc(o.changes, func(step *change) bool { return step.entry == c.entry.wholly && step.cancelled })
+	}
+	return c.entry.wholly != nil && !c.isUndo() && !isRedone(c.was) && !isRedone(c.is)
 }
 
 func (h *history) newObject(kind uint32) *object {

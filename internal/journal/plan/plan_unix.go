@@ -63,6 +63,7 @@ type Plan struct {
 	Undoes, Partly []string
 	Refs           []string // what happens to git's refs, in words
 	Merged         []string // files in which someone else's edits stay
+	Gone           []string // made by the work, and since deleted or moved out of the roots
 	Open           []string // chosen files that a job still has open for writing
 
 	Conflicts []Problem
@@ -181,6 +182,9 @@ func (p *planner) account(paths []string) {
 	}
 	taken, some, partly := map[*manifest.Row]bool{}, map[*entry]bool{}, map[*entry]bool{}
 	for _, s := range p.slots {
+		if o := s.holds; s.chosen && !s.byGit && o != nil && o.now == nil && s.now == nil && s.want == nil && s.folder.now != nil && slices.ContainsFunc(s.changes, (*change).inEffect) {
+			p.Gone = append(p.Gone, s.path())
+		}
 		for _, c := range s.changes {
 			switch {
 			case c.entry.role == other, !c.row.Differs():

@@ -96,19 +96,19 @@ func (h *history) slotBelow(folder *object, path string, missing func(*slot) *ob
 	return s
 }
 
-// findStrays searches the roots for chosen files that are not under the names which
+// findStrays searches the roots for chosen objects that are not under the names which
 // the rows know: one that had further links, and a new one that someone may have moved.
 func (h *history) findStrays() {
 	wanted := map[disk.ID]*object{}
 	for _, o := range h.objects {
 		if o.now == nil && slices.ContainsFunc(o.slots, func(s *slot) bool { return s.chosen }) &&
-			(o.lingers || o.names > 0 && o.kind == disk.Regular && !o.linked && o.isMadeByWork() && h.repositoryOf(o.home.folder) == nil) {
+			(o.lingers || o.names > 0 && (o.kind == disk.Regular || o.isFolder()) && !o.linked && o.isMadeByWork() && h.repositoryOf(o.home.folder) == nil) {
 			wanted[o.last.ID()] = o
 		}
 	}
 	search(h.roots, func(name disk.Name, state disk.State) bool {
 		switch o := wanted[state.ID()]; {
-		case o == nil:
+		case o == nil || o.kind != state.Type():
 		case o.lingers && h.adopt(o, name, &state):
 			delete(wanted, state.ID())
 		case !o.lingers && (state.Version == o.last.Version || name.Born() != 0 && name.Born() <= o.last.Modified):
@@ -141,7 +141,7 @@ func search(tops []string, visit func(disk.Name, disk.State) bool) {
 // adopt makes the file at name the object, unless its inode's number has gone to a new file.
 func (h *history) adopt(o *object, name disk.Name, state *disk.State) bool {
 	last := o.changes[len(o.changes)-1]
-	if born := name.Born(); o.kind != state.Type() || h.first(state.Version) != h.first(o.last.Version) && (born == 0 || born > last.row.At) {
+	if born := name.Born(); h.first(state.Version) != h.first(o.last.Version) && (born == 0 || born > last.row.At) {
 		return false
 	}
 	s := h.slotBelow(h.top, name.Path[1:], func(*slot) *object { return nil })

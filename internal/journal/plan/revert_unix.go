@@ -39,7 +39,7 @@ func runs(changes []*change, joins func(earlier, later *change) bool) []run {
 		}
 		return list
 	}
-	if !slices.ContainsFunc(changes[start:], func(c *change) bool { return c.entry.role == other }) {
+	if !slices.ContainsFunc(changes[start:], func(c *change) bool { return c.entry.role == other || c.cancelled && c.entry.isUndoneByOthers() }) {
 		if all := join(func(*change) bool { return true }); len(all) == 1 && joins(all[0].last, nil) {
 			return all
 		}
@@ -113,7 +113,10 @@ func (p *planner) revertSlot(s *slot) {
 		// A person may have done the undo's work already. A later command has built on the change.
 		if s.want != r.last.is {
 			if o := r.last.is; o != nil && o.movedTo != "" && !p.force {
-				p.block(s, s.path(), "it has been moved to "+o.movedTo+" since", nil)
+				for o.home.folder.movedTo != "" { // only the outermost is named
+					o = o.home.folder
+				}
+				p.block(s, o.home.path(), "it has been moved to "+o.movedTo+" since", nil)
 			} else if later := firstAfter(changes, r.last); later != nil || s.want != r.first.was {
 				p.conflict(s, difference(s.want, r.last.is), later)
 			}
@@ -143,7 +146,9 @@ func contentRuns(o *object, now Content, same func(a, b Content) bool) []run {
 			return same(earlier.new(), now)
 		}
 		// The rows for two links of a file can both start before the command.
-		return earlier.entry == later.entry && earlier.slot != later.slot && o.linked || !earlier.isLate() && same(earlier.new(), later.old())
+		sameStart := earlier.entry == later.entry && earlier.slot != later.slot && o.linked &&
+			(earlier.after == nil || later.before == nil || later.before.Modified <= earlier.after.Modified)
+		return sameStart || !earlier.isLate() && same(earlier.new(), later.old())
 	})
 }
 

@@ -185,6 +185,23 @@ func (r *reader) byInode(state *disk.State) *object {
 	return nil
 }
 
+// byBirth returns the known file that a row has met under another link, after someone
+// else changed it. The disk must show that its number has not been used again.
+func (h *history) byBirth(s *slot, state *disk.State) *object {
+	o := h.inodes[state.ID()]
+	if o == nil || state.Links < 2 || o.kind != state.Type() || o.home == s || o.names == 0 || len(o.changes) == 0 {
+		return nil
+	}
+	for _, link := range []*slot{o.home, s} {
+		if name, err := h.cursor.Name(link.path()); err == nil {
+			if file := name.Identify(); file.ID == state.ID() && file.Born != 0 && file.Born <= o.changes[len(o.changes)-1].until() {
+				return o
+			}
+		}
+	}
+	return nil
+}
+
 // claim reports whether a file that has lost its known names was written by the
 // command that removed them, through a descriptor. That is then part of its change.
 func (o *object) claim(state *disk.State) bool {
@@ -212,7 +229,7 @@ func (r *reader) find(s *slot, state *disk.State) (o *object) {
 		o = l.after // the command made this link, and its row may come after the file's deletion
 	} else if l != nil && l.before != nil && l.before.kind == state.Type() {
 		o = l.before
-	} else if o = r.byInode(state); o == nil || r.leftElsewhere(o, s) {
+	} else if o = cmp.Or(r.byInode(state), r.byBirth(s, state)); o == nil || r.leftElsewhere(o, s) {
 		if o = r.occupant(s, state.Type()); o.differsByLinks(state) {
 			o = r.newObject(o.kind)
 		}

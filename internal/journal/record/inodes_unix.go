@@ -22,6 +22,7 @@ const (
 	settled                      // the log has how the command left it
 	held                         // the log says that a job has it open for writing
 	watched                      // only an earlier command's job may be writing to it
+	linked                       // the command has given it another name
 )
 
 type inode struct {

@@ -315,6 +315,10 @@ func (r *Recorder) Link(file File, name disk.Name, commit func() error) error {
 			// An overlay has renumbered it. This ties a write under the new number to the file.
 			r.mention(entry.Record{Kind: entry.Touch, Path: file.Path, State: now})
 		}
+		if known, ok := r.inodes[file.State.ID()]; ok {
+			known.marks |= linked
+			r.inodes[file.State.ID()] = known
+		}
 		r.arrived(from, to)
 		return nil
 	}, paths...)

@@ -145,8 +145,8 @@ func (r *Recorder) settle(id disk.ID, file *pendingFile, hold bool) {
 		if hold {
 			r.hold(id, name, state)
 		}
-	// The log may know it under further names, and a mapping may outlive its descriptor.
-	case state.Links > 1 && !state.IsFolder(), known.marks&(own|mappable) == mappable && r.filesystem(file.path, state).HiddenMaps:
+	// The log does not say of which file a new name is a link, and a mapping may outlive its descriptor.
+	case state.Links > 1 && known.marks&linked != 0, known.marks&(own|mappable) == mappable && r.filesystem(file.path, state).HiddenMaps:
 		delete(r.pending, id)
 	default:
 		delete(r.pending, id)
