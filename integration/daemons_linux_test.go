@@ -160,3 +160,17 @@ func TestCacheAppearsWithItsTool(t *testing.T) {
 	w.Guarded("sbt").OK()
 	w.Bare("ls ~/.sbt/boot").Prints("file\n")
 }
+
+func TestTmuxSaysWhyThePersonsSessionIsMissing(t *testing.T) {
+	t.Parallel()
+	w := tmuxWorld(t)
+	const current = `tmux display-message -p '#S'`
+	w.Bare(current).OK().Prints("person\n")
+	socket, _, _ := strings.Cut(w.Getenv("TMUX"), ",")
+	for _, level := range levels() {
+		w.Guarded(current, "--level", level).Fails().Says("cannot reach the user's session", fmt.Sprintf("sockets = [%q]", socket))
+	}
+	w.Guarded("tmux -V; echo tmux").OK().Silent()
+	w.Write(w.Home+"/.config/guardrun/config.toml", fmt.Sprintf("[[grant]]\nmatch = \"Bash(tmux *)\"\nsockets = [%q]\n", socket))
+	w.Guarded(current).OK().Prints("person\n").Silent()
+}

@@ -24,12 +24,15 @@ func TestEndsTheJobThatHasAPort(t *testing.T) {
 		"sh -c 'fuser -k -TERM -n tcp PORT'":          {"--mode", "auto"},
 		"kill $(lsof -ti :PORT -sTCP:LISTEN)":         {"--mode", "auto", "--level", "landlock"},
 		"kill $(lsof -i:PORT | awk 'NR>1{print $2}')": {"--shell", "zsh"},
+		// A line with a loan cannot open /proc itself.
+		"git ls-remote . >/dev/null; fuser -k PORT/tcp": nil,
 		// As an agent's snapshot of the user's shell does.
 		"source ~/snapshot; eval 'kill $(lsof -ti:PORT)'": {"--mode", "bypass"},
 	} {
 		t.Run(line, func(t *testing.T) {
 			w := portWorld(t)
 			w.Write(w.Home+"/snapshot", "export PATH="+w.Getenv("PATH")+"\n")
+			w.Write(w.Home+"/.ssh/id_test", "key")
 			for _, name := range []string{"job", "other"} {
 				w.Guarded(inBackground(name), append(options, "--mode", "bypass")...).OK()
 			}

@@ -68,6 +68,8 @@ type Paths struct {
 	Hidden  []string // existing files and folders that cannot be read
 	Sockets []string // existing sockets, and folders of them, that are closed
 	Opened  []string // sockets that a grant opens
+	// GitMonitor is set if git's config turns on its file monitor, which would listen in the git directory.
+	GitMonitor bool
 }
 
 // New works out the protected paths around the roots. protect and hide are the
@@ -123,7 +125,9 @@ func New(r roots.Roots, protect, hide []string) Paths {
 	}
 	add(Own, home.StateDir())
 	add(Added, protect...)
-	for _, path := range includedByGit(r, &resolver) {
+	config := gitconfig.TakeSurvey(slices.Concat(r.Project.GitDirs, r.Project.Related))
+	p.GitMonitor = config.Monitor
+	for _, path := range includedByGit(r, config.Included, &resolver) {
 		put(Entry{path, GitInclude})
 	}
 	p.Hidden = existing(&resolver, slices.Concat(secret.Files(), state.Private(), hide, inWorktrees(r.Project, hide)))
@@ -133,8 +137,8 @@ func New(r roots.Roots, protect, hide []string) Paths {
 
 // includedByGit returns the writable files of git's config, other than a git directory's
 // own, and the writable links on the way to them.
-func includedByGit(r roots.Roots, resolver *paths.Resolver) (list []string) {
-	for _, file := range gitconfig.Included(slices.Concat(r.Project.GitDirs, r.Project.Related)) {
+func includedByGit(r roots.Roots, included []string, resolver *paths.Resolver) (list []string) {
+	for _, file := range included {
 		found := resolver.Resolve(file)
 		list = append(append(list, found.Links...), found.Path)
 	}

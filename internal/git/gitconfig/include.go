@@ -35,15 +35,21 @@ func (e Entry) Include(dir string) string {
 	return cmp.Or(dir, ".") + "/" + e.Value
 }
 
-// Included returns the files that the user's config and that of the git directories include,
-// directly or not. Those of submodules and linked worktrees count. The files need not exist.
-func Included(gitDirs []string) (included []string) {
+// A Survey is what the user's config and that of some git directories say, with those of
+// submodules and linked worktrees.
+type Survey struct {
+	Included []string // the files that they include, directly or not; these need not exist
+	Monitor  bool     // one of them turns on core.fsmonitor
+}
+
+// TakeSurvey reads the configs.
+func TakeSurvey(gitDirs []string) (s Survey) {
 	const maxFiles = 1000
 	var follow func(file string)
 	seen := map[string]bool{}
 	follow = func(file string) {
 		text := smallfile.Text(file)
-		if !strings.Contains(strings.ToLower(text), "[include") {
+		if lower := strings.ToLower(text); !strings.Contains(lower, "[include") && !strings.Contains(lower, "fsmonitor") {
 			return
 		}
 		// git looks beside the name that it was given, also where that is a symlink.
@@ -51,8 +57,9 @@ func Included(gitDirs []string) (included []string) {
 		dir = paths.Real(dir)
 		entries, _ := Parse(text)
 		for _, entry := range entries {
+			s.Monitor = s.Monitor || entry.Key() == "core.fsmonitor" && entry.Value != "false"
 			if path := entry.Include(dir); path != "" && !seen[path] && len(seen) < maxFiles {
-				seen[path], included = true, append(included, path)
+				seen[path], s.Included = true, append(s.Included, path)
 				follow(path)
 			}
 		}
@@ -63,7 +70,7 @@ func Included(gitDirs []string) (included []string) {
 	for _, dir := range gitDirs {
 		eachConfig(dir, follow)
 	}
-	return included
+	return s
 }
 
 // eachConfig visits the config files of a git directory, its worktrees and its submodules.

@@ -34,6 +34,8 @@ func (p *Policy) checkGit(c Change, name string) *Refusal {
 		return nil
 	case c.Op != MakeSpecial && !c.Tree && (part == draft || part == growing && c.Op == Append || p.isOwn(c.Path)):
 		return nil
+	case c.Op == Delete && !c.Tree && p.deletesByProtocol(c, name):
+		return nil
 	case p.isGit(c), part != reference && inLFS(name) && p.isLFS(c):
 		return nil
 	}
@@ -84,7 +86,22 @@ func (p *Policy) checkPointer(c Change) *Refusal {
 	return c.refuse(InsideProtected, "it links a submodule or a worktree to its git history", "use git submodule or git worktree").at(entry)
 }
 
-// isGit reports whether the real git makes the change: an executable of that
+// deletesByProtocol reports whether a deletion is part of that of a ref, as git and libgit2
+// make it: the ref and its log go while the command holds NAME.lock, and then their empty folders.
+func (p *Policy) deletesByProtocol(c Change, name string) bool {
+	before, ref, found := strings.Cut("/"+name, "/refs/")
+	repository := strings.TrimSuffix(before, "/logs")
+	if !found || repository != "" && !strings.HasPrefix(repository, "/modules/") {
+		return false
+	}
+	if c.IsDir {
+		return strings.Contains(ref, "/")
+	}
+	top := c.Path[:len(c.Path)-len(name)]
+	return p.isOwn(filepath.Join(top, repository, "refs", ref) + ".lock")
+}
+
+// isGit reports whether the real git or jj makes the change: an executable of that
 // name which no command could have written.
 func (p *Policy) isGit(c Change) bool {
 	if c.Program == nil {
@@ -92,7 +109,7 @@ func (p *Policy) isGit(c Change) bool {
 	}
 	program := c.Program()
 	dir, name := filepath.Split(program)
-	named := name == "git" || strings.HasPrefix(name, "git-") && strings.HasSuffix(dir, "/git-core/") && !strings.Contains(name, " ")
+	named := name == "git" || name == "jj" || strings.HasPrefix(name, "git-") && strings.HasSuffix(dir, "/git-core/") && !strings.Contains(name, " ")
 	return named && p.Roots.Zone(program) == roots.Outside
 }
 

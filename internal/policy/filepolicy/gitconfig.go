@@ -17,6 +17,13 @@ func (p *Policy) CommitsConfig(path string) bool {
 	return (ok && partOf(name) == settings || p.isIncluded(path)) && !p.AllowGitHooks
 }
 
+// MayRewriteConfig reports whether a refused write is the real jj's to a git config, which
+// may go ahead if CheckConfig has nothing against its text.
+func (p *Policy) MayRewriteConfig(c Change, refusal *Refusal) bool {
+	name, ok := p.inGit(c.Path)
+	return ok && refusal.Cause == InsideProtected && c.Op == Overwrite && partOf(name) == settings && p.isGit(c) && filepath.Base(c.Program()) == "jj"
+}
+
 // CheckConfig returns nil if the git config at file may change from before to after.
 func (p *Policy) CheckConfig(file, before, after string) *Refusal {
 	c := Change{Op: Replace, Path: file}

@@ -22,6 +22,7 @@ const nowhere = "/dev/null/guardrun"
 func Separate(p policy.Policy, level string, tools toolchain.Installed, command policy.Command) (_ policy.Command, notice string) {
 	s := site{key: keyOf(p, level, command.Env), policy: p}
 	s.dir = makeFolder(s.key)
+	notice = s.tmuxNotice(command)
 	command.Env = s.moveLFSStore(s.environ(command.Env))
 	if tools.Has("watchman") {
 		command.Env = wrapWatchman(command.Env)
@@ -37,7 +38,7 @@ func Separate(p policy.Policy, level string, tools toolchain.Installed, command 
 		e.set(name, value)
 	}
 	command.Env = e
-	return command, cmp.Or(s.attachNotice(command.Args), use.Notice(entries))
+	return command, cmp.Or(notice, use.Notice(entries))
 }
 
 // Deny returns a command that finds no daemon. It is for plain reads, which need

@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/guardrun/guardrun/internal/base/vocab"
@@ -30,13 +29,9 @@ func (s site) moveLFSStore(env []string) []string {
 		return env
 	}
 	e := variables(env)
-	count, _ := strconv.Atoi(e.get("GIT_CONFIG_COUNT"))
 	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(common)
 	for _, pattern := range []string{literal, literal + "/"} {
-		e.set("GIT_CONFIG_KEY_"+strconv.Itoa(count), "includeIf.gitdir:"+pattern+".path")
-		e.set("GIT_CONFIG_VALUE_"+strconv.Itoa(count), file)
-		count++
+		e.configureGit("includeIf.gitdir:"+pattern+".path", file)
 	}
-	e.set("GIT_CONFIG_COUNT", strconv.Itoa(count))
 	return e
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/guardrun/guardrun/internal/base/home"
-	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/sandbox/policy"
 )
 
@@ -52,6 +51,10 @@ func (s site) environ(env []string) []string {
 	e.set("NX_WORKSPACE_DATA_DIRECTORY", ".nx/workspace-data/"+s.key)
 	e.set("TURBO_DAEMON", "false") // only TMPDIR would move its socket
 	e.unset("WATCHMAN_SOCK")
+	// The socket of git's monitor lies in the git directory, and cannot be moved.
+	if s.policy.Protected.GitMonitor {
+		e.configureGit("core.fsmonitor", "false")
+	}
 
 	e.set("MSBUILDNODEHANDSHAKESALT", e.get("MSBUILDNODEHANDSHAKESALT")+s.key)
 	e.set("SharedCompilationId", "guardrun-"+s.key)
@@ -93,31 +96,6 @@ func (s site) usesBazel() bool {
 		info, err := os.Lstat(filepath.Join(project, name))
 		return err == nil && !info.IsDir()
 	})
-}
-
-// opensTmux reports whether a grant opens a server that the person's variables lead to.
-func (s site) opensTmux(e variables) bool {
-	return slices.ContainsFunc(s.policy.Protected.Opened, func(socket string) bool {
-		current, _, _ := strings.Cut(e.get("TMUX"), ",")
-		folder := filepath.Base(tmuxFolder(""))
-		return filepath.Base(socket) == folder || filepath.Base(filepath.Dir(socket)) == folder ||
-			filepath.IsAbs(current) && paths.Within(paths.Real(current), socket)
-	})
-}
-
-func tmuxFolder(dir string) string { return dir + "/tmux-" + strconv.Itoa(os.Getuid()) }
-
-// attachNotice says how to reach a tmux session that the arguments seem to start.
-func (s site) attachNotice(args []string) string {
-	line := strings.Join(args, " ")
-	if !strings.Contains(line, "tmux new") || s.dir == nowhere || len(s.policy.Protected.Opened) > 0 {
-		return ""
-	}
-	socket := tmuxFolder(s.dir) + "/default"
-	if _, err := os.Lstat(socket); err == nil {
-		return ""
-	}
-	return "tmux has a server of its own in this sandbox; the user can attach with: tmux -S " + socket + " attach"
 }
 
 // variables is an environment.

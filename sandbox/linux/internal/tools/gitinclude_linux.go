@@ -1,8 +1,6 @@
 package tools
 
 import (
-	"golang.org/x/sys/unix"
-
 	"github.com/guardrun/guardrun/internal/base/smallfile"
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/policy/filepolicy"
@@ -35,13 +33,9 @@ func (t *tools) checkOut(path string) trap.TextWriter {
 		if refusal != nil {
 			text = []byte(t.included[path])
 		}
-		// The file is emptied first, since two harmless texts can join into a harmful one.
-		if unix.Ftruncate(file, 0) == nil {
-			if n, err := unix.Pwrite(file, text, 0); err == nil && n == len(text) {
-				return refusal
-			}
+		if replaceText(file, text) {
+			return refusal
 		}
-		_ = unix.Ftruncate(file, 0)
 		return failure("the disk did not take it")
 	}
 }

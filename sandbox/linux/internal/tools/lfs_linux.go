@@ -17,12 +17,14 @@ import (
 	"github.com/guardrun/guardrun/sandbox/linux/internal/trap"
 )
 
-// WriteIfValid lets git-lfs write its stock hooks, and git the files that its config includes.
-// Only the text decides, so no program
-// need be trusted.
+// WriteIfValid lets git-lfs write its stock hooks, git the files that its config includes,
+// and jj that config. The text decides, so no program need be trusted.
 func (t *tools) WriteIfValid(change filepolicy.Change, refusal *filepolicy.Refusal) trap.TextWriter {
 	if t.files.MayCheckOut(change, refusal) {
 		return t.checkOut(change.Path)
+	}
+	if t.files.MayRewriteConfig(change, refusal) {
+		return t.rewriteConfig(change.Path)
 	}
 	if !t.files.MayBeLFSHook(change, refusal) {
 		return nil
