@@ -92,7 +92,7 @@ func keepingName(command policy.Command) []string {
 	return slices.Concat([]string{"/bin/bash", "-p", "-c", `exec -a "$0" "$@"`, command.Args[0], command.Path}, command.Args[1:])
 }
 
-// realGits returns the git programs that lie outside all roots: those on PATH,
+// realGits returns the git programs, and jj, that lie outside all roots: those on PATH,
 // and Apple's, which /usr/bin/git only starts.
 func realGits(r roots.Roots) []string {
 	dirs := append(filepath.SplitList(os.Getenv("PATH")),
@@ -104,8 +104,13 @@ func realGits(r roots.Roots) []string {
 	var resolver paths.Resolver
 	var gits []string
 	for _, dir := range slices.DeleteFunc(dirs, func(dir string) bool { return !filepath.IsAbs(dir) }) {
-		for _, name := range []string{"git", "../libexec/git-core/git", "git-lfs"} {
-			if found := resolver.Resolve(dir + "/" + name); found.Exists && r.Zone(found.Path) == roots.Outside {
+		// Homebrew links git into a shared folder, and keeps its helpers beside the real file.
+		own := filepath.Dir(resolver.Resolve(dir + "/git").Path)
+		for _, path := range []string{
+			dir + "/git", dir + "/../libexec/git-core/git", dir + "/jj", dir + "/git-lfs",
+			dir + "/" + keychainHelper, own + "/../libexec/git-core/" + keychainHelper,
+		} {
+			if found := resolver.Resolve(path); found.Exists && r.Zone(found.Path) == roots.Outside {
 				gits = append(gits, found.Path)
 			}
 		}

@@ -25,7 +25,7 @@ const (
 
 // newProfile starts from allowing everything, since toolchains need an
 // ever-changing set of Mach services. gits are the programs that count as the
-// real git and git-lfs.
+// real git, jj, git-lfs and keychain helper.
 func newProfile(pol policy.Policy, gits []string) (*profile, error) {
 	files, err := filePolicy(pol)
 	if err != nil {
@@ -36,10 +36,12 @@ func newProfile(pol policy.Policy, gits []string) (*profile, error) {
 	p.allowRoots(pol.Roots)
 	p.limitNetwork(pol.Network)
 	p.closeExits()
-	isLFS := func(path string) bool { return filepath.Base(path) == "git-lfs" }
-	lfs := slices.DeleteFunc(slices.Clone(gits), func(path string) bool { return !isLFS(path) })
-	git := p.each("process-path", slices.DeleteFunc(slices.Clone(gits), isLFS)...)
-	p.protect(files, git, p.each("process-path", lfs...))
+	named := func(names ...string) []filter {
+		return p.each("process-path", slices.DeleteFunc(slices.Clone(gits), func(path string) bool { return !slices.Contains(names, filepath.Base(path)) })...)
+	}
+	git := named("git", "jj")
+	p.allowKeychain(pol.Roots.Homes, named(keychainHelper))
+	p.protect(files, git, named("git-lfs"))
 	if pol.Reach == vocab.ReachRoots { // else only known tools run
 		p.closeHome(files.Home)
 	}
