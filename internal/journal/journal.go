@@ -19,6 +19,7 @@ type Entry struct {
 	NotKept     []Problem `json:"not_kept,omitempty"`
 	Rebuildable []string  `json:"rebuildable,omitempty"` // changed, and not kept on purpose
 	Undoes      []string  `json:"undoes,omitempty"`
+	Partly      []string  `json:"-"` // those among Undoes of which something stays in effect
 
 	Undone     bool `json:"undone,omitempty"`
 	Running    bool `json:"running,omitempty"`

@@ -12,6 +12,7 @@ import (
 
 	"github.com/guardrun/guardrun/internal/git/gitfile"
 	"github.com/guardrun/guardrun/internal/journal/manifest"
+	"github.com/guardrun/guardrun/internal/journal/patch"
 	"github.com/guardrun/guardrun/internal/journal/plan"
 	"github.com/guardrun/guardrun/internal/journal/store"
 )
@@ -33,76 +34,61 @@ func Latest(s store.Store) (session string, at time.Time) {
 // InGit reports whether the change is to a file in a git directory.
 func (c Change) InGit() bool { return c.repository() != "" }
 
-// Reviewed is an entry with what has become of it.
+// Reviewed is an entry as a review shows it.
 type Reviewed struct {
 	Entry
-	// Standing is what is left of Files after the undos.
-	Standing []Change
 	// NotInGit lists the deleted files that are older than the session, and whose
 	// content git does not have.
 	NotInGit []string
 }
 
-// Review returns a session's entries, and the undos of any session since they began,
-// both oldest first. The error is about those that cannot be read.
-func (j Journal) Review(session string) (entries []Reviewed, undos []Entry, err error) {
+// Review returns a session's entries and every undo since they began, oldest first.
+// The error is about those that cannot be read.
+func (j Journal) Review(session string) (entries []Reviewed, err error) {
 	h, err := j.settled()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	var own, later, pending []*storedEntry
+	var wanted, undos []*storedEntry
 	for e := range h.backwards {
-		if len(e.Undoes) > 0 {
-			pending = append(pending, e)
+		if e.Session == session || e.err != nil && e.Session == "" {
+			wanted, undos = append(append(wanted, undos...), e), nil
+		} else if len(e.Undoes) > 0 {
+			undos = append(undos, e)
 		}
-		if e.Session != session && (e.err == nil || e.Session != "") {
-			continue
-		}
-		if failed := e.load(); failed != nil {
-			err = errors.Join(err, failed)
-		} else {
-			own, later, pending = append(own, e), append(later, pending...), nil
-		}
-	}
-	named := map[string]bool{}
-	for _, e := range slices.Backward(later) {
-		if e.load() == nil {
-			undos = append(undos, describe(&e.Entry, e.rows, j.Project))
-		}
-		for _, id := range e.Undoes {
-			named[id] = true
-		}
-	}
-	work := slices.DeleteFunc(slices.Clone(own), func(e *storedEntry) bool { return len(e.Undoes) > 0 })
-	var standing map[*manifest.Row]bool
-	if slices.ContainsFunc(work, func(e *storedEntry) bool { return named[e.Ref.ID] && !e.Undone }) {
-		choice, failed := h.choice(work, nil, false)
-		if failed != nil {
-			return nil, nil, failed
-		}
-		standing = plan.Standing(choice)
 	}
 	deletions := deletions{made: map[string]bool{}}
 	defer deletions.git.Close()
-	for _, e := range slices.Backward(own) {
-		if !e.Listed() && len(e.Undoes) == 0 {
-			continue
+	for _, e := range slices.Backward(wanted) {
+		if failed := e.load(); failed != nil {
+			err = errors.Join(err, failed)
+		} else if len(e.Undoes) > 0 {
+			entries = append(entries, Reviewed{Entry: describe(&e.Entry, e.rows, j.Project)})
+		} else if e.Listed() {
+			described := describe(&e.Entry, e.rows, j.Project)
+			entries = append(entries, Reviewed{described, deletions.notInGit(e, described.Files, j.Project)})
 		}
-		r := Reviewed{Entry: describe(&e.Entry, e.rows, j.Project)}
-		switch {
-		case e.Undone:
-		case !named[e.Ref.ID] || len(e.Undoes) > 0:
-			r.Standing = r.Files
-		default:
-			rows := slices.DeleteFunc(slices.Collect(e.rows), func(row *manifest.Row) bool { return !standing[row] })
-			r.Standing = describe(&e.Entry, slices.Values(rows), j.Project).Files
-		}
-		if len(e.Undoes) == 0 {
-			r.NotInGit = deletions.notInGit(e, r.Files, j.Project)
-		}
-		entries = append(entries, r)
+		e.Rows = nil
 	}
-	return entries, undos, err
+	return entries, err
+}
+
+// ShowWhole is Show for all that one entry did, also what has been undone since.
+func (j Journal) ShowWhole(out patch.Sink, id string) error {
+	h, err := j.history()
+	if err != nil {
+		return err
+	}
+	work, err := h.named(Selection{ID: id})
+	if err != nil {
+		return err
+	}
+	work[0].Undone = true // such an entry is shown as it was done
+	choice, err := h.choice(work, nil, false)
+	if err != nil {
+		return err
+	}
+	return j.write(out, plan.Show(choice))
 }
 
 // deletions finds the deleted files of a session's entries, given in order, that git does not have.

@@ -20,11 +20,12 @@ const (
 	DeletedNotInGit
 )
 
-// Flag points at a step that deserves a look. Later steps with the same concern and
-// text only count as its Repeats.
+// Flag points at a step that deserves a look. The same refusal or block in later
+// steps only counts as its Repeats.
 type Flag struct {
 	Concern Concern
 	Text    string
+	More    int // further acts or files, beside that in Text
 	Step    *Step
 	Repeats int
 }
@@ -37,7 +38,7 @@ func (f Flag) Label() (string, Tone) {
 	case Blocked:
 		return "blocked", Bad
 	case Irreversible:
-		return "for good", Warning
+		return "no undo", Warning
 	case NotKept:
 		return "not kept", Bad
 	case DeletedNotInGit:
@@ -46,6 +47,14 @@ func (f Flag) Label() (string, Tone) {
 		return "restored", Reverted
 	}
 	return "deleted", Warning
+}
+
+// Rest returns the words that follow Text.
+func (f Flag) Rest() string {
+	if f.More == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" and %d more", f.More)
 }
 
 // Restored reports whether the flag is about deleted files that are all back.
@@ -64,12 +73,9 @@ func flags(steps []*Step) (list []Flag) {
 	known := map[identity]int{}
 	for _, step := range steps {
 		add := func(concern Concern, text string, more int) {
-			if more > 0 {
-				text += fmt.Sprintf(" and %d more", more)
-			}
-			flag := Flag{Concern: concern, Text: text, Step: step}
+			flag := Flag{Concern: concern, Text: text, More: more, Step: step}
 			label, _ := flag.Label()
-			if i, repeated := known[identity{label, text}]; repeated && concern != DeletedNotInGit {
+			if i, repeated := known[identity{label, text}]; repeated && concern <= Blocked && more == 0 {
 				list[i].Repeats++
 			} else {
 				known[identity{label, text}], list = len(list), append(list, flag)

@@ -34,7 +34,7 @@ func (src Source) List() ([]Summary, error) {
 			opened[project.Path] = true
 			entries, failed := src.Open(project.Path).Entries("")
 			err = errors.Join(err, failed)
-			touched := takenBack(entries)
+			undone := replay(entries)
 			for _, e := range entries {
 				if seen[e.ID] || len(e.Undoes) > 0 { // a worktree shares entries with its project
 					continue
@@ -44,22 +44,11 @@ func (src Source) List() ([]Summary, error) {
 				}
 				s := l.of(e.Session)
 				s.Project = cmp.Or(s.Project, project.Path)
-				sums[e.Session].add(s, project.Path, e, e.Undone, touched[e.ID])
+				sums[e.Session].add(s, project.Path, e, undone)
 			}
 		}
 	}
 	return l.sorted(), err
-}
-
-// takenBack returns the ids of the entries of which an undo in effect took anything back.
-func takenBack(entries []journal.Entry) map[string]bool {
-	ids := map[string]bool{}
-	for _, e := range entries {
-		for _, id := range e.Undoes {
-			ids[id] = ids[id] || !e.Undone
-		}
-	}
-	return ids
 }
 
 // A changeSum adds a session's entries, in order, to its summary.
@@ -68,7 +57,7 @@ type changeSum struct {
 	standing, undone bool
 }
 
-func (c *changeSum) add(s *Summary, project string, e journal.Entry, undone, inPart bool) {
+func (c *changeSum) add(s *Summary, project string, e journal.Entry, undone reverted) {
 	if c.created == nil {
 		c.created = map[[2]string]bool{}
 	}
@@ -80,7 +69,8 @@ func (c *changeSum) add(s *Summary, project string, e journal.Entry, undone, inP
 			c.created[[2]string{project, change.Path}] = created || !known && change.Kind == journal.Created
 		}
 	}
-	c.standing, c.undone = c.standing || !undone, c.undone || undone || inPart
+	all, some := undone.of(e)
+	c.standing, c.undone = c.standing || !all, c.undone || some
 	s.addTime(e.At)
 	s.Files, s.Undone, s.PartlyUndone = len(c.created), !c.standing, c.standing && c.undone
 }

@@ -71,7 +71,7 @@ func writeFlag(out io.Writer, f Flag) {
 	if f.Restored() {
 		fmt.Fprint(out, ", restored since")
 	}
-	fmt.Fprintf(out, "): %s\n", code(headline(f.Text)))
+	fmt.Fprintf(out, "): %s%s\n", code(headline(f.Text)), f.Rest())
 }
 
 func writeStep(out io.Writer, step *Step) {
@@ -98,7 +98,10 @@ func writeStep(out io.Writer, step *Step) {
 		writeBlock(out, indent, "console", lines)
 	}
 	for _, note := range step.Notes() {
-		fmt.Fprintf(out, "%s- %s: %s\n", indent, note.Label, code(note.Text))
+		if note.Quotes {
+			note.Text = code(note.Text)
+		}
+		fmt.Fprintf(out, "%s- %s: %s\n", indent, note.Label, display.Visible(note.Text))
 	}
 	files, git := step.Files()
 	for _, file := range files[:min(len(files), maxFiles)] {

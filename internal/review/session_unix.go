@@ -33,7 +33,8 @@ type Session struct {
 // A project is one of those in which a session has changed something.
 type project struct {
 	journal.Journal
-	undos []journal.Entry // oldest first
+	entries []journal.Entry // the session's, and the undos since; oldest first
+	undone  reverted
 }
 
 // Load reads a session.
@@ -55,14 +56,19 @@ func (src Source) Load(id string) (*Session, error) {
 	}
 	var sum changeSum
 	for _, j := range journals {
-		entries, undos, err := j.Review(s.ID)
+		entries, err := j.Review(s.ID)
 		s.note(err)
-		p := &project{j, undos}
+		p := &project{Journal: j}
+		for _, e := range entries {
+			p.entries = append(p.entries, e.Entry)
+		}
+		p.undone = replay(p.entries)
 		s.projects, s.Project = append(s.projects, p), cmp.Or(s.Project, j.Project)
 		for i := range entries {
 			if step := s.stepOf(&entries[i], byID); step != nil {
-				if step.Entry, step.project = &entries[i], p; len(step.Entry.Undoes) == 0 {
-					sum.add(&s.Summary, j.Project, step.Entry.Entry, step.Undone(), step.PartlyUndone())
+				step.Entry, step.project = &entries[i], p
+				if step.undone, step.touched = p.undone.of(step.Entry.Entry); len(step.Entry.Undoes) == 0 {
+					sum.add(&s.Summary, j.Project, step.Entry.Entry, p.undone)
 				}
 			}
 		}

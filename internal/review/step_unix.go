@@ -24,9 +24,10 @@ type Step struct {
 	Blocks   []Block
 	Entry    *journal.Reviewed // nil if nothing was kept
 
-	outcome    audit.Outcome
-	answeredBy string
-	project    *project
+	outcome         audit.Outcome
+	answeredBy      string
+	project         *project
+	undone, touched bool // all of it has been taken back, and any of it
 }
 
 // Block is an act that the sandbox refused to a step.
@@ -75,14 +76,10 @@ func (s *Step) Stopped() bool {
 }
 
 // Undone reports whether all that the step changed has been taken back.
-func (s *Step) Undone() bool {
-	return s.Entry != nil && (s.Entry.Undone || len(s.Entry.Files) > 0 && len(s.Entry.Standing) == 0)
-}
+func (s *Step) Undone() bool { return s.undone }
 
 // PartlyUndone reports whether some of it has, and some has not.
-func (s *Step) PartlyUndone() bool {
-	return s.Entry != nil && !s.Undone() && !slices.Equal(s.Entry.Standing, s.Entry.Files)
-}
+func (s *Step) PartlyUndone() bool { return s.touched && !s.undone }
 
 // File is a change of a step's outside git's directories.
 type File struct {
@@ -95,17 +92,13 @@ func (s *Step) Files() (files []File, git bool) {
 	if s.Entry == nil {
 		return nil, false
 	}
-	stands := map[string]bool{}
-	for _, change := range s.Entry.Standing {
-		stands[change.Path] = true
-	}
-	for _, change := range s.Entry.Files {
+	for i, change := range s.Entry.Files {
 		if change.InGit() {
 			git = true
 			continue
 		}
 		_, lacks := slices.BinarySearch(s.Entry.NotInGit, change.Path)
-		files = append(files, File{change, !stands[change.Path], lacks})
+		files = append(files, File{change, s.undone || s.project.undone[changeRef{s.ID, i}] != "", lacks})
 	}
 	return files, git
 }
@@ -140,25 +133,32 @@ func (s *Step) Duration() string {
 type Note struct {
 	Label, Text string
 	Tone        Tone
+	Quotes      bool // a command could have chosen some of the text
 }
 
 // Notes returns what there is to say about the step besides its status and its files.
 func (s *Step) Notes() (notes []Note) {
 	add := func(holds bool, label, text string, tone Tone) {
 		if holds {
-			notes = append(notes, Note{label, text, tone})
+			notes = append(notes, Note{Label: label, Text: text, Tone: tone})
+		}
+	}
+	quote := func(holds bool, label, text string, tone Tone) {
+		if holds {
+			notes = append(notes, Note{label, text, tone, true})
 		}
 	}
 	d := s.Decision
-	add(d.Arguments != "", "arguments", d.Arguments, Quiet)
-	add(d.Behavior == vocab.Deny, "refused", d.Reason, Bad)
-	add(d.Behavior == vocab.Ask, "asked", d.Reason, Warning)
+	reason := strings.TrimPrefix(d.Reason, s.Text+": ") // which is shown already
+	quote(d.Arguments != "", "arguments", d.Arguments, Quiet)
+	quote(d.Behavior == vocab.Deny, "refused", reason, Bad)
+	quote(d.Behavior == vocab.Ask, "asked", reason, Warning)
 	add(s.outcome == audit.Allowed, "answer", "yes, by "+cmp.Or(s.answeredBy, "the user"), Quiet)
 	add(s.outcome == audit.Denied, "answer", "no, by "+cmp.Or(s.answeredBy, "the user"), Bad)
 	add(s.outcome == audit.Unavailable, "answer", "none; within a day, guardrun approve "+s.ID+" lets it run once", Bad)
-	add(s.isIrreversible(), "for good", "undo cannot take back what this did beyond the project's files", Warning)
+	add(s.isIrreversible(), "no undo", "what it did beyond the project's files cannot be taken back", Warning)
 	for _, block := range s.Blocks {
-		add(true, "blocked", block.Act+": "+block.Reason, Bad)
+		quote(true, "blocked", block.Act+": "+block.Reason, Bad)
 	}
 	e := s.Entry
 	if e == nil {
@@ -166,12 +166,12 @@ func (s *Step) Notes() (notes []Note) {
 	}
 	const maxLost = 10
 	for _, lost := range e.NotKept[:min(len(e.NotKept), maxLost)] {
-		add(true, "not kept", lost.Path+": "+lost.Reason, Bad)
+		quote(true, "not kept", lost.Path+": "+lost.Reason, Bad)
 	}
 	add(len(e.NotKept) > maxLost, "not kept", fmt.Sprint(len(e.NotKept)-maxLost, " more"), Bad)
 	add(e.Incomplete, "not kept", "some of its changes were not recorded", Bad)
 	add(e.Expired, "expired", "its copies have gone, so it cannot be undone", Warning)
-	add(len(e.Rebuildable) > 0, "rebuildable", strings.Join(e.Rebuildable, ", ")+" changed too, and undo leaves that", Quiet)
+	quote(len(e.Rebuildable) > 0, "changed, and left to be rebuilt", strings.Join(e.Rebuildable, ", "), Quiet)
 	add(e.Partial && d.Tool == "bash", "partial", "only the paths that were known beforehand are kept", Warning)
 	return notes
 }
@@ -180,6 +180,5 @@ func (s *Step) isIrreversible() bool { return s.Decision.Irreversible && !s.Stop
 
 // Diff gives out what the step changed. It may run beside other calls.
 func (s *Step) Diff(out patch.Sink) error {
-	_, err := s.project.Show(out, journal.Selection{ID: s.ID})
-	return err
+	return s.project.ShowWhole(out, s.ID)
 }

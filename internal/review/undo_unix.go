@@ -60,49 +60,60 @@ func (s *Session) Undos(scope Scope) (undos []Undo) {
 // Redos returns what brings a scope back: an undo for each undo that took some of it,
 // the latest first. Each can be planned only when those before it are done.
 func (s *Session) Redos(scope Scope) (redos []Undo) {
-	byID, wanted := map[string]*Step{}, map[string]bool{}
-	for _, step := range s.Steps {
-		byID[step.ID] = step
-	}
+	wanted := map[*Step]bool{}
 	for _, step := range s.steps(scope) {
-		wanted[step.ID] = step.Undone() || step.PartlyUndone()
+		wanted[step] = true
+	}
+	held := map[string][]heldChange{}
+	for _, step := range s.Steps {
+		for i := 0; step.touched && i < len(step.Entry.Files); i++ {
+			change, by := step.Entry.Files[i], step.project.undone[changeRef{step.ID, i}]
+			held[by] = append(held[by], heldChange{change, step, wanted[step] && cmp.Or(scope.File, change.Path) == change.Path})
+		}
 	}
 	for _, p := range s.projects {
-		for _, undo := range slices.Backward(p.undos) {
-			if undo.Undone || !slices.ContainsFunc(undo.Undoes, func(id string) bool { return wanted[id] }) {
-				continue
+		for _, undo := range slices.Backward(p.entries) {
+			if changes := held[undo.ID]; slices.ContainsFunc(changes, func(c heldChange) bool { return c.wanted }) {
+				redo := Undo{source: s.source, project: p, selection: journal.Selection{ID: undo.ID}}
+				if slices.ContainsFunc(changes, func(c heldChange) bool { return !c.wanted }) {
+					redo.limit(changes)
+				}
+				redos = append(redos, redo)
 			}
-			redo := Undo{source: s.source, project: p, selection: journal.Selection{ID: undo.ID}}
-			if scope.File != "" || slices.ContainsFunc(undo.Undoes, func(id string) bool { return !wanted[id] }) {
-				redo.limit(undo, scope.File, byID, wanted)
-			}
-			redos = append(redos, redo)
 		}
 	}
 	return redos
 }
 
-// limit restricts a redo to one file, or else to those of the wanted steps. An undo has
-// one version of a file, whichever steps it took back in it.
-func (u *Undo) limit(undo journal.Entry, file string, byID map[string]*Step, wanted map[string]bool) {
-	names := map[string]bool{}
-	for _, id := range undo.Undoes {
-		if !wanted[id] {
+// A heldChange is one that an undo has taken back.
+type heldChange struct {
+	journal.Change
+	step   *Step
+	wanted bool // back
+}
+
+// limit restricts a redo to the files of the wanted changes. An undo has one version
+// of a file, whichever steps it took back in it.
+func (u *Undo) limit(changes []heldChange) {
+	chosen, listed := names{}, map[string]bool{}
+	for _, c := range changes {
+		if c.wanted {
+			chosen.add(c.Change)
+		}
+	}
+	for _, c := range changes {
+		if !chosen.follow(c.Change) {
 			continue
 		}
-		for _, change := range byID[id].Entry.Files {
-			if !names[change.Path] && cmp.Or(file, change.Path) == change.Path {
-				names[change.Path], u.selection.Paths = true, append(u.selection.Paths, u.project.absolute(change.Path))
+		if !c.wanted && (len(u.Along) == 0 || u.Along[len(u.Along)-1] != c.step) {
+			u.Along = append(u.Along, c.step)
+		}
+		for _, path := range []string{c.Path, c.From} {
+			if path != "" && !listed[path] {
+				listed[path], u.selection.Paths = true, append(u.selection.Paths, u.project.absolute(path))
 			}
 		}
 	}
-	for _, id := range undo.Undoes {
-		step := byID[id]
-		if step != nil && step.Entry != nil && !wanted[id] && slices.ContainsFunc(step.Entry.Files, func(c journal.Change) bool { return names[c.Path] }) {
-			u.Along = append(u.Along, step)
-		}
-	}
-	slices.SortFunc(u.Along, func(a, b *Step) int { return a.Number - b.Number })
 }
 
 func (p *project) absolute(path string) string {

@@ -92,7 +92,7 @@ func (d *detail) addFile(file review.File) {
 	mark(changes.added > 0, in(green), fmt.Sprint("+", changes.added))
 	mark(changes.removed > 0, in(red), fmt.Sprint("-", changes.removed))
 	mark(file.NotInGit, in(yellow), "(not in git)")
-	mark(file.Undone, toned(review.Reverted), "(undone)")
+	mark(file.Undone && !d.step.Undone(), toned(review.Reverted), "(undone)")
 	if len(d.starts) == 0 || len(d.rows) > d.starts[len(d.starts)-1]+1 {
 		d.add(nil)
 	}

@@ -91,8 +91,9 @@ func helpPage() *page {
 		{"no answer", "it asked, and nobody answered, so it did not run"},
 		{"allowed", "it could run; a read or a file tool leaves no status"},
 		{"blocked", "it ran, and the sandbox stopped a part of it"},
-		{"for good", "it ran, and undo cannot take all of it back"},
+		{"no undo", "it ran, and undo cannot take all of it back"},
 		{"deleted", "git has no copy of these files; undo has, for some days"},
+		{"partly", "some of the step is undone"},
 		{},
 		{"", "Nothing changes before you have seen the plan and typed y."},
 	} {

@@ -3,6 +3,7 @@
 package screen
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -32,7 +33,7 @@ func (r request) verb() string {
 func (r request) object() string {
 	switch step := fmt.Sprint("step ", r.scope.Step.Number); {
 	case r.scope.Since:
-		return step + " and all later ones"
+		return "all from " + step + " on"
 	case r.scope.File != "":
 		return r.scope.File + " in " + step
 	default:
@@ -139,13 +140,13 @@ func (m *model) apply(r request, shown journal.Result) {
 	}
 	if result.Redo != "" {
 		m.message = did + r.object() + "."
-		m.done = append(m.done, m.message+" To take that back: guardrun undo "+result.Redo)
+		m.done = append(m.done, m.message+" To revert: guardrun undo "+result.Redo)
 	}
 	if result.Complete() {
 		m.propose(r, "")
 		return
 	}
-	m.page = &page{title: "Not all of it was done"}
+	m.page = &page{title: cmp.Or(m.message, "Nothing was done.") + " This is left"}
 	if m.sayLeft(m.page, result); len(r.undos) > 0 {
 		m.page.choices = []choice{{"y", "go on", func() { m.later("Planning…", func() { m.propose(r, "") }) }}}
 	}
@@ -154,6 +155,12 @@ func (m *model) apply(r request, shown journal.Result) {
 // describe lists what will be left out, which must not be missed, and then what will be done.
 func (m *model) describe(p *page, r request, plan journal.Result) {
 	m.sayLeft(p, plan)
+	for _, flag := range m.session.Flags {
+		inScope := flag.Step == r.scope.Step || r.scope.Since && flag.Step.Number > r.scope.Step.Number
+		if flag.Concern == review.Irreversible && inScope && !r.redo {
+			p.say(in(yellow), fmt.Sprint("What step ", flag.Step.Number, " did beyond the project's files stays: ", firstLine(flag.Text)))
+		}
+	}
 	for _, path := range plan.Merged {
 		p.say(in(cyan), "Later edits of "+path+" stay.")
 	}
@@ -172,10 +179,7 @@ func (m *model) describe(p *page, r request, plan journal.Result) {
 			p.say(plain(), "")
 		}
 		if step := steps[e.ID]; step != nil {
-			p.text = append(p.text, line{say(bold(), fmt.Sprint("Step ", step.Number, ": ")), say(plain(), display.Clip(firstLine(step.Text), 200))})
-			if step.Decision.Irreversible {
-				p.say(in(yellow), "  What it did beyond these files stays.")
-			}
+			p.text = append(p.text, line{say(bold(), fmt.Sprint("Step ", step.Number, ": ")), say(plain(), display.Clip(display.Visible(firstLine(step.Text)), 64))})
 		} else {
 			p.say(bold(), "Take back the undo of "+e.At.Format("Jan 2 15:04:05")+":")
 		}

@@ -115,7 +115,7 @@ func (m *model) listPane(width, height int) []line {
 			if flag.Repeats > 0 {
 				repeats = fmt.Sprint("×", flag.Repeats+1)
 			}
-			rows = append(rows, m.listRow(width, m.flagsTop+i, flag.Step, say(toned(tone), label), flag.Text, repeats))
+			rows = append(rows, m.listRow(width, m.flagsTop+i, flag.Step, say(toned(tone), label), firstLine(flag.Text)+flag.Rest(), repeats))
 		}
 	}
 	m.listRows = height - len(rows) - 1
@@ -141,7 +141,7 @@ func (m *model) stepRow(width, index int, step *review.Step) line {
 	if step.Undone() {
 		status, tone = "undone", review.Reverted
 	} else if step.PartlyUndone() {
-		status, tone = "in part", review.Reverted
+		status, tone = "partly", review.Reverted
 	}
 	var changes string
 	if files, git := step.Files(); len(files) > 0 {
@@ -194,14 +194,14 @@ func (m *model) detailPane(width, height int) []line {
 	d := m.detail
 	m.top = scrolled(m.top, m.row, height-1, len(d.rows))
 	status, tone := d.step.Status()
-	title := line{say(bold(), fmt.Sprint("Step ", d.step.Number)), say(toned(tone), " "+status)}
+	title := line{say(bold(), fmt.Sprint("Step ", d.step.Number)), say(faint(), " · "), say(toned(tone), status)}
 	if took := d.step.Duration(); took != "" {
 		title = append(title, say(faint(), " in "+took))
 	}
 	if d.step.Undone() {
-		title = append(title, say(toned(review.Reverted), " undone"))
+		title = append(title, say(faint(), " · "), say(toned(review.Reverted), "undone"))
 	} else if d.step.PartlyUndone() {
-		title = append(title, say(toned(review.Reverted), " partly undone"))
+		title = append(title, say(faint(), " · "), say(toned(review.Reverted), "partly undone"))
 	}
 	if file, chosen := m.file(); chosen {
 		title = append(title, say(faint(), fmt.Sprintf(" · file %d of %d: ", d.fileAt(m.row)+1, len(d.files))), say(plain(), file.Path))
@@ -234,12 +234,12 @@ func (m *model) pagePane(width, height int) []line {
 	return filled(rows, width, height)
 }
 
-// footer has the message, or else as many of the keys as fit, always with the last.
+// footer has the message, or else as many of the keys as fit, the last two among them.
 func (m *model) footer(width int) line {
-	if m.message != "" {
+	if m.message != "" && m.page == nil {
 		return line{say(bold(), " "+m.message)}.fit(width)
 	}
-	for keys := m.keys(); ; keys = slices.Delete(keys, len(keys)-2, len(keys)-1) {
+	for keys := m.keys(); ; keys = slices.Delete(keys, max(len(keys)-3, 0), max(len(keys)-2, 1)) {
 		var l line
 		for _, k := range keys {
 			l = append(l, say(bold(), " "+k[0]), say(faint(), " "+k[1]+" "))
@@ -277,10 +277,10 @@ func (m *model) keys() (keys [][2]string) {
 	if redoable {
 		keys = append(keys, [2]string{"r", "redo " + object})
 	}
-	if keys = append(keys, [2]string{"?", "help"}); step.Undone() {
+	if step.Undone() {
 		keys = append(keys, [2]string{"R", "redo from here"})
 	} else {
 		keys = append(keys, [2]string{"U", "undo from here"})
 	}
-	return append(keys, [2]string{"c", "only changes"}, [2]string{"q", "quit"})
+	return append(keys, [2]string{"c", "only changes"}, [2]string{"?", "help"}, [2]string{"q", "quit"})
 }
