@@ -53,6 +53,7 @@ func rows() []row {
 		{"undo-memory", 1, measureUndoMemory},
 		{"undo-session", 3, measureUndoSession},
 		{"undo-diff", 1, measureDiffMemory},
+		{"review", 7, measureReview},
 	}
 }
 

@@ -46,6 +46,11 @@ func TestSessionsAndLast(t *testing.T) {
 	w.Guardrun("config", "show", "--session", "last").OK().Shows("session: night")
 	w.Guardrun("diff", "--session=last", "--stat").OK().Prints(" README | 2 +-\n made   | 0\n 2 files changed, 1 insertion(+), 1 deletion(-)\n")
 	w.Guarded("guardrun diff --session last --stat", "--session", "evening").OK().Shows(" early | 0")
+	w.Guarded("guardrun review", "--session", "evening").OK().Shows("# Session `evening`")
+	w.Guarded("guardrun review night", "--session", "evening").Exits(126).Says("only its own session")
+	if own := w.Guarded("guardrun sessions", "--session", "evening").OK().Shows("evening").Stdout; strings.Contains(own, "night") {
+		t.Errorf("a command sees another session:\n%s", own)
+	}
 	w.launchScript("robot", `bash -c 'touch resumed'`, "--mode", "bypass", "--session", "last").OK().Says("guardrun review evening")
 	w.night("true").OK()
 
@@ -64,7 +69,6 @@ func TestSessionsAndLast(t *testing.T) {
 	w.Guardrun("audit", "rm", "last").OK()
 	// Without a trail, a session is known by what it changed.
 	w.Guardrun("review", "last").OK().Shows("# Session `evening`", "created `resumed`")
-	w.Guarded("guardrun review").Exits(126).Says("no command can run guardrun review")
 }
 
 func TestTrailHasStatusAndInput(t *testing.T) {
@@ -99,7 +103,7 @@ func TestReviewAsMarkdown(t *testing.T) {
 	w.night("./escape").Fails()
 	w.night("mv .git old").Exits(126)
 	w.night("mv .git old").Exits(126)
-	w.night("git push", "--automagic").Fails()
+	w.night("git push", "--automagic").Exits(128)
 	w.night("cat <<'END'\n```\n::error::<b>\nEND").OK()
 	report := w.Guardrun("review").OK().Silent().Shows("7 steps, 5 files changed, 1 question, 2 refusals, 1 block.", `## Worth a look
 
@@ -135,7 +139,7 @@ func TestSummaryAfterOnlyFileTools(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	call := func(tool, input string) string {
-		return `echo '{"hook_event_name":"PreToolUse","session_id":"s","tool_name":"` + tool + `","tool_input":` + input + `}' | "${SHELL%/*}/guardrun" hook claude` + "\n"
+		return `echo '{"hook_event_name":"PreToolUse","session_id":"s","tool_name":"` + tool + `","tool_input":` + input + `}' | "${CLAUDE_CODE_SHELL%/*}/guardrun" hook claude` + "\n"
 	}
 	read := call("Read", `{"file_path":"README"}`)
 	if r := w.launchScript("claude", read, "--trust").OK().Says("1 allowed, 0 asked, 0 refused"); strings.Contains(r.Stderr, "not guarded") {

@@ -10,7 +10,8 @@ import (
 	"github.com/rivo/uniseg"
 )
 
-// A pane is a shell in a tmux of the world's own.
+// A pane is a shell in a tmux of the world's own. It is dash, which unlike bash repairs
+// no terminal that a program has left behind.
 type pane struct{ w *world }
 
 func (w *world) openPane() pane {
@@ -18,7 +19,7 @@ func (w *world) openPane() pane {
 	w.Setenv("LC_ALL", "C.UTF-8")
 	w.Setenv("PS1", "prompt> ")
 	p := pane{w}
-	p.tmux("new-session", "-d", "bash", "--norc", ";", "set", "status", "off")
+	p.tmux("new-session", "-d", "dash", "-i", ";", "set", "status", "off")
 	p.resize(80, 24)
 	p.shows("prompt>")
 	return p
@@ -53,7 +54,7 @@ func (p pane) shows(texts ...string) string {
 
 func (p pane) wantFiles(want string) {
 	p.w.tb.Helper()
-	p.w.Bare("grep -r '' [a-c] 2>/dev/null | xargs").Prints(want + "\n")
+	p.w.Bare("grep -H '' [a-c] 2>/dev/null | xargs").Prints(want + "\n")
 }
 
 func TestReviewScreenUndoesAndRedoes(t *testing.T) {
@@ -139,8 +140,6 @@ func TestReviewScreenRestoresTheTerminal(t *testing.T) {
 		return w.Exec("stty", "-g", "-F", strings.TrimSpace(p.tmux("display", "-p", "#{pane_tty}"))).OK().Stdout +
 			p.tmux("display", "-p", "#{alternate_on} #{cursor_flag} #{wrap_flag}")
 	}
-	// dash, unlike bash, repairs no terminal that a program has left behind.
-	p.press("exec dash", "Enter", "echo $((6*7))", "Enter").shows("42\nprompt>")
 	before := modes()
 	signal := func(name string) func() { return func() { w.Bare("kill -" + name + ` $(cat "$OUTSIDE/pid")`).OK() } }
 	for status, leave := range map[string]func(){
@@ -153,7 +152,7 @@ func TestReviewScreenRestoresTheTerminal(t *testing.T) {
 			t.Fatal("the screen has changed no mode")
 		}
 		leave()
-		if p.shows("\n" + status + "\n"); modes() != before {
+		if p.shows(status + "\n"); modes() != before {
 			t.Errorf("after %s the terminal has %s, and had %s", way, modes(), before)
 		}
 		if way == "C-z" {

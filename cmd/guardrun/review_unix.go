@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"os"
-	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -30,8 +29,14 @@ func listSessions(c *cli.Context, caller *pipeline.Caller) ([]review.Summary, er
 	if err != nil {
 		return nil, err
 	}
-	sessions, err := source.List()
-	return slices.DeleteFunc(sessions, func(s review.Summary) bool { return caller != nil && s.ID != caller.Session }), err
+	if caller == nil {
+		return source.List()
+	}
+	own, err := source.Load(caller.Session)
+	if err != nil {
+		return nil, err
+	}
+	return []review.Summary{own.Summary}, nil
 }
 
 func showReview(c *cli.Context, caller *pipeline.Caller) error {
@@ -50,7 +55,10 @@ func showReview(c *cli.Context, caller *pipeline.Caller) error {
 	if err != nil {
 		return err
 	}
-	if caller == nil && screen.Available() {
+	if caller != nil { // which gets no screen, as its keys would undo without the gate
+		return session.WriteMarkdown(os.Stdout, func(string) func(string) bool { return caller.HiddenFromCommands })
+	}
+	if screen.Available() {
 		return screen.Run(session)
 	}
 	return session.WriteMarkdown(os.Stdout, func(project string) func(string) bool {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -10,7 +11,10 @@ import (
 	"github.com/guardrun/guardrun/internal/review"
 )
 
-func listSessions(*cli.Context, *pipeline.Caller) ([]review.Summary, error) { return review.List() }
+func listSessions(_ *cli.Context, caller *pipeline.Caller) ([]review.Summary, error) {
+	sessions, err := review.List()
+	return slices.DeleteFunc(sessions, func(s review.Summary) bool { return caller != nil && s.ID != caller.Session }), err
+}
 
 func showReview(*cli.Context, *pipeline.Caller) error {
 	return hint.Wrap(errors.New("there is no review on Windows, where guardrun keeps no changes"), "guardrun audit --session last shows the decisions")

@@ -15,6 +15,7 @@ import (
 	"github.com/guardrun/guardrun/internal/journal"
 	"github.com/guardrun/guardrun/internal/pipeline"
 	"github.com/guardrun/guardrun/internal/setting"
+	"github.com/guardrun/guardrun/internal/state/scopes"
 	"github.com/guardrun/guardrun/roots"
 )
 
@@ -37,6 +38,9 @@ type run struct {
 func (r run) summarize(s *pipeline.Setup) {
 	t := count(s.Session, r.start)
 	sayList("asked", t.questions)
+	for _, line := range scopes.Suggestions(s.Session) {
+		notice.Say("to be asked less: "+line, "")
+	}
 	sayList("refused", t.denials)
 	sayList("blocked", t.blocks)
 	sayHelperBlocks(t.helpers)

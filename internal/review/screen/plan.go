@@ -164,6 +164,9 @@ func (m *model) describe(p *page, r request, plan journal.Result) {
 	for _, path := range plan.Merged {
 		p.say(in(cyan), "Later edits of "+path+" stay.")
 	}
+	for _, path := range plan.Gone {
+		p.say(in(cyan), path+" is gone already. If it was moved out of the project, it stays there.")
+	}
 	for _, stays := range plan.Stayed {
 		p.say(in(cyan), stays.Path+" stays: "+m.withNumbers(stays.Reason))
 	}

@@ -103,6 +103,10 @@ func TestLinesAreBoundedAndHarmless(t *testing.T) {
 			text := "<<<" + strings.Repeat(unit, n) + ">>>"
 			for _, r := range []Record{
 				{Kind: KindDecision, Tool: text, Behavior: config.Behavior(text), Principal: text, Mode: text, Cwd: text, Source: text, Reason: text, Level: text},
+				{
+					Kind: KindDecision, Tool: text, Behavior: config.Behavior(text), Principal: text, Mode: text, Cwd: text, Source: text, Reason: text, Level: text,
+					Arguments: text, Command: text, Agent: text, Project: text, Irreversible: true,
+				},
 				{Kind: KindAnswer, Outcome: Outcome(text), Remembered: text, By: text},
 				{Kind: KindBlocked, Act: text, Target: text, Reason: text, Hint: text},
 			} {
@@ -279,4 +283,26 @@ func BenchmarkDecision(b *testing.B) {
 		trail.Decision(Decision{Tool: "bash", Principal: "Bash(npm test)", Behavior: config.Allow})
 		trail.Close()
 	}
+}
+
+func TestAnEndJoinsItsDecisionUnlessThatWasReadBefore(t *testing.T) {
+	scratch(t)
+	trail, reader := Open("s", "", func(err error) { t.Error(err) }), NewReader("")
+	defer trail.Close()
+	expect := func(want ...string) {
+		t.Helper()
+		var got []string
+		for r, err := range WithEnds(reader.Next()) {
+			must(t, err)
+			got = append(got, strings.TrimSpace(string(r.Kind)+" "+ending(r)))
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Error(diff)
+		}
+	}
+	quick, slow := trail.Decision(Decision{}), trail.Decision(Decision{})
+	trail.End(quick, 0, 5*time.Millisecond)
+	expect("decision status: 0, after 5ms", "decision")
+	trail.End(slow, 3, time.Second)
+	expect("end status: 3, after 1s")
 }
