@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/command/program"
 	"github.com/guardrun/guardrun/internal/command/shell"
 	"github.com/guardrun/guardrun/internal/git/gitconfig"
@@ -60,7 +61,11 @@ func (s step) worktree(use program.Use, scope shell.Scope) {
 	if err := s.placesWorktree(at); err == nil {
 		s.worktrees = append(s.worktrees, roots.Worktree{Dir: at.path, Step: arrival})
 	} else if !s.policy.Roots.Allows(at.path) {
-		s.bar(outOfBounds{path: at.path, write: true, finding: finding{
+		var want vocab.Want
+		if filepath.Dir(at.path) != filepath.Dir(s.base.Project) {
+			want = vocab.Want{Kind: vocab.WantWorktree, Target: at.path}
+		}
+		s.bar(outOfBounds{path: at.path, write: true, want: want, finding: finding{
 			SourceRoots, "it would put a worktree in " + at.path + ", which is outside the writable folders, and " + err.Error(),
 			"name a new folder beside the project, such as " + s.base.Project + "-feature, or one inside it",
 		}})

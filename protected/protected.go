@@ -132,7 +132,7 @@ func New(r roots.Roots, protect, hide []string) Paths {
 	}
 	p.Hidden = existing(&resolver, slices.Concat(secret.Files(), state.Private(), hide, inWorktrees(r.Project, hide)))
 	p.Sockets = existing(&resolver, secret.Sockets())
-	return p.WithWorktrees(r.Project)
+	return p.withNeighbours(r).WithWorktrees(r.Project)
 }
 
 // includedByGit returns the writable files of git's config, other than a git directory's

@@ -38,8 +38,9 @@ type Setup struct {
 	Gate      *gate.Gate
 
 	register worktree.Register
-	nested   bool // see loadToRun
-	keeps    bool // reversible mode can keep its promise
+	opened   []roots.Worktree // the worktrees that are part of the project by the write setting
+	nested   bool             // see loadToRun
+	keeps    bool             // reversible mode can keep its promise
 	withheld []vocab.Variable
 	// granted is the access that a person was shown and has said yes to.
 	granted []gate.Need
@@ -64,7 +65,14 @@ func LoadIn(dir string, o setting.Given) (*Setup, error) {
 		return nil, err
 	}
 	s.Roots = roots.NewWithCaches(s.Project, s.Settings.Workspace, s.Settings.Write, s.Settings.Caches)
+	if s.opened = s.register.InWriteRoots(s.Roots); len(s.opened) > 0 {
+		s.Roots = s.Roots.WithWorktrees(s.opened)
+		s.Project = s.Roots.Project
+	}
 	s.Protected = protected.New(s.Roots, slices.Concat(s.Settings.Protect, agent.Sourced()), s.Settings.Hide)
+	for _, neighbour := range protected.Neighbours(s.Roots) {
+		s.Protected = s.Protected.WithAgents(s.Roots, agent.ClosedSettings(neighbour.Dir))
+	}
 	s.Protected = s.Protected.WithAgents(s.Roots, agent.ClosedSettings(s.Project.Dir)).WithWorktrees(s.Project)
 	s.withheld = secret.Withheld(os.Environ(), s.Project.Dir, s.Settings.KeepEnv, s.Settings.DropEnv)
 	s.keeps = s.Settings.Mode == config.ModeReversible && s.HoldObstacle() == nil

@@ -31,7 +31,7 @@ func (s *Setup) adoptWorktrees(v gate.Verdict) {
 // the folders that Landlock needs for new ones.
 func (s *Setup) prepareWorktrees(level string) error {
 	for _, w := range s.Project.Worktrees {
-		if w.Step == roots.WorktreeStays {
+		if w.Step == roots.WorktreeStays || slices.Contains(s.opened, roots.Worktree{Dir: w.Dir}) {
 			continue
 		}
 		if err := s.prepareWorktree(w, config.Level(level)); err != nil {

@@ -17,6 +17,7 @@ const (
 	WantContent    WantKind = "content"    // to write the file at this path, or to change its metadata
 	WantFolder     WantKind = "folder"     // to make a folder at this path
 	WantEntry      WantKind = "entry"      // to add, replace or remove this path in its folder
+	WantWorktree   WantKind = "worktree"   // to make a worktree of the project there
 	WantHost       WantKind = "host"       // to reach this host:port
 	WantGitHook    WantKind = "git hook"   // to install the hook of this name
 	WantGitConfig  WantKind = "git config" // to set this key=value in the repository

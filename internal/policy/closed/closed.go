@@ -68,9 +68,10 @@ var xdg = [...][2]string{{".config", "XDG_CONFIG_HOME"}, {".local/share", "XDG_D
 // Places say what may be opened to the commands of one project. They are for the
 // time after a block: making them looks at a few hundred paths.
 type Places struct {
-	homes  []string
-	closed []place
-	shared []string
+	homes   []string
+	closed  []place
+	shared  []string
+	gitDirs []string // the protected ones
 }
 
 type place struct{ path, what string }
@@ -105,6 +106,9 @@ func New(guarded protected.Paths) *Places {
 	}
 	shut(runsLater, slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })...)
 	for _, entry := range guarded.Entries {
+		if entry.Kind == protected.Git {
+			l.gitDirs = append(l.gitDirs, entry.Path)
+		}
 		if entry.Kind >= protected.Git {
 			shut(entry.Kind.String(), entry.Path)
 		} else {

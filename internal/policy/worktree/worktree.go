@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/guardrun/guardrun/internal/base/paths"
@@ -75,6 +76,23 @@ func (r Register) Worktrees() (list []roots.Worktree) {
 		dir := string(record.Dir)
 		pointer := filepath.Join(dir, ".git")
 		if paths.Real(pointer) == pointer && filepath.Dir(gitconfig.ReadPointer(pointer, "gitdir: ")) == filepath.Join(r.common(), "worktrees") {
+			list = append(list, roots.Worktree{Dir: dir})
+		}
+	}
+	return list
+}
+
+// InWriteRoots returns the repository's worktrees that the write setting has opened. They are
+// writable anyway, so git's own list will do to find what is to be protected in them.
+func (r Register) InWriteRoots(open roots.Roots) (list []roots.Worktree) {
+	if len(r.project.GitDirs) == 0 || !slices.ContainsFunc(open.Places, func(place roots.Root) bool { return place.Zone == roots.Added }) {
+		return nil
+	}
+	entries, _ := os.ReadDir(filepath.Join(r.common(), "worktrees"))
+	for _, entry := range entries {
+		gitDir := filepath.Join(r.common(), "worktrees", entry.Name())
+		pointer := gitconfig.ReadPointer(filepath.Join(gitDir, "gitdir"), "")
+		if dir := filepath.Dir(pointer); pointer != "" && paths.Real(pointer) == pointer && open.Zone(dir) == roots.Added && gitconfig.ReadPointer(pointer, "gitdir: ") == gitDir {
 			list = append(list, roots.Worktree{Dir: dir})
 		}
 	}

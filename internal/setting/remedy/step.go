@@ -73,7 +73,14 @@ func (l *Limits) Step(want vocab.Want) (Step, error) {
 	}
 	var step Step
 	switch want.Kind {
-	case vocab.WantContent, vocab.WantFolder, vocab.WantEntry:
+	case vocab.WantContent, vocab.WantFolder, vocab.WantEntry, vocab.WantWorktree:
+		if dir := l.Workplace(want.Target, want.Kind == vocab.WantWorktree); dir != "" {
+			step = Step{Key: writeKey, Value: dir}
+			if !paths.Exists(dir) {
+				step.Makes = Folder
+			}
+			break
+		}
 		if what := l.Around(want.Target); what != "" {
 			return step, closed.Opening(what)
 		}
@@ -123,7 +130,7 @@ func (l *Limits) Check(s Step) error {
 	case s.Key == readKey:
 		return l.checkRead(s.Value)
 	case s.Key == writeKey:
-		if what := l.Opens(s.Value); what != "" {
+		if what := l.Opens(s.Value); what != "" && !l.IsWorkplace(s.Value) {
 			return closed.Opening(what)
 		}
 	}
@@ -147,7 +154,7 @@ func (l *Limits) toWrite(want vocab.Want) Step {
 	for dir := filepath.Dir(first); !paths.Exists(dir) && !l.IsShared(dir); dir = filepath.Dir(dir) {
 		first = dir
 	}
-	parent, isFolder := filepath.Dir(first), first != path || want.Kind == vocab.WantFolder
+	parent, isFolder := filepath.Dir(first), first != path || want.Kind == vocab.WantFolder || want.Kind == vocab.WantWorktree
 	switch {
 	case l.IsShared(first):
 		return Step{Value: first, Makes: Folder}
@@ -187,7 +194,7 @@ func (l *Limits) Offer(blocked []vocab.Blocked) (Offer, []vocab.Blocked) {
 		if err == nil {
 			err = o.add(step)
 		}
-		if err == nil {
+		if err == nil || b.Want.Kind == vocab.WantFolder && slices.ContainsFunc(o.Steps, func(s Step) bool { return s.covers(Step{Key: writeKey, Value: b.Want.Target}) }) {
 			blocked[i].Hint = ""
 			continue
 		}
