@@ -56,7 +56,7 @@ func namesOtherHost(setting shell.Word) bool {
 		}
 		scheme, rest, isURL := strings.Cut(field, "://")
 		switch authority := rest[:strings.IndexAny(rest+"/", "/?")]; {
-		case isURL && (strings.Contains(scheme, "sqlite") || strings.HasSuffix(scheme, "file") || isAbout("proxy", "app_url", "site_url", "base_url")):
+		case isURL && (strings.Contains(scheme, "sqlite") || strings.HasSuffix(scheme, "file") || isAbout("proxy") || shell.Listed("app_url site_url base_url", name)):
 		case isURL:
 			if !isThisMachine(authority[strings.LastIndex(authority, "@")+1:]) {
 				return true

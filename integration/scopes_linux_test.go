@@ -158,3 +158,31 @@ func TestOnlyTheReadingClientReachesTheEngine(t *testing.T) {
 		t.Error("the build does not reach the engine without guardrun")
 	}
 }
+
+func TestAnApprovedClientReachesItsServer(t *testing.T) {
+	w := newHookWorld(t)
+	w.Need("psql", "scp")
+	w.Setenv("GUARDRUN_MODE", "reversible")
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	w.must(err)
+	defer func() { _ = listener.Close() }()
+	var connections atomic.Int32
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			connections.Add(1)
+			_ = conn.Close()
+		}
+	}()
+	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	w.Write("Makefile", "test:\n\t@true\n")
+	for first, next := range map[string]string{
+		"PGPORT=" + port + " psql -h 127.0.0.1 app -c 'select 1'": "psql -h 127.0.0.1 -p " + port + " app <<< 'select 2'",
+		"ssh -F /dev/null -p " + port + " me@127.0.0.1 uptime":    "scp -F /dev/null -P " + port + " me@127.0.0.1:log .",
+	} {
+		before := connections.Load()
+		w.Guardrun("approve", regexp.MustCompile(`act_\w+`).FindString(w.Guardrun("-c", first).Exits(126).Stderr)).OK()
+		if said := w.Guardrun("-c", "make -s test && "+next).Stderr; connections.Load() == before || strings.Contains(said, "stopped") {
+			t.Errorf("%s did not connect: %s", next, said)
+		}
+	}
+}

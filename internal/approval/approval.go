@@ -64,10 +64,11 @@ func (r Request) subject() string {
 type Answer struct {
 	Outcome audit.Outcome
 	// Remember tells the caller to store Verdict.Remember in Scope, as allow or
-	// deny rules by Outcome. For the session, Verdict.Scopes take their place if there are any.
+	// deny rules by Outcome.
 	Remember bool
 	Scope    config.Scope
 	Prefix   bool   // the rules are Verdict.Prefixes instead
+	Acts     bool   // Verdict.Scopes are to be stored, and no rule
 	By       string // who answered; empty if nobody did
 	Why      string // for a refusal, its cause
 	// Approvable says that guardrun approve ID can now allow the command once.
@@ -138,10 +139,11 @@ type reply struct {
 	allow  bool
 	scope  config.Scope
 	prefix bool // what is remembered is the prefix, not the exact text
+	acts   bool // it is the scopes that were shown, and no rule
 }
 
 func (r reply) answer(by string) Answer {
-	answer := Answer{Outcome: audit.Allowed, Remember: r.scope != "", Scope: r.scope, Prefix: r.prefix, By: by}
+	answer := Answer{Outcome: audit.Allowed, Remember: r.scope != "", Scope: r.scope, Prefix: r.prefix, Acts: r.acts, By: by}
 	if !r.allow {
 		answer.Outcome, answer.Why = audit.Denied, "the user said no"
 	}

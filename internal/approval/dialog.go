@@ -50,7 +50,7 @@ func (d *dialog) choices() []choice {
 	scope := ruleFiles[d.scope]
 	list := []choice{{"1", "approve once", reply{allow: true}}}
 	if len(d.Scopes) > 0 {
-		list = append(list, choice{"2", "approve the scope for this session", reply{allow: true, scope: config.ScopeSession}})
+		list = append(list, choice{"2", "approve the scope for this session", reply{allow: true, scope: config.ScopeSession, acts: true}})
 	}
 	// A rule grants no access, so it would only make the next run fail unasked.
 	if len(d.Rules) > 0 && !d.AskRule && d.Access == "" {

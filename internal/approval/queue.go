@@ -26,7 +26,7 @@ import (
 // so it must not look into an area where it holds one.
 //
 // A file's name is a random stem and one of these endings. A console answers by
-// renaming a held question to STEM.allow-SCOPE, .prefix-SCOPE or .deny-SCOPE: that
+// renaming a held question to STEM.allow-SCOPE, .prefix-SCOPE, .acts-SCOPE or .deny-SCOPE: that
 // needs no disk space, and of two answers, or an answer and a withdrawal, one wins.
 const (
 	newEnding  = ".new" // not locked yet
@@ -120,7 +120,7 @@ func askConsole(q *question) (reply, error) {
 		return reply{}, why
 	}
 	for _, scope := range []config.Scope{"", config.ScopeSession, config.ScopeLocal, config.ScopeProject, config.ScopeUser} {
-		for _, r := range []reply{{scope: scope}, {allow: true, scope: scope}, {allow: true, scope: scope, prefix: true}} {
+		for _, r := range []reply{{scope: scope}, {allow: true, scope: scope}, {allow: true, scope: scope, prefix: true}, {allow: true, scope: scope, acts: true}} {
 			if os.Remove(stem+r.ending()) == nil {
 				return r, nil
 			}
@@ -150,6 +150,9 @@ func await(stem string, q *question) error {
 }
 
 func (r reply) ending() string {
+	if r.acts {
+		return ".acts-" + string(r.scope)
+	}
 	if r.prefix {
 		return ".prefix-" + string(r.scope)
 	}

@@ -79,7 +79,7 @@ func (s *Setup) remember(answer approval.Answer, v gate.Verdict) (stored []strin
 		if err := trust.Grant(s.Project.Dir, s.Project.Repository); err != nil {
 			return nil, err
 		}
-	case len(v.Scopes) > 0:
+	case answer.Acts:
 		for _, offer := range s.Offers(Request{Verdict: v}) {
 			stored, err = append(stored, offer.Scope.String()), errors.Join(err, offer.Approve())
 		}

@@ -23,6 +23,10 @@ func (l *Places) Workplace(path string, isNew bool) string {
 		if top = roots.Find(path).Dir; !paths.Exists(filepath.Join(top, ".git")) || top == "" {
 			return ""
 		}
+		// git's own work begins with a lock or an object. Anything else there would stay refused.
+		if gitDir := filepath.Join(top, ".git"); paths.Within(path, gitDir) && filepath.Ext(path) != ".lock" && !paths.Within(path, filepath.Join(gitDir, "objects")) {
+			return ""
+		}
 	}
 	if isNew || l.isOwnWorktree(top) {
 		parent := filepath.Dir(top)

@@ -74,7 +74,7 @@ func (l *Limits) Step(want vocab.Want) (Step, error) {
 	var step Step
 	switch want.Kind {
 	case vocab.WantContent, vocab.WantFolder, vocab.WantEntry, vocab.WantWorktree:
-		if dir := l.Workplace(want.Target, want.Kind == vocab.WantWorktree); dir != "" {
+		if dir := l.Workplace(want.Target, want.Kind == vocab.WantWorktree); dir != "" && (want.Kind != vocab.WantEntry || dir != want.Target) {
 			step = Step{Key: writeKey, Value: dir}
 			if !paths.Exists(dir) {
 				step.Makes = Folder
