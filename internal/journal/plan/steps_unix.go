@@ -157,7 +157,7 @@ func (w ordering) fill(folder *object) {
 				w.add(Remove, s, Content{}, false)
 			}
 			from, path := w.reach(o.home), w.reach(s)
-			w.Steps = append(w.Steps, Step{Action: Link, Path: path, From: from})
+			w.Steps = append(w.Steps, Step{Action: Link, Path: path, From: from, Content: o.final()})
 		default:
 			action := Put
 			if s.isReplaced() {

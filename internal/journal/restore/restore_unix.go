@@ -88,6 +88,7 @@ func (r *restorer) take(step plan.Step) error {
 	case plan.Put, plan.Replace:
 		return r.put(name, step)
 	case plan.Link:
+		r.recorder.Revive(name.Path, step.Content.Origin)
 		return r.link(step.From, name)
 	case plan.Overwrite:
 		return r.overwrite(name, step)
