@@ -1,5 +1,5 @@
 // Package store is the folder that holds every project's entries: where each
-// lies, what may be added, and what goes when room is short. docs/undo.md
+// lies, what may be added, and what goes when room is short. docs/undo-format.md
 // describes the layout.
 package store
 
