@@ -113,6 +113,28 @@ func TestUndoAPathAndThenTheRest(t *testing.T) {
 	})
 }
 
+// Entries and their undos are taken back in any order, whole or by path.
+func TestOrderDoesNotMatter(t *testing.T) {
+	stories(t, false, func(s story) {
+		ids, random := slices.DeleteFunc(slices.Clone(s.ids), func(id string) bool { return !s.kept(id) }), s.player.Random
+		for i := 0; i < 5 && len(ids) > 0; i++ {
+			selected := Selection{ID: ids[random.IntN(len(ids))]}
+			if names := slices.Sorted(maps.Keys(s.snapshot())); random.IntN(2) == 0 {
+				selected.Paths = []string{filepath.Join(s.Project, names[random.IntN(len(names))])}
+			}
+			result, err := s.Undo(selected, Options{ID: s.nextID(), SkipConflicts: random.IntN(2) == 0})
+			s.history = append(s.history, fmt.Sprintf("# undo of %s %q as %s, without %q", selected.ID, selected.Paths, result.Redo, result.Skipped))
+			if err != nil {
+				s.fail("undo of %s: %s", selected.ID, err.Error())
+			} else if result.Redo != "" {
+				ids = append(ids, result.Redo)
+			}
+		}
+		s.undo(Selection{Session: s.session})
+		s.expect(s.trees[0], "at the end")
+	})
+}
+
 // Someone else goes on working. An undo then leaves what they wrote and can be
 // redone, and so can a forced one.
 func TestUndoLosesNobodysWork(t *testing.T) {

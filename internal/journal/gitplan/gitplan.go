@@ -55,7 +55,7 @@ type Problem struct{ What, Why string }
 
 // Result is the plan for one git directory.
 type Result struct {
-	Steps []Step // in the order in which to take them
+	Steps []Step
 	// Ordinary has the keys of the rows that are undone like those of any other
 	// file: config, hooks and whatever git does not own.
 	Ordinary []int

@@ -1,7 +1,6 @@
 package gitplan
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -151,30 +150,16 @@ func (v *view) write(path string, content []byte) {
 	v.planned[path] = planned{Step{Action: Write, Path: path, Content: content}, file}
 }
 
-// steps orders what is planned: objects before the refs that need them, what goes
-// before what takes its place, and a reftable before the list that names it.
-func (v *view) steps() (steps []Step) {
-	for path, p := range v.planned {
-		if p.Action != Remove || v.onDisk(path).Exists {
-			steps = append(steps, p.Step)
+// steps lists what is planned: first what goes, from the inside out, and then what comes.
+func (v *view) steps() []Step {
+	var going, coming []Step
+	for _, path := range slices.Sorted(maps.Keys(v.planned)) {
+		if step := v.planned[path].Step; step.Action != Remove {
+			coming = append(coming, step)
+		} else if v.onDisk(path).Exists {
+			going = append(going, step)
 		}
 	}
-	rank := func(s Step) int {
-		switch {
-		case s.Action == Remove:
-			return 0
-		case s.Path == ".":
-			return 1
-		case kindOf(s.Path) == object:
-			return 2
-		}
-		return 3
-	}
-	slices.SortFunc(steps, func(a, b Step) int {
-		if a.Action == Remove && b.Action == Remove {
-			return strings.Compare(strings.TrimSuffix(b.Path, "."), strings.TrimSuffix(a.Path, "."))
-		}
-		return cmp.Or(rank(a)-rank(b), strings.Compare(a.Path, b.Path))
-	})
-	return steps
+	slices.Reverse(going)
+	return append(going, coming...)
 }

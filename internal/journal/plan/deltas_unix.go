@@ -37,6 +37,10 @@ type Work struct {
 
 // Show returns what the chosen work did, whatever has happened since.
 func Show(c Choice) *Work {
+	undone := len(c.Work) == 1 && c.Work[0].Undone
+	if undone {
+		c = c.asDone()
+	}
 	h := newHistory(c)
 	defer h.cursor.Close()
 	h.look(h.top, "/")
@@ -47,12 +51,9 @@ func Show(c Choice) *Work {
 		for _, c := range s.changes {
 			if c.entry.role == work {
 				w.until = max(w.until, c.row.At)
-				w.Stands = w.Stands || !c.cancelled && (len(wanted) == 0 || c.names(wanted) || h.carriedOff(c, wanted))
+				w.Stands = w.Stands || !undone && !c.cancelled && (len(wanted) == 0 || c.names(wanted) || h.carriedOff(c, wanted))
 			}
 		}
-	}
-	if len(c.Work) == 1 && c.Work[0].Undone {
-		h.disregardUndos()
 	}
 	for dir, slots := range h.byRepository() {
 		if slices.ContainsFunc(slots, func(s *slot) bool {
@@ -72,23 +73,17 @@ func Show(c Choice) *Work {
 	return w
 }
 
-// disregardUndos makes the work stand as it was done.
-func (h *history) disregardUndos() {
-	for _, e := range h.entries {
-		if e.role == follower {
-			e.role = other
+// asDone returns the choice of one entry with every undo taken for a command.
+func (c Choice) asDone() Choice {
+	plain := Choice{Paths: c.Paths}
+	for _, e := range c.Entries {
+		copied := *e
+		copied.Undone, copied.Undoes = false, nil
+		if plain.Entries = append(plain.Entries, &copied); e == c.Work[0] {
+			plain.Work = []*Entry{&copied}
 		}
 	}
-	for _, s := range h.slots {
-		for _, c := range s.changes {
-			c.cancelled = c.cancelled && c.entry.role != work
-		}
-	}
-	for _, o := range h.objects {
-		for _, c := range o.changes {
-			c.cancelled = c.cancelled && c.entry.role != work
-		}
-	}
+	return plain
 }
 
 // firstLater returns the first change after the work, or nil.
