@@ -103,6 +103,8 @@ const (
 
 // Remove stands around a call that removes an entry.
 func (r *Recorder) Remove(name disk.Name, how Removal, commit func() error) error {
+	r.leasing.RLock()
+	defer r.leasing.RUnlock()
 	return r.serve(commit, func() error {
 		if k, _ := r.around(name.Path, true); k != kept {
 			return commit()
@@ -193,10 +195,12 @@ var ErrMoved = errors.New("the file is no longer where it was found")
 
 // Write stands around a call that opens a file for writing, or truncates it.
 func (r *Recorder) Write(file File, commit func() error) error {
-	switch {
-	case !file.State.IsRegular():
+	if !file.State.IsRegular() {
 		return commit()
-	case file.Truncated:
+	}
+	r.leasing.RLock()
+	defer r.leasing.RUnlock()
+	if file.Truncated {
 		return r.change(file, truncated, commit)
 	}
 	return r.change(file, written, commit)
@@ -225,10 +229,13 @@ func (r *Recorder) change(file File, what effect, commit func() error) error {
 	}
 	r.mu.RLock()
 	id := file.State.ID()
-	m := r.marksOf(id)
+	m, pending := r.marksOf(id), r.pending[id]
+	if pending != nil {
+		pending.altered.Store(true)
+	}
 	recorded := m&(own|held) != 0 || m&listed != 0 && (what == metadata || m&dirty != 0 && (m&mappable != 0 || !file.Mappable))
 	// A pending file is seldom replaced by another's, so that is checked only where content is at stake.
-	if recorded && r.pending[id] != nil && (what == metadata || !r.reused(disk.ByPath(file.Path), id)) {
+	if recorded && pending != nil && (what == metadata || !r.reused(disk.ByPath(file.Path), id)) {
 		defer r.mu.RUnlock()
 		return commit()
 	}

@@ -72,6 +72,30 @@ func TestACloseWithoutDescriptorsLosesNoRow(t *testing.T) {
 	r.expect("a", fmt.Sprintf("%snew: - > ", dir))
 }
 
+func TestAModeThatChangesDuringARoundOfLooksIsTheCommands(t *testing.T) {
+	const files, behind = 3000, 20
+	r := newRig(t)
+	c := r.start("a")
+	for i := range files + behind {
+		if i < files {
+			c.append(fmt.Sprint(i), "")
+		}
+		if name := fmt.Sprint(i - behind); i >= behind {
+			c.call(journaltest.Chmod, name, "", func() error { return os.Chmod(r.path(name), 0o700) })
+		}
+	}
+	c.Close()
+	rows := r.rows("a")
+	for _, row := range rows {
+		if row.Before.Exists() || row.After.Perm() != 0o700 {
+			t.Fatalf("%+v", row)
+		}
+	}
+	if len(rows) != files {
+		t.Errorf("there are %d rows", len(rows))
+	}
+}
+
 func TestEqualFilesCountTowardsTheBoundOnResults(t *testing.T) {
 	r := newRig(t)
 	c := r.start("a")

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -39,6 +40,8 @@ func (e end) record(kind entry.Kind) entry.Record {
 
 // Rename stands around a rename, or with exchange around a swap of two entries.
 func (r *Recorder) Rename(fromName, toName disk.Name, exchange bool, commit func() error) error {
+	r.leasing.RLock()
+	defer r.leasing.RUnlock()
 	carried := r.spec.rootsBelow(fromName.Path)
 	if exchange {
 		carried = append(carried, r.spec.rootsBelow(toName.Path)...)
@@ -70,7 +73,7 @@ func (r *Recorder) Rename(fromName, toName disk.Name, exchange bool, commit func
 		// Whoever gives up a lock file has finished, and the next writer may be waiting
 		// for it. A timer would take that one's commit for the command's.
 		if err = r.rename(from, to, carried, commit); err == nil && from.Path == to.Path+".lock" {
-			r.lookAtPending()
+			r.lookAtPending(time.Now(), nil)
 		}
 		return err
 	}, append(carried, fromName.Path, toName.Path)...)
@@ -284,6 +287,8 @@ func (r *Recorder) exchange(one, other end, commit func() error) (err error) {
 
 // Link stands around a call that gives a file another name.
 func (r *Recorder) Link(file File, name disk.Name, commit func() error) error {
+	r.leasing.RLock()
+	defer r.leasing.RUnlock()
 	paths := []string{name.Path}
 	if file.State.Links > 0 && strings.HasPrefix(file.Path, "/") {
 		paths = append(paths, file.Path)

@@ -28,6 +28,10 @@ type Recorder struct {
 	// unwatched tells that jobFiles are still to be copied. It is read without mu.
 	unwatched atomic.Bool
 
+	// leasing is held for writing during a round of looks, and for reading during each call
+	// but one that creates a file or changes metadata. So no call meets a lease, and no
+	// file is opened or moved between a look and its record. It is taken before mu.
+	leasing sync.RWMutex
 	// mu is held for writing from a record until its call has been made, and for
 	// reading during a call that needs no record.
 	mu sync.RWMutex

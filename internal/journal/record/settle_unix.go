@@ -3,6 +3,7 @@
 package record
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/guardrun/guardrun/internal/journal/disk"
@@ -28,6 +29,22 @@ type pendingFile struct {
 	path       string
 	isRegular  bool
 	since, due time.Time
+	altered    atomic.Bool // a call has changed its metadata since the round began
+}
+
+// A look is what a lease has shown of a file: see disk.Name.Writers.
+type look struct {
+	state      disk.State
+	open, sure bool
+}
+
+func lookWithLease(path string) (l look) {
+	l.state, l.open, l.sure = disk.ByPath(path).Writers()
+	return l
+}
+
+func (r *Recorder) needsLease(id disk.ID, file *pendingFile) bool {
+	return file.isRegular && r.marksOf(id)&(own|saved|held) != 0
 }
 
 // pend has a file looked at soon.
@@ -39,7 +56,7 @@ func (r *Recorder) pend(path string, id disk.ID, isRegular bool) {
 		r.pending = map[disk.ID]*pendingFile{}
 	}
 	now := time.Now()
-	r.pending[id] = &pendingFile{path, isRegular, now, now}
+	r.pending[id] = &pendingFile{path: path, isRegular: isRegular, since: now, due: now}
 	if r.settling == nil || r.nextLook.Sub(now) > longestPause {
 		r.lookAgain(0)
 	}
@@ -79,29 +96,55 @@ func (r *Recorder) movePending(from, to end, exchange bool) {
 	}
 }
 
+// settleDue makes a round of looks. It takes their leases first and without mu, so that
+// a command which unpacks or checks out a tree goes on meanwhile.
 func (r *Recorder) settleDue() {
+	r.leasing.Lock()
+	defer r.leasing.Unlock()
+	start, ahead := time.Now(), map[*pendingFile]look{}
+	for _, file := range r.dueForLease(start) {
+		ahead[file] = lookWithLease(file.path)
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.lookAtPending()
+	r.lookAtPending(start, ahead)
 }
 
-// lookAtPending makes a round of looks, and plans the next. The caller holds the lock.
-func (r *Recorder) lookAtPending() {
+func (r *Recorder) dueForLease(now time.Time) (due []*pendingFile) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for id, file := range r.pending {
+		if r.canSettle() && !file.due.After(now) && r.needsLease(id, file) {
+			file.altered.Store(false)
+			due = append(due, file)
+		}
+	}
+	return due
+}
+
+// canSettle is false without a log, when there is only the lock of a git that looks.
+func (r *Recorder) canSettle() bool { return r.log != nil && r.broken == nil }
+
+// lookAtPending settles the files that were due at start, and plans the next round. ahead
+// has the looks that have been taken already. The caller holds mu.
+func (r *Recorder) lookAtPending(start time.Time, ahead map[*pendingFile]look) {
 	if r.settling != nil {
 		r.settling.Stop()
 	}
-	// Without a log there is only the lock of a git that looks.
-	if r.settling = nil; r.log == nil || r.broken != nil {
+	if r.settling = nil; !r.canSettle() {
 		return
 	}
 	r.descriptors = nil
-	start := time.Now()
 	next, pause := start.Add(slowestLook), time.Duration(0)
 	for id, file := range r.pending {
 		if !file.due.After(start) {
 			age := start.Sub(file.since)
 			file.due = start.Add(min(age/4, slowestLook))
-			r.settle(id, file, r.hasJobs && age > holdAfter)
+			seen, taken := ahead[file]
+			if !taken || file.altered.Load() {
+				seen = r.lookAt(id, file)
+			}
+			r.settleAs(id, file, seen, r.hasJobs && age > holdAfter)
 			pause += pausePerFile
 		}
 		if r.pending[id] == file && file.due.Before(next) {
@@ -117,14 +160,20 @@ func (r *Recorder) lookAtPending() {
 // settle looks at a pending file once. With hold, one that is still open is left
 // to its job. The caller calls writeQueued before it unlocks.
 func (r *Recorder) settle(id disk.ID, file *pendingFile, hold bool) {
-	name, known := disk.ByPath(file.path), r.inodes[id]
-	var state disk.State
-	open, sure := false, true
-	if file.isRegular && known.marks&(own|saved|held) != 0 {
-		state, open, sure = name.Writers()
-	} else {
-		state, _ = name.Look()
+	r.settleAs(id, file, r.lookAt(id, file), hold)
+}
+
+func (r *Recorder) lookAt(id disk.ID, file *pendingFile) look {
+	if r.needsLease(id, file) {
+		return lookWithLease(file.path)
 	}
+	state, _ := disk.ByPath(file.path).Look()
+	return look{state: state, sure: true}
+}
+
+func (r *Recorder) settleAs(id disk.ID, file *pendingFile, seen look, hold bool) {
+	name, known := disk.ByPath(file.path), r.inodes[id]
+	state, open, sure := seen.state, seen.open, seen.sure
 	if state.ID() != id {
 		open, sure = false, false
 	} else if !sure {
