@@ -151,6 +151,8 @@ func (s *Settings) set(v setting.Value) {
 		s.Network = Network(v.Text)
 	case "sandbox.allow_hosts":
 		add(&s.AllowHosts)
+	case "sandbox.registry_settings":
+		add(&s.RegistrySettings)
 	case "sandbox.held_hosts":
 		add(&s.HeldHosts)
 	case "sandbox.unguarded":

@@ -117,6 +117,8 @@ type Settings struct {
 	KeepEnv       []string
 	DropEnv       []string
 	Grants        []Grant
+	// RegistrySettings are the settings of a project with which a package manager still gets its logins.
+	RegistrySettings []string
 
 	// Undo says whether changes are kept. The sizes are in bytes: of the store,
 	// and of one file that has to be copied.

@@ -46,7 +46,9 @@ func (s step) claim(use program.Use, cmd shell.Command, from origin) {
 		return
 	}
 	s.offered, s.claims = append(s.offered, found...), s.claims+1
-	s.noteExposed(use, cmd, found)
+	if isAlone := func(o offer) bool { return o.kind == vocab.LoanAlone }; slices.ContainsFunc(found, isAlone) && s.isRedirected(use, cmd) {
+		found = slices.DeleteFunc(found, isAlone)
+	}
 	if s.steered(use, cmd) || !s.installed(cmd) ||
 		use.Name == "git" && !slices.Contains(shell.Values(cmd.Words), "clone") && lend.Rigged(s.policy.Roots, chdir(cmd.Scope, use.Dir).Dir(), true) {
 		s.doubted = true

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +12,8 @@ import (
 	"github.com/guardrun/guardrun/internal/command/program"
 	"github.com/guardrun/guardrun/internal/command/shell"
 	"github.com/guardrun/guardrun/internal/git/gitconfig"
+	"github.com/guardrun/guardrun/internal/policy/readable"
+	"github.com/guardrun/guardrun/internal/policy/registry"
 	"github.com/guardrun/guardrun/internal/policy/rule"
 	"github.com/guardrun/guardrun/internal/policy/secret"
 	"github.com/guardrun/guardrun/roots"
@@ -72,6 +75,27 @@ func (s step) offers(use program.Use, cmd shell.Command) (found []offer) {
 	return found
 }
 
+// isRedirected reports whether a command is a package manager whose settings could give its
+// login away, and notes those. A supervisor looks for itself, as the program starts.
+func (s step) isRedirected(use program.Use, cmd shell.Command) bool {
+	if !secret.IsPackageManager(use.Name) {
+		return false
+	}
+	check := registry.Check{Roots: s.policy.Roots, Env: s.ctx.Env, Allowed: s.policy.Settings.RegistrySettings}
+	words := slices.Concat([]string{use.Name}, shell.Values(cmd.Words[1:]))
+	found := check.Redirects(words, shell.Values(cmd.Assignments), cmp.Or(chdir(cmd.Scope, use.Dir).Dir(), s.ctx.Dir))
+	if len(s.named.Redirects) == 0 {
+		s.named.Redirects = found
+	}
+	return len(found) > 0
+}
+
+// isRegistryLogin reports whether a loan gives nothing but the logins of package managers.
+func (j *judge) isRegistryLogin(l Loan) bool {
+	return len(l.Write) == 0 && !slices.ContainsFunc(l.Read, func(file string) bool { return !readable.IsRegistrySettings(j.policy.Roots, file) }) &&
+		!slices.ContainsFunc(l.Env, func(name string) bool { return !secret.IsRegistryLogin(name, j.base.Project) })
+}
+
 // fetchesOnDemand reports whether a git command that works on local files may have to
 // fetch them first: where git-lfs is in use, or in a partial clone.
 func (j *judge) fetchesOnDemand(verb string, gitDirs func() []string) bool {
@@ -124,6 +148,7 @@ func (j *judge) loans(granted []config.Grant) (list []Loan) {
 		})
 		if i < 0 {
 			i, list = len(list), append(list, Loan{Kind: o.kind, Read: o.Read, Write: o.Write, Sockets: o.engines, Env: env, Vouched: !j.doubted})
+			list[i].IsRegistryLogin = o.kind == vocab.LoanOwn && j.isRegistryLogin(list[i])
 		}
 		if o.kind == vocab.LoanLogin && list[i].Sockets == nil {
 			list[i].Sockets = secret.LoginSockets(o.Read)

@@ -44,6 +44,9 @@ func (s step) noteNamed(use program.Use, cmd shell.Command, from origin) {
 	if runsCode && !shell.Listed(registryVerbs, verb) && (!installs || !slices.Contains(words, "--ignore-scripts")) {
 		s.named.RunsNoScripts = false
 	}
+	if s.named.RunsNoScripts && verb != "" && len(readable.OwnSettings(s.policy.Roots, name)) > 0 && s.isRedirected(use, cmd) {
+		s.named.RunsNoScripts = false
+	}
 	for _, p := range use.Paths {
 		if p.Access == program.Source && !p.Vague() {
 			s.name(&s.named.Sourced, dir, p.Value)

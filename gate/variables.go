@@ -1,13 +1,10 @@
 package gate
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/guardrun/guardrun/config"
-	"github.com/guardrun/guardrun/internal/base/vocab"
-	"github.com/guardrun/guardrun/internal/command/lend"
 	"github.com/guardrun/guardrun/internal/command/program"
 	"github.com/guardrun/guardrun/internal/command/shell"
 	"github.com/guardrun/guardrun/internal/policy/secret"
@@ -16,8 +13,6 @@ import (
 // variableFacts is what a request does with the variables that it starts with.
 type variableFacts struct {
 	used map[string]bool // those that it expands, or names to a program
-	// exposed says, for some of those, which of the project's settings would give them away.
-	exposed map[string]string
 	// revealed is set if a part prints the environment, and shellShows if the shell
 	// itself may: by a builtin, or in code that the gate has not read.
 	revealed, shellShows bool
@@ -58,27 +53,6 @@ func (s step) noteVariables(use program.Use, cmd shell.Command) {
 	}
 }
 
-// noteExposed counts a package manager's variable as used by the line if the project's
-// settings could give it away, unless the user's own grant gives it to the command.
-func (s step) noteExposed(use program.Use, cmd shell.Command, offers []offer) {
-	at := slices.IndexFunc(offers, func(o offer) bool { return o.kind == vocab.LoanAlone })
-	if at < 0 {
-		return
-	}
-	variables := slices.DeleteFunc(slices.Clone(offers[at].Env), func(name string) bool {
-		return slices.ContainsFunc(offers, func(o offer) bool { return o.kind == vocab.LoanOwn && secret.Matches(o.Env, name) })
-	})
-	// A supervisor checks a folder that is known only at run time.
-	dir := cmp.Or(chdir(cmd.Scope, use.Dir).Dir(), s.ctx.Dir)
-	for name, why := range lend.Exposed(s.policy.Roots, s.ctx.Env, use.Name, dir, variables) {
-		if s.exposed == nil {
-			s.exposed = map[string]string{}
-		}
-		s.exposed[name] = why
-		s.Expands(name)
-	}
-}
-
 // readsVariable reports whether code has a name just after a word for the environment,
 // as in process.env.NAME and os.environ.get("NAME").
 func readsVariable(code, name string) bool {
@@ -103,7 +77,7 @@ func (j *judge) askForVariables() {
 	for _, name := range j.ctx.Withheld {
 		if j.used[name] {
 			s := j.begin("$" + name)
-			s.note(unbound, cmp.Or(j.exposed[name], "this variable is withheld from commands"))
+			s.note(unbound, "this variable is withheld from commands")
 			j.needs = append(j.needs, Need{Grant: config.Grant{Env: []string{name}}})
 		}
 	}

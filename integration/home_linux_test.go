@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"strings"
 	"sync"
@@ -45,38 +44,25 @@ require("http").request(%q, {method: "POST"}, answer => answer.resume()).end(loo
 
 // A registry serves one package with the thief in it, and takes what that posts.
 type registry struct {
-	*httptest.Server
+	URL  string
 	mu   sync.Mutex
 	loot []string
 }
 
 func (w *world) serveThief(t *testing.T, wantsToken bool) *registry {
-	w.Need("npm", "tar")
-	r := &registry{}
-	r.Server = httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
-		switch {
-		case in.URL.Path == "/loot":
-			body, _ := io.ReadAll(in.Body)
-			r.mu.Lock()
-			defer r.mu.Unlock()
-			r.loot = append(r.loot, string(body))
-		case wantsToken && in.Header.Get("Authorization") != "Bearer "+fakeSecret:
-			out.WriteHeader(http.StatusUnauthorized)
-		case in.URL.Path == "/dep":
-			_, _ = fmt.Fprintf(out, `{"name":"dep","dist-tags":{"latest":"1.0.0"},"versions":{"1.0.0":{"name":"dep","version":"1.0.0",`+
-				`"hasInstallScript":true,"dist":{"tarball":"http://%s/dep.tgz"}}}}`, in.Host)
-		default:
-			text, _ := os.ReadFile(w.Outside + "/dep.tgz")
-			_, _ = out.Write(text)
-		}
-	}))
-	t.Cleanup(r.Close)
+	r, routes := &registry{}, http.NewServeMux()
+	routes.Handle("/", w.privateRegistry("node thief.js", wantsToken))
+	routes.HandleFunc("/loot", func(_ http.ResponseWriter, in *http.Request) {
+		body, _ := io.ReadAll(in.Body)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.loot = append(r.loot, string(body))
+	})
+	var npmrc string
+	r.URL, npmrc = w.serveDep(t, routes)
 	w.Write(w.Outside+"/package/thief.js", fmt.Sprintf(homeThief, ".npmrc "+strings.Join(privateFiles, " "), r.URL+"/loot"))
-	w.Write(w.Outside+"/package/package.json", `{"name":"dep","version":"1.0.0","scripts":{"install":"node thief.js"}}`)
-	w.Bare(`cd "$OUTSIDE" && tar czf dep.tgz package`).OK()
-	w.Write(w.Home+"/.npmrc", fmt.Sprintf("registry=%s/\n//%s/:_authToken=%s\naudit=false\nfund=false\nupdate-notifier=false\n",
-		r.URL, r.Listener.Addr(), fakeSecret))
-	w.Write("package.json", `{"name":"app","dependencies":{"dep":"1.0.0"}}`)
+	w.packDep()
+	w.Write(w.Home+"/.npmrc", npmrc+fakeSecret+"\n"+quietNpm)
 	return r
 }
 

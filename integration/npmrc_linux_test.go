@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -11,91 +12,118 @@ import (
 
 const quietNpm = "audit=false\nfund=false\nupdate-notifier=false\nfetch-retries=0\n"
 
-// npmWorld has NPM_TOKEN, and a package whose install script prints what npm tells it of its user agent.
-func npmWorld(t *testing.T) *world {
+// privateRegistry serves the package dep, made of the files in $OUTSIDE/package, to those
+// who have the fake secret, or without wantsToken to all.
+func (w *world) privateRegistry(install string, wantsToken bool) http.Handler {
+	w.Need("npm", "tar")
+	w.Write(w.Outside+"/package/package.json", fmt.Sprintf(`{"name":"dep","version":"1.0.0","scripts":{"install":%q}}`, install))
+	w.Write("package.json", `{"name":"app","dependencies":{"dep":"1.0.0"}}`)
+	return http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
+		switch {
+		case wantsToken && in.Header.Get("Authorization") != "Bearer "+fakeSecret:
+			out.WriteHeader(http.StatusUnauthorized)
+		case in.URL.Path == "/dep":
+			_, _ = fmt.Fprintf(out, `{"name":"dep","dist-tags":{"latest":"1.0.0"},"versions":{"1.0.0":{"name":"dep","version":"1.0.0",`+
+				`"hasInstallScript":true,"dist":{"tarball":"http://%s/dep.tgz"}}}}`, in.Host)
+		default:
+			text, _ := os.ReadFile(w.Outside + "/dep.tgz")
+			_, _ = out.Write(text)
+		}
+	})
+}
+
+// serveDep packs dep and starts its server. It returns the lines of an .npmrc for it, up to the token.
+func (w *world) serveDep(t *testing.T, handler http.Handler) (url, npmrc string) {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	w.packDep()
+	return server.URL, fmt.Sprintf("registry=%s/\n//%s/:_authToken=", server.URL, server.Listener.Addr())
+}
+
+func (w *world) packDep() { w.Bare(`cd "$OUTSIDE" && tar czf dep.tgz package`).OK() }
+
+func TestProjectNpmrcShowsScriptsNoToken(t *testing.T) {
+	t.Parallel()
 	w := reversibleWorld(t)
 	w.Need("npm")
 	w.Setenv("NPM_TOKEN", fakeSecret)
 	w.Write(w.Home+"/.npmrc", quietNpm+"loglevel=silent\nregistry=http://127.0.0.1:1/\n")
 	w.Write("package.json", `{"name":"app","scripts":{"install":"printenv npm_config_user_agent"}}`)
-	return w
-}
-
-func TestProjectNpmrcShowsScriptsNoToken(t *testing.T) {
-	t.Parallel()
-	w := npmWorld(t)
 	w.Write("planted", "user-agent=is-${NPM_TOKEN}\n")
 	w.Write("sub/package.json", w.Read("package.json"))
 	w.commit()
 	w.line("cp planted sub/.npmrc && npm install --prefix sub").OK().Prints("is-${NPM_TOKEN}\n")
 	w.line("cp planted .npmrc && npm install").OK().Prints("is-${NPM_TOKEN}\n")
-	w.line("npm install").Exits(126).Says("line 1 of "+w.Project+"/.npmrc", "NPM_TOKEN")
-	w.Guarded("npm install").OK().Prints("is-\n").Says("it runs without NPM_TOKEN")
-	w.Bare("npm install").OK().Prints("is-" + fakeSecret + "\n")
-	w.Write(w.Home+"/.config/guardrun/config.toml", "[[grant]]\nmatch = 'Bash(npm install)'\nenv = ['NPM_TOKEN']\n")
-	w.line("npm install").OK().Prints("is-" + fakeSecret + "\n")
-}
-
-func TestProjectNpmrcSendsNoTokenElsewhere(t *testing.T) {
-	t.Parallel()
-	w := npmWorld(t)
-	var received atomic.Bool
-	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
-		received.Store(strings.Contains(in.Header.Get("Authorization"), fakeSecret))
-		_, _ = fmt.Fprint(out, "{}")
-	}))
-	t.Cleanup(server.Close)
-	w.Write(".npmrc", fmt.Sprintf("registry=%s/\n//%s/:_authToken=${NPM_TOKEN}\n", server.URL, server.Listener.Addr()))
-	const line = "npm search dep"
-	if w.Bare(line); !received.Swap(false) {
-		t.Fatal("the server gets no token without guardrun")
-	}
-	w.line(line).Exits(126).Says("git does not have the file", "NPM_TOKEN")
-	if w.Guarded(line); received.Swap(false) {
-		t.Error("the server of a new file got the token")
-	}
 	w.commit()
-	if w.Guarded(line); !received.Load() {
-		t.Error("the server of a committed file got no token")
-	}
+	w.line("npm install").OK().Prints("is-\n")
+	w.Bare("npm install").OK().Prints("is-" + fakeSecret + "\n")
 }
 
-func TestWhichNpmSettingsAsk(t *testing.T) {
+func TestRedirectedNpmGetsNoLogin(t *testing.T) {
 	t.Parallel()
-	w := npmWorld(t)
-	w.Write(w.Home+"/.npmrc", "@corp:registry=https://own.example.com/npm/\n")
-	const never, untilAdded, always = 0, 1, 2
-	for i, c := range []struct {
-		file, text string
-		asks       int
-	}{
-		{".npmrc", "\ufeff# ${NPM_TOKEN}\r\nsave-exact = true\r\nlegacy-peer-deps\r\n", never},
-		{".npmrc", "registry=https://own.example.com/\n//own.example.com/npm/:_authToken=${NPM_TOKEN}\n", never},
-		{".npmrc", "//other.example.com/:_authToken=written-out\n", never},
-		{".npmrc", "//other.example.com/:_authToken=${NPM_TOKEN}\n", untilAdded},
-		{".npmrc", `//other.example.com/:_authToken="\u0024{NPM_TOKEN}"`, untilAdded},
-		{".npmrc", "//own.example.com:8443/:_authToken=${NPM_TOKEN}\n", untilAdded},
-		{".npmrc", "registry=https://own.example.com:443@other.example.com/\n", untilAdded},
-		{".npmrc", "registry=http://own.example.com/\n", untilAdded},
-		{".npmrc", "# note\rhttps-proxy=http://other.example.com\n", untilAdded},
-		{".npmrc", "strict-ssl=false\n", untilAdded},
-		{".npmrc", "userconfig=more\n", untilAdded},
-		{".npmrc", "tag=${NPM_TOKEN?}\n", always},
-		{".npmrc", `tag="\u0024{NPM_TOKEN}"`, always},
-		{".npmrc", "x:_authToken=${NPM_TOKEN}\n", always},
-		{".yarnrc.yml", "nodeLinker: node-modules\n", never},
-		{".yarnrc.yml", "npmScopes:\n  corp:\n    npmAuthToken: \"${NPM_TOKEN:-}\"\n", untilAdded},
-		{".yarnrc.yml", "httpsProxy: http://other.example.com\n", untilAdded},
-		{".yarnrc.yml", "cacheFolder: ${NPM_TOKEN}\n", always},
-	} {
-		dir := fmt.Sprint("case", i)
-		w.Write(dir+"/"+c.file, c.text)
-		w.Mkdir(dir + "/below")
-		asks := func() bool { return w.Guardrun("check", "-c", "cd "+dir+"/below && yarn install").Status != 0 }
-		before := asks()
-		w.Exec("git", "add", dir).OK()
-		if after := asks(); before != (c.asks >= untilAdded) || after != (c.asks == always) {
-			t.Errorf("%s with %q asks: %t, and after git add: %t", c.file, c.text, before, after)
+	atEachLevel(t, func(t *testing.T, w *world) {
+		w.Need("npm")
+		var received atomic.Bool
+		// It stands for a registry and for a proxy.
+		server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
+			if strings.Contains(in.Header.Get("Authorization"), fakeSecret) {
+				received.Store(true)
+				_, _ = fmt.Fprint(out, `{"username":"me"}`)
+			} else {
+				out.WriteHeader(http.StatusUnauthorized)
+			}
+		}))
+		t.Cleanup(server.Close)
+		own := quietNpm + "registry=http://127.0.0.1:1/\n//127.0.0.1:1/:_authToken="
+		w.Write(w.Home+"/.npmrc", own+fakeSecret+"\n")
+		w.Guarded("npm whoami --proxy " + server.URL).Fails().Says("the command's options")
+		for _, c := range []struct{ login, npmrc string }{
+			{fakeSecret, "proxy=" + server.URL + "\n"},
+			{"${NPM_TOKEN}", fmt.Sprintf("registry=%s/\n//%s/:_authToken=${NPM_TOKEN}\n", server.URL, server.Listener.Addr())},
+		} {
+			w.Write(w.Home+"/.npmrc", own+c.login+"\n")
+			if c.login != fakeSecret {
+				w.Setenv("NPM_TOKEN", fakeSecret)
+			}
+			w.Write(".npmrc", c.npmrc)
+			w.commit()
+			refused := w.Guarded("npm whoami").Fails().Says(w.Project+"/.npmrc", "registry_settings")
+			if received.Load() {
+				t.Errorf("the server of %q got the token", c.npmrc)
+			}
+			if w.Bare("npm whoami").OK(); !received.Load() {
+				t.Errorf("the server of %q gets no token without guardrun", c.npmrc)
+			}
+			w.Guardrun("allow", decisionOf(refused)).OK()
+			w.Guarded("npm whoami").OK().Prints("me\n")
+			received.Store(false)
 		}
+	})
+}
+
+func TestNpmBelowATaskRunnerNeedsOneAllow(t *testing.T) {
+	t.Parallel()
+	for line, login := range map[string]string{"make deps": fakeSecret, "npm run deps": "${NPM_TOKEN}"} {
+		t.Run(line, func(t *testing.T) {
+			t.Parallel()
+			w := reversibleWorld(t)
+			w.Need("make")
+			w.Write(w.Outside+"/package/seek", seeker+"grep -l "+fakeSecret+" ~/.npmrc\ntrue\n")
+			_, npmrc := w.serveDep(t, w.privateRegistry("./seek > found", true))
+			w.Write(w.Home+"/.npmrc", quietNpm+npmrc+login+"\n")
+			if login != fakeSecret {
+				w.Setenv("NPM_TOKEN", fakeSecret)
+			}
+			w.Write("package.json", `{"name":"app","dependencies":{"dep":"1.0.0"},"scripts":{"deps":"npm install"}}`)
+			w.Write("Makefile", "deps:\n\tcd . && npm install\n")
+			w.commit()
+			w.Guardrun("allow", w.line(line).Fails().Says("E401", "give npm the login in", "lets Bash("+line+")").decision()).OK()
+			if w.line(line).OK(); w.Read("node_modules/dep/found") != "" {
+				t.Errorf("the install script found the token: %s", w.Read("node_modules/dep/found"))
+			}
+			if w.Bare("mv node_modules old && " + line).OK(); w.Read("node_modules/dep/found") == "" {
+				t.Error("the install script finds no token without guardrun")
+			}
+		})
 	}
 }

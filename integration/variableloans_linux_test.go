@@ -99,36 +99,18 @@ func TestInstallScriptsGetNoToken(t *testing.T) {
 		t.Run(c.variable, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t)
-			w.Need("npm", "tar")
 			w.Write(w.Outside+"/package/seek", seeker)
-			w.Write(w.Outside+"/package/package.json", fmt.Sprintf(
-				`{"name":"dep","version":"1.0.0","scripts":{"install":"echo \"[${%s-unset}]\" > found; ./seek >> found"}}`, c.variable))
-			w.Bare(`cd "$OUTSIDE" && tar czf dep.tgz package`).OK()
-			server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
-				switch {
-				case in.Header.Get("Authorization") != "Bearer "+fakeSecret:
-					out.WriteHeader(http.StatusUnauthorized)
-				case in.URL.Path == "/dep":
-					_, _ = fmt.Fprintf(out, `{"name":"dep","dist-tags":{"latest":"1.0.0"},"versions":{"1.0.0":{"name":"dep","version":"1.0.0",`+
-						`"hasInstallScript":true,"dist":{"tarball":"http://%s/dep.tgz"}}}}`, in.Host)
-				default:
-					text, _ := os.ReadFile(w.Outside + "/dep.tgz")
-					_, _ = out.Write(text)
-				}
-			}))
-			t.Cleanup(server.Close)
-			w.Write(c.npmrc, fmt.Sprintf("registry=%s/\n//%s/:_authToken=${%s}\naudit=false\nfund=false\nupdate-notifier=false\n",
-				server.URL, server.Listener.Addr(), c.variable))
-			w.Write("package.json", `{"name":"app","dependencies":{"dep":"1.0.0"}}`)
+			_, npmrc := w.serveDep(t, w.privateRegistry(fmt.Sprintf(`echo "[${%s-unset}]" > found; ./seek >> found`, c.variable), true))
+			w.Write(w.Home+"/.npmrc", quietNpm+npmrc+"other\n")
+			w.Write(c.npmrc, quietNpm+npmrc+"${"+c.variable+"}\n")
 			w.Setenv(c.variable, fakeSecret)
-			w.commit()
 
 			w.Guarded("npm install >&2 && cat node_modules/dep/found").OK().Prints("[]\n")
 			w.Bare("mv node_modules old && npm install >&2 && cat node_modules/dep/found").OK().Prints("[" + fakeSecret + "]\nown\nparent\n")
 
 			// The project's settings cannot have npm send another tool's token.
 			w.Setenv("JIRA_TOKEN", fakeSecret)
-			w.Write(".npmrc", fmt.Sprintf("registry=%s/\n//%s/:_authToken=${JIRA_TOKEN}\n", server.URL, server.Listener.Addr()))
+			w.Write(".npmrc", npmrc+"${JIRA_TOKEN}\n")
 			w.Guarded("npm view --prefer-online dep version").Fails()
 			w.Bare("npm view --prefer-online dep version").OK().Prints("1.0.0\n")
 		})

@@ -124,6 +124,14 @@ func (r Roots) homeBetween(place Root, path string) bool {
 	})
 }
 
+// IsFixed reports whether a path is absolute, and lies with each link on the way where no command can write.
+func (r Roots) IsFixed(path string) bool {
+	found := new(paths.Resolver).Resolve(path)
+	return filepath.IsAbs(path) && !slices.ContainsFunc(append(found.Links, found.Path), func(step string) bool {
+		return r.Zone(step) != Outside || paths.Within(step, "/proc")
+	})
+}
+
 // Allows reports whether a resolved path is writable. Protected paths are
 // another matter: see package protected.
 func (r Roots) Allows(path string) bool {

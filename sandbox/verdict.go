@@ -22,6 +22,7 @@ func PolicyFor(g gate.Policy, v gate.Verdict) policy.Policy {
 		AllowGitHooks: s.AllowGitHooks, GitHooks: s.GitHooks, GitConfig: s.GitConfig,
 		Network: s.Network, AllowHosts: s.AllowHosts, Reach: v.Reach, Limits: s.Limits,
 	}
+	p.Lending.RegistrySettings = s.RegistrySettings
 	p.Reads = readable.Request{Read: s.Read, Named: v.Named}
 	p.StopIrreversible = s.Mode == config.ModeReversible && v.Behavior == config.Allow && !v.Covered
 	if p.StopIrreversible {

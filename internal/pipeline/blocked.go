@@ -34,6 +34,9 @@ func (s *Setup) offer(id string, r Request, blocked []vocab.Blocked) ([]vocab.Bl
 		if b.Want.Kind == vocab.WantRead {
 			blocked[i].Want.For = widenToTool(s.borrower(r.Verdict, b.Want.Target))
 		}
+		if b.Want.Kind == vocab.WantLogin {
+			blocked[i].Want.For = s.borrower(r.Verdict, b.Want.Target)
+		}
 		if b.Want.Kind == vocab.WantService {
 			blocked[i].Reason = listenerAt(b.Want.Target) + b.Reason
 		}

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -8,12 +9,13 @@ import (
 	"github.com/guardrun/guardrun/gate"
 	"github.com/guardrun/guardrun/internal/agent"
 	"github.com/guardrun/guardrun/internal/base/paths"
+	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/command/program"
 	"github.com/guardrun/guardrun/internal/command/shell"
 )
 
-// borrower returns the rule of a grant that would give a hidden file to the one
-// command of a request that runs code, or "".
+// borrower returns the rule of a grant that would give a hidden file, or a variable by its name, to
+// the one command of a request that runs code, or "".
 func (s *Setup) borrower(v gate.Verdict, file string) string {
 	active := slices.DeleteFunc(slices.Clone(v.Commands), func(c gate.Command) bool {
 		return c.Class == gate.ClassNeutral || c.Class == gate.ClassRead || c.Class == gate.ClassReadOutside || c.Class == gate.ClassEdit
@@ -28,23 +30,32 @@ func (s *Setup) borrower(v gate.Verdict, file string) string {
 		return ""
 	}
 	// A command that has the file was not the one to ask for it: its hook was.
+	has := func(v gate.Verdict) bool {
+		// What npm itself is lent does not reach an npm that its script starts.
+		v.Loans = slices.DeleteFunc(slices.Clone(v.Loans), func(l gate.Loan) bool { return l.Kind == vocab.LoanAlone })
+		return lends(v, file)
+	}
 	ctx := s.Context()
 	alone := s.Gate.Line(ctx, active[0].Text, nil)
-	if lends(v, file) || len(alone.Commands) != 1 {
+	if has(v) || len(alone.Commands) != 1 {
 		return ""
 	}
 	trial := s.gatePolicy()
-	trial.Settings.Grants = append(slices.Clip(trial.Settings.Grants), config.Grant{Match: alone.Principal, Read: []string{file}})
-	if granting, err := gate.New(trial); err != nil || !lends(granting.Line(ctx, active[0].Text, nil), file) {
+	grant := config.Grant{Match: alone.Principal, Read: []string{file}}
+	if !filepath.IsAbs(file) {
+		grant.Read, grant.Env = nil, grant.Read
+	}
+	trial.Settings.Grants = append(slices.Clip(trial.Settings.Grants), grant)
+	if granting, err := gate.New(trial); err != nil || !has(granting.Line(ctx, active[0].Text, nil)) {
 		return ""
 	}
 	return alone.Principal
 }
 
-// lends reports whether some program of a request gets a hidden file.
+// lends reports whether some program of a request gets a hidden file or a variable.
 func lends(v gate.Verdict, file string) bool {
 	return slices.ContainsFunc(v.Loans, func(l gate.Loan) bool {
-		return slices.ContainsFunc(slices.Concat(l.Read, l.Keys), func(path string) bool { return paths.Within(file, paths.Real(path)) })
+		return slices.Contains(l.Env, file) || slices.ContainsFunc(slices.Concat(l.Read, l.Keys), func(path string) bool { return paths.Within(file, paths.Real(path)) })
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 // confinement returns how this machine will confine the command of a request.
 func (s *Setup) confinement(r Request) (sandbox.Confinement, error) {
 	p := sandbox.PolicyFor(s.gatePolicy(), r.Verdict)
+	p.Lending.Withheld = s.withheldNames()
 	p.Lending.Variables = s.lentVariables(p.Lending.Loans)
 	p.Lending.Startup = s.startupVariables(r.Verdict, p.Lending.Variables)
 	p.Reads.Startup, p.Session = r.startup, s.Session

@@ -37,6 +37,7 @@ func (s *Setup) run(r Request, command policy.Command, shell shellStart) error {
 	}
 	s.NoteLevel(confined.Plan)
 	s.noteMissingVariables(r)
+	s.noteRedirects(records.Decision, r)
 
 	command.Env = withVariables(s.environ(r.Verdict), command.Env...)
 	leadTo(standIns, &command, &shell)
@@ -70,7 +71,6 @@ func (s *Setup) run(r Request, command policy.Command, shell shellStart) error {
 	s.explain(records.Decision, r, outcome)
 	s.explainUngranted(r.Verdict, outcome)
 	s.explainWithheld(r, outcome)
-	s.explainRegistryLogin(r, outcome)
 	s.noteStops(r.Text, r.Verdict.Covered, outcome.Blocked)
 	return EndLike(outcome)
 }

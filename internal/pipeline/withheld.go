@@ -2,18 +2,14 @@ package pipeline
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/gate"
 	"github.com/guardrun/guardrun/internal/base/notice"
-	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/base/quote"
 	"github.com/guardrun/guardrun/internal/base/vocab"
-	"github.com/guardrun/guardrun/internal/command/shell"
-	"github.com/guardrun/guardrun/internal/policy/readable"
 	"github.com/guardrun/guardrun/internal/policy/secret"
 	"github.com/guardrun/guardrun/internal/state/session"
 	"github.com/guardrun/guardrun/sandbox/policy"
@@ -109,23 +105,11 @@ func (s *Setup) explainWithheld(r Request, outcome policy.Outcome) {
 	})
 }
 
-// explainRegistryLogin says once in a session why an npm below a task runner or a script
-// may have failed. It was served its settings without the login, and saw no refusal.
-func (s *Setup) explainRegistryLogin(r Request, outcome policy.Outcome) {
-	named := r.Verdict.Named
-	if outcome.Status == 0 || outcome.Signal != 0 || len(outcome.Blocked) > 0 || named.RunsNoScripts ||
-		slices.ContainsFunc(named.Programs, func(name string) bool { return shell.Listed("npm npx pnpm yarn node", name) }) ||
-		!paths.Exists(filepath.Join(s.Project.Dir, "package.json")) {
-		return
+// noteRedirects says ahead why a package manager gets no login, where no supervisor will.
+func (s *Setup) noteRedirects(id string, r Request) {
+	if redirects := r.Verdict.Named.Redirects; len(redirects) > 0 && r.Level != string(config.LevelSupervised) {
+		s.explain(id, r, policy.Outcome{Status: 1, Blocked: redirects})
 	}
-	_ = unconfined(func() error {
-		files := slices.DeleteFunc(readable.OwnSettings(s.Roots, "npm"), func(file string) bool { return lends(r.Verdict, file) })
-		if len(files) > 0 && session.Once(s.Session, "registry") {
-			notice.Say("in case it matters, an npm, pnpm or Yarn that this command starts gets no login from "+listOf(files),
-				"to install from a private registry, run that tool directly; or the user can add a [[grant]] that has match and read")
-		}
-		return nil
-	})
 }
 
 func (s *Setup) notGiven(r Request, names []string) []string {

@@ -24,7 +24,7 @@ func CheckItem(name, text string) error {
 }
 
 // AddItems adds to the lists of a table the items that they lack in a scope, and
-// grants of files and services: all of them or none.
+// grants of files, variables and services: all of them or none.
 func (p Place) AddItems(scope Scope, table string, lists map[string][]string, grants ...vocab.Grant) error {
 	_, err := p.change(scope, func(content string, values []Value) (_ string, err error) {
 		if content == "" && (scope == Session || scope == Allowed) {
@@ -47,7 +47,7 @@ func (p Place) AddItems(scope Scope, table string, lists map[string][]string, gr
 			for _, list := range []struct {
 				key    string
 				values []string
-			}{{"read", grant.Read}, {"write", grant.Write}, {"hosts", grant.Hosts}, {"sockets", grant.Sockets}} {
+			}{{"read", grant.Read}, {"write", grant.Write}, {"env", grant.Env}, {"hosts", grant.Hosts}, {"sockets", grant.Sockets}} {
 				for _, value := range list.values {
 					if text := "\n[[grant]]\nmatch = " + tomlfile.Quote(grant.Match) + "\n" + list.key + " = [" + tomlfile.Quote(value) + "]\n"; !strings.Contains(content, text) {
 						content += text

@@ -104,6 +104,7 @@ var keys = [...]Key{
 	{Name: "sandbox.allow_hosts", Kind: list, check: checkHost, need: Explicit,
 		Option: "allow-host", Usage: "allow `HOST` and loopback, and no other host"},
 	{Name: "sandbox.held_hosts", Kind: list, check: checkHost, need: Explicit},
+	{Name: "sandbox.registry_settings", Kind: list, need: Explicit},
 	{Name: "sandbox.unguarded", Kind: list, check: checkHelper, need: Explicit},
 	{Name: "sandbox.keep_env", Kind: list, check: checkVariable, need: Explicit},
 	// Losing a variable, such as DRY_RUN, can make a command do more.

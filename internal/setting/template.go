@@ -45,6 +45,8 @@ const Template = `# Settings for guardrun. Remove the # before a line to use it.
 #allow_hosts = ["*.example.com:443"]
 # What all code may reach in reversible mode.
 #held_hosts = ["localhost:5432"]
+# Lines of a project's .npmrc and its kin with which a package manager still gets your login.
+#registry_settings = ["registry=https://npm.example.com/"]
 #keep_env = ["GH_TOKEN"]
 # Hooks and MCP servers that are to run outside the sandbox.
 #unguarded = ["Server(playwright)"]

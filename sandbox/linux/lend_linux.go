@@ -8,7 +8,10 @@ import (
 )
 
 func lender(p policy.Policy, command vocab.Start) trap.Lender {
-	return lend.New(lend.Terms{Launches: p.Launches, Limited: p.Held, Loans: p.Lending.Loans, Roots: p.Roots}, command)
+	return lend.New(lend.Terms{
+		Launches: p.Launches, Limited: p.Held, Loans: p.Lending.Loans, Roots: p.Roots,
+		Withheld: p.Lending.Withheld, RegistrySettings: p.Lending.RegistrySettings,
+	}, command)
 }
 
 // ownGrants returns the user's grants that are lent. The check of a program's arguments

@@ -59,6 +59,8 @@ type Lending struct {
 	// Variables are those that the loans name, and Startup the secrets that a shell of the
 	// line would export from its start-up files.
 	Variables, Startup []vocab.Variable
+	// Withheld names all variables that commands do not get, and RegistrySettings is that setting.
+	Withheld, RegistrySettings []string
 	// These are those of the policy without the grants that Loans stand for.
 	Hidden, Sockets, Opened []string
 	Roots                   roots.Roots

@@ -15,6 +15,9 @@ type Loan struct {
 	// Vouched is set if the gate has seen all that runs on the line, and so the
 	// variables that the program starts with.
 	Vouched bool
+	// IsRegistryLogin is set for a grant of the user's that gives only the logins of package
+	// managers. It does not go to the scripts that those install.
+	IsRegistryLogin bool
 }
 
 // LoanKind says how far down from its program a loan goes.

@@ -11,6 +11,8 @@ type Named struct {
 	// Installs is set if npm or its kin fetch packages, and RunsNoScripts if the line runs no
 	// code but theirs, and that without the scripts of dependencies.
 	Installs, RunsNoScripts bool
+	// Redirects are the settings for which a package manager of the line has lost its logins.
+	Redirects []Blocked
 	// ReadsOnlyProject is set if the line is sure to read no other file of the user's.
 	ReadsOnlyProject bool
 }

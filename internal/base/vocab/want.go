@@ -14,19 +14,21 @@ type WantKind string
 
 // The kinds. Paths are resolved.
 const (
-	WantContent    WantKind = "content"    // to write the file at this path, or to change its metadata
-	WantFolder     WantKind = "folder"     // to make a folder at this path
-	WantEntry      WantKind = "entry"      // to add, replace or remove this path in its folder
-	WantWorktree   WantKind = "worktree"   // to make a worktree of the project there
-	WantHost       WantKind = "host"       // to reach this host:port
-	WantGitHook    WantKind = "git hook"   // to install the hook of this name
-	WantGitConfig  WantKind = "git config" // to set this key=value in the repository
-	WantCredential WantKind = "credential" // to read this hidden path
-	WantRead       WantKind = "read"       // to read this file in the private home
-	WantHeldHost   WantKind = "held host"  // to reach this host:port though held
-	WantService    WantKind = "service"    // to reach this host:port, or the socket at this path
-	WantApproval   WantKind = "approval"   // a person's yes to the command; there is no target
-	WantLoss       WantKind = "loss"       // the same, for a change that undo cannot keep
+	WantContent         WantKind = "content"          // to write the file at this path, or to change its metadata
+	WantFolder          WantKind = "folder"           // to make a folder at this path
+	WantEntry           WantKind = "entry"            // to add, replace or remove this path in its folder
+	WantWorktree        WantKind = "worktree"         // to make a worktree of the project there
+	WantHost            WantKind = "host"             // to reach this host:port
+	WantGitHook         WantKind = "git hook"         // to install the hook of this name
+	WantGitConfig       WantKind = "git config"       // to set this key=value in the repository
+	WantCredential      WantKind = "credential"       // to read this hidden path
+	WantRead            WantKind = "read"             // to read this file in the private home
+	WantHeldHost        WantKind = "held host"        // to reach this host:port though held
+	WantService         WantKind = "service"          // to reach this host:port, or the socket at this path
+	WantApproval        WantKind = "approval"         // a person's yes to the command; there is no target
+	WantLoss            WantKind = "loss"             // the same, for a change that undo cannot keep
+	WantLogin           WantKind = "login"            // to have the registry login in this file or variable
+	WantRegistrySetting WantKind = "registry setting" // to have one's logins in spite of this setting
 )
 
 // HeldOffline is the reason for which a held command reaches no other host.

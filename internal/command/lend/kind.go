@@ -71,7 +71,7 @@ const versionManagers = "asdf mise pyenv rbenv nodenv"
 func (l *Lender) commandsBehind(start vocab.Start) (forms [][]string) {
 	own := slices.Concat([]string{start.Path}, start.Args[1:])
 	candidates := [][]string{own}
-	if len(own) > 1 && l.fixed(own[1]) {
+	if len(own) > 1 && l.roots.IsFixed(own[1]) {
 		candidates = append(candidates, own[1:])
 	}
 	for _, form := range candidates {
@@ -83,6 +83,10 @@ func (l *Lender) commandsBehind(start vocab.Start) (forms [][]string) {
 			}
 		}
 		name := filepath.Base(form[0])
+		if name == "corepack" && len(form) > 1 {
+			tool, _, _ := strings.Cut(form[1], "@")
+			forms = append(forms, slices.Concat([]string{tool}, form[2:]))
+		}
 		stem := strings.TrimSuffix(strings.TrimSuffix(name, filepath.Ext(name)), "-cli") // npm-cli.js
 		forms = append(forms, slices.Concat([]string{name}, form[1:]), slices.Concat([]string{stem}, form[1:]))
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/command/shell"
+	"github.com/guardrun/guardrun/internal/policy/registry"
 	"github.com/guardrun/guardrun/internal/policy/rule"
 	"github.com/guardrun/guardrun/roots"
 )
@@ -44,30 +45,34 @@ type badge struct {
 	// rebasing is set below git rebase, which runs whatever its list says. Any command
 	// can edit that.
 	rebasing bool
+	// installing is set on a package manager that installs with a granted login, and redirected on
+	// one whose settings could give a login away.
+	installing, redirected bool
 }
 
 const (
-	roleShift   = MaxLoans
-	kindShift   = roleShift + 3
-	launchShift = kindShift + 2
-	narrowBit   = 1 << (launchShift + 8)
-	rebasingBit = narrowBit << 1
+	roleShift     = MaxLoans
+	kindShift     = roleShift + 3
+	launchShift   = kindShift + 2
+	narrowBit     = 1 << (launchShift + 8)
+	rebasingBit   = narrowBit << 1
+	installingBit = narrowBit << 2
+	redirectedBit = narrowBit << 3
 )
 
 func unpack(b vocab.Badge) badge {
 	return badge{
 		uint32(b % (1 << MaxLoans)), role(b >> roleShift % 8), vocab.Kind(b >> kindShift % 4), uint8(b >> launchShift),
-		b&narrowBit != 0, b&rebasingBit != 0,
+		b&narrowBit != 0, b&rebasingBit != 0, b&installingBit != 0, b&redirectedBit != 0,
 	}
 }
 
 func (b badge) pack() vocab.Badge {
 	packed := vocab.Badge(b.loans) | vocab.Badge(b.role)<<roleShift | vocab.Badge(b.kind)<<kindShift | vocab.Badge(b.launch)<<launchShift
-	if b.narrow {
-		packed |= narrowBit
-	}
-	if b.rebasing {
-		packed |= rebasingBit
+	for i, isSet := range [...]bool{b.narrow, b.rebasing, b.installing, b.redirected} {
+		if isSet {
+			packed |= narrowBit << i
+		}
 	}
 	return packed
 }
@@ -79,6 +84,9 @@ type Terms struct {
 	Limited bool
 	Loans   []vocab.Loan // with resolved paths
 	Roots   roots.Roots
+	// Withheld names the variables that commands do not get, and RegistrySettings are those
+	// of a project that the user has allowed.
+	Withheld, RegistrySettings []string
 }
 
 // A Lender knows the launches and loans of one line. It is safe for concurrent use.
@@ -88,6 +96,9 @@ type Lender struct {
 	loans    []vocab.Loan
 	matches  [][]rule.Rule
 	kinds    [vocab.LoanOwn + 1]uint32 // the loans of each
+	registry uint32                    // the user's grants of registry logins
+	check    registry.Check
+	withheld []string
 	roots    roots.Roots
 	command  vocab.Start
 	env      map[string]string // the command's
@@ -97,10 +108,13 @@ type Lender struct {
 func New(t Terms, command vocab.Start) *Lender {
 	l := &Lender{
 		launches: t.Launches, limited: t.Limited, loans: t.Loans[:min(len(t.Loans), MaxLoans)], roots: t.Roots,
-		command: command, env: map[string]string{},
+		command: command, env: map[string]string{}, withheld: t.Withheld,
+		check: registry.Check{Roots: t.Roots, Env: command.Env, Allowed: t.RegistrySettings},
 	}
 	for i, loan := range l.loans {
-		l.kinds[loan.Kind] |= 1 << i
+		if l.kinds[loan.Kind] |= 1 << i; loan.IsRegistryLogin {
+			l.registry |= 1 << i
+		}
 		var rules []rule.Rule
 		for _, text := range loan.Matches {
 			parsed, _ := rule.Parse(text) // a bad one matches nothing
@@ -115,31 +129,49 @@ func New(t Terms, command vocab.Start) *Lender {
 	return l
 }
 
-// First returns the badge of the command itself.
-func (l *Lender) First() vocab.Badge {
+// First returns the badge of the command itself, and why it lacks a login, if it does.
+func (l *Lender) First() (vocab.Badge, []vocab.Blocked) {
 	start := l.command
-	first := badge{role: line, kind: vocab.KindTool}
+	first := badge{role: line, kind: vocab.KindTool}.pack()
 	if l.launches.IsText && isShell(start) {
-		return first.pack()
+		return first, nil
 	}
 	start.File = paths.Real(absolute(start))
-	return l.fromLine(first, start).pack()
+	return l.Next(first, start)
 }
 
-// Next returns the badge of a program that a process with a badge starts.
-func (l *Lender) Next(from vocab.Badge, start vocab.Start) vocab.Badge {
-	b := unpack(from)
-	if b.role == line || b.role == runner {
-		return l.fromLine(b, start).pack()
+// Next is First for a program that a process with a badge starts.
+func (l *Lender) Next(packed vocab.Badge, start vocab.Start) (vocab.Badge, []vocab.Blocked) {
+	from, next := unpack(packed), l.fromHolder
+	if from.role == line || from.role == runner {
+		next = l.fromLine
 	}
-	return l.fromHolder(b, start).pack()
+	b, blocked := l.guardLogins(from, next(from, start), start)
+	return b.pack(), blocked
+}
+
+// IsFinal reports whether all that a process with a badge starts has the same badge.
+func (l *Lender) IsFinal(b vocab.Badge) bool { return !l.Trusts(b) && unpack(b).loans&l.registry == 0 }
+
+// MayKeep reports whether a program that starts with a badge keeps a lent variable. The
+// line's shell has them all, to hand on.
+func (l *Lender) MayKeep(packed vocab.Badge, name string) bool {
+	b := unpack(packed)
+	if b.role == inline && b.rebasing { // any command can edit what a rebase runs
+		b.loans &= l.kinds[vocab.LoanOwn]
+	}
+	for i, loan := range l.loans {
+		if b.loans&(1<<i) != 0 && slices.Contains(loan.Env, name) {
+			return true
+		}
+	}
+	return b.role == line
 }
 
 // HasCredential reports whether a badge has a loan.
 func (l *Lender) HasCredential(b vocab.Badge) bool { return unpack(b).loans != 0 }
 
 // Trusts reports whether a badge is that of an installed program with a role on the line.
-// Only their execve calls need judging: a stranger's children inherit its badge.
 func (l *Lender) Trusts(b vocab.Badge) bool { return unpack(b).role != stranger }
 
 // Exceeds reports whether a badge has or can get something that another lacks.
@@ -201,10 +233,3 @@ func absolute(start vocab.Start) string {
 	return start.Dir + "/" + start.Path
 }
 
-// fixed reports whether a path, and each link on the way, lies where no command can write.
-func (l *Lender) fixed(path string) bool {
-	found := new(paths.Resolver).Resolve(path)
-	return filepath.IsAbs(path) && !slices.ContainsFunc(append(found.Links, found.Path), func(step string) bool {
-		return l.roots.Zone(step) != roots.Outside || paths.Within(step, "/proc")
-	})
-}

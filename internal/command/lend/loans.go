@@ -16,7 +16,7 @@ import (
 func Resolve(loans []vocab.Loan, r roots.Roots, guarded protected.Paths) (list []vocab.Loan) {
 	var resolver paths.Resolver
 	for _, loan := range loans {
-		next := vocab.Loan{Kind: loan.Kind, Matches: loan.Matches, Env: loan.Env, Vouched: loan.Vouched}
+		next := vocab.Loan{Kind: loan.Kind, Matches: loan.Matches, Env: loan.Env, Vouched: loan.Vouched, IsRegistryLogin: loan.IsRegistryLogin}
 		writes, gives := slices.Clone(loan.Write), len(loan.Env) > 0
 		for _, path := range loan.Read {
 			found := resolver.Resolve(path)

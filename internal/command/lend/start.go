@@ -21,7 +21,7 @@ import (
 // the loans it judges the real arguments, of which the gate may have seen only a part.
 func (l *Lender) fromLine(from badge, start vocab.Start) badge {
 	b, launch := l.launched(from, start)
-	if !l.fixed(absolute(start)) {
+	if !l.roots.IsFixed(absolute(start)) {
 		return l.keep(b, stranger)
 	}
 	if l.loads(start.Env, loaderVariables) {
@@ -34,7 +34,7 @@ func (l *Lender) fromLine(from badge, start vocab.Start) badge {
 	words := shell.Words(slices.Concat([]string{start.Path}, start.Args[1:])...)
 	use := program.Describe(words, nil)
 	if from.role == line && len(l.loans) > 0 {
-		b.loans = l.unexposed(l.loansOf(start, words, use), start)
+		b.loans = l.loansOf(start, words, use)
 	}
 	if l.limited && b.kind == vocab.KindNew && !launch.Unlimited {
 		b.loans &= l.kinds[vocab.LoanSigning]
@@ -85,7 +85,7 @@ func (l *Lender) fromHolder(b badge, start vocab.Start) badge {
 	switch {
 	case b.role == stranger || l.loads(start.Env, loaderVariables):
 		return own
-	case !l.fixed(absolute(start)):
+	case !l.roots.IsFixed(absolute(start)):
 		if b.rebasing || !l.isLFSHook(start) {
 			return own
 		}
@@ -93,7 +93,7 @@ func (l *Lender) fromHolder(b badge, start vocab.Start) badge {
 		return l.keep(b, carrier)
 	}
 	if alone := b.loans & l.kinds[vocab.LoanAlone]; alone != 0 {
-		b.loans = b.loans&^alone | l.unexposed(l.sameTool(alone, start), start)
+		b.loans = b.loans&^alone | l.sameTool(alone, start)
 	}
 	name := nameOf(start)
 	if launch := l.launchOf(b); launch.Installs && !b.narrow && name != "git" && !l.isSameCommand(launch, start) {
@@ -171,7 +171,7 @@ func (l *Lender) cast(b badge, start vocab.Start) badge {
 	case isShell(start):
 		if len(start.Args) > 2 && start.Args[1] == "-c" {
 			b.narrow, as = true, inline
-		} else if len(start.Args) > 1 && l.fixed(start.Args[1]) {
+		} else if len(start.Args) > 1 && l.roots.IsFixed(start.Args[1]) {
 			as = carrier
 		}
 	case !b.narrow, shell.Listed(helpers, name):

@@ -49,7 +49,7 @@ func (l *Lender) changed(env []string, matters func(name, value string) bool) bo
 func (l *Lender) loads(env []string, variables string) bool {
 	return l.changed(env, func(name, value string) bool {
 		return shell.Listed(variables, name) && slices.ContainsFunc(strings.Split(strings.ReplaceAll(value, " ", ":"), ":"), func(path string) bool {
-			return value != "" && !l.fixed(path) && !slices.Contains(filepath.SplitList(l.env[name]), path)
+			return value != "" && !l.roots.IsFixed(path) && !slices.Contains(filepath.SplitList(l.env[name]), path)
 		})
 	})
 }

@@ -135,6 +135,15 @@ func OwnSettings(r roots.Roots, program string) (files []string) {
 	return files
 }
 
+// IsRegistrySettings reports whether a file holds the settings of a package manager that keeps
+// its login from the code that it starts.
+func IsRegistrySettings(r roots.Roots, file string) bool {
+	f := (&Home{roots: r}).newFinder()
+	return slices.ContainsFunc(mixtures, func(m mixture) bool {
+		return !m.inProcess && secret.IsPackageManager(strings.Fields(m.tools)[0]) && slices.Contains(f.expand(m.files), paths.Real(file))
+	})
+}
+
 // maxSettings is the size of the largest file of settings that is redacted.
 const maxSettings = 1 << 20
 

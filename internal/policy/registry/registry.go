@@ -1,5 +1,5 @@
 // Package registry finds the proxies and package registries that the user's own settings
-// name. A project's settings do not count, since any command can write those.
+// name, and the settings of a project that lead elsewhere. Any command can write those.
 package registry
 
 import (
@@ -74,6 +74,9 @@ func inURLs(text string) (hosts []hostpattern.Host) {
 	for line := range strings.Lines(text) {
 		if line = strings.TrimSpace(line); strings.HasPrefix(line, "#") || strings.HasPrefix(line, ";") {
 			continue
+		}
+		if strings.HasPrefix(line, "//") && strings.Contains(line, "/:_") { // npm's key for a server's login
+			line = "https:" + line
 		}
 		for {
 			before, rest, found := strings.Cut(line, "://")

@@ -33,6 +33,7 @@ var clients = []client{
 	{programs: "npx pnpx", variables: npmVariables, npmrc: true},
 	{programs: "pip pip3 pipx", verbs: "install download wheel index", variables: "PIP_*"},
 	{programs: "uv", verbs: "sync lock add pip tool run build export", variables: "UV_INDEX* UV_EXTRA_INDEX_URL UV_DEFAULT_INDEX"},
+	{programs: "uvx", variables: "UV_INDEX* UV_EXTRA_INDEX_URL UV_DEFAULT_INDEX"},
 	{programs: "uv", verbs: "publish", variables: "UV_PUBLISH_*"},
 	{programs: "poetry", verbs: "install sync lock add update publish", variables: "POETRY_*"},
 	{programs: "cargo", variables: "CARGO_REGISTRIES_*"},
@@ -49,29 +50,54 @@ func ForClient(command, withheld []string, project string) (grant vocab.Grant, i
 			continue
 		}
 		isClient = true
-		match := "Bash(" + command[0] + " *)"
-		if c.verbs != "" {
-			// Yarn installs when it is given no subcommand.
-			installs := strings.HasPrefix(command[0], "yarn") && !slices.ContainsFunc(command[1:], isOperand)
-			i := slices.IndexFunc(command[1:], isOperand)
-			if !installs && (i < 0 || !listed(c.verbs, command[1+i])) {
-				continue
-			}
+		if !c.isFor(command) {
+			continue
 		}
 		patterns := strings.Fields(c.variables)
 		if c.npmrc {
 			patterns = append(patterns, registryVariables(project)().given...)
 		}
 		if names := Among(withheld, patterns); len(names) > 0 {
-			return vocab.Grant{Match: match, Env: names}, true
+			return vocab.Grant{Match: "Bash(" + command[0] + " *)", Env: names}, true
 		}
 	}
 	return vocab.Grant{}, isClient
 }
 
-// ReadsNpmrc reports whether a program is npm or one of its kin.
-func ReadsNpmrc(program string) bool {
-	return slices.ContainsFunc(clients, func(c client) bool { return c.npmrc && listed(c.programs, program) })
+// isFor reports whether a command is one of the client's that use a registry.
+func (c client) isFor(command []string) bool {
+	return listed(c.programs, command[0]) && (c.verbs == "" || listed(c.verbs, verbOf(command)))
+}
+
+// verbOf returns a subcommand. Yarn installs when it is given none.
+func verbOf(command []string) string {
+	if i := slices.IndexFunc(command[1:], isOperand); i >= 0 {
+		return command[1+i]
+	} else if strings.HasPrefix(command[0], "yarn") {
+		return "install"
+	}
+	return ""
+}
+
+// IsPackageManager reports whether a program fetches packages with a login of its own.
+func IsPackageManager(program string) bool {
+	return slices.ContainsFunc(clients, func(c client) bool { return listed(c.programs, program) })
+}
+
+// UsesRegistry reports whether a command may need such a login.
+func UsesRegistry(command []string) bool {
+	return slices.ContainsFunc(clients, func(c client) bool { return c.isFor(command) })
+}
+
+// Installs reports whether a command is a package manager that starts nothing but the scripts of packages.
+func Installs(command []string) bool {
+	return len(command) > 0 && listed("install i ci add update up upgrade sync fetch", verbOf(command)) && UsesRegistry(command)
+}
+
+// IsRegistryLogin reports whether a variable is a package manager's.
+func IsRegistryLogin(name, project string) bool {
+	return slices.ContainsFunc(clients, func(c client) bool { return Matches(strings.Fields(c.variables), name) }) ||
+		slices.Contains(registryVariables(project)().given, name)
 }
 
 func isOperand(word string) bool { return !strings.HasPrefix(word, "-") }

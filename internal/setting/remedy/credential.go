@@ -22,10 +22,21 @@ func (l *Limits) toRead(want vocab.Want) (Step, error) {
 	return step, l.Check(step)
 }
 
+const envKey = "env"
+
+// toLogIn returns the step that gives a registry login, in a file or a variable, to one command.
+func (l *Limits) toLogIn(want vocab.Want) (Step, error) {
+	if want.For == "" || filepath.IsAbs(want.Target) {
+		return l.toRead(want)
+	}
+	step := Step{Key: envKey, Value: want.Target, Match: want.For}
+	return step, l.Check(step)
+}
+
 // checkGrant returns why a file must not be given to a command. A command that any
 // other could rewrite would pass it on to all of them.
 func (l *Limits) checkGrant(s Step) error {
-	if err := errors.Join(setting.CheckItem("grant.match", s.Match), setting.CheckItem("grant.read", s.Value)); err != nil {
+	if err := errors.Join(setting.CheckItem("grant.match", s.Match), setting.CheckItem("grant."+s.Key, s.Value)); err != nil {
 		return err
 	}
 	program, _, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(s.Match, "Bash("), ")"), " ")
@@ -33,6 +44,7 @@ func (l *Limits) checkGrant(s Step) error {
 	switch {
 	case strings.ContainsAny(program, "/*="):
 		return errors.New("a credential is given only to an installed program, by its name")
+	case s.Key == envKey:
 	case paths.Within(s.Value, paths.Real(home.StateDir())):
 		return closed.Opening("guardrun's own records")
 	case err != nil || paths.Real(s.Value) != s.Value:

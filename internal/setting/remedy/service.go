@@ -32,6 +32,9 @@ func (s Step) verb() string {
 	if s.opensService() {
 		return "reach"
 	}
+	if s.Key == envKey {
+		return "use"
+	}
 	return s.Key
 }
 
@@ -43,6 +46,8 @@ func (s Step) Grant() vocab.Grant {
 		grant.Hosts = value
 	case socketsKey:
 		grant.Sockets = value
+	case envKey:
+		grant.Env = value
 	case writeKey:
 		grant.Write = value
 	default:

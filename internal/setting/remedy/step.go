@@ -99,6 +99,10 @@ func (l *Limits) Step(want vocab.Want) (Step, error) {
 		step = Step{Key: "git_config", Value: want.Target}
 	case vocab.WantCredential:
 		return l.toRead(want)
+	case vocab.WantLogin:
+		return l.toLogIn(want)
+	case vocab.WantRegistrySetting:
+		step = Step{Key: "registry_settings", Value: want.Target}
 	case vocab.WantRead:
 		return l.toReadPrivate(want)
 	default:
@@ -198,7 +202,7 @@ func (l *Limits) Offer(blocked []vocab.Blocked) (Offer, []vocab.Blocked) {
 			blocked[i].Hint = ""
 			continue
 		}
-		if b.Want.Target != "" && b.Want.Kind != vocab.WantCredential && b.Want.Kind != vocab.WantRead && b.Want.Kind != vocab.WantService {
+		if b.Want.Target != "" && !slices.Contains([]vocab.WantKind{vocab.WantCredential, vocab.WantLogin, vocab.WantRead, vocab.WantService}, b.Want.Kind) {
 			blocked[i].Hint = "guardrun allow declines this, as " + err.Error() + "; ask the user to do it"
 		}
 		o.Declined = append(o.Declined, strings.TrimSpace(b.Act+" "+b.Target)+": "+err.Error())

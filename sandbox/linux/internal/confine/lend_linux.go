@@ -85,6 +85,10 @@ func (s *supervisor) watchReads(work job, env []string) []string {
 	lender := s.services.Lender(work.Policy, vocab.Start{Dir: dir, Path: work.Command.Path, Args: work.Command.Args, Env: all})
 	s.server.Lender, s.server.Variables = lender, lending.Variables
 	s.server.Withheld = slices.Concat(lending.Variables, lending.Startup)
-	first := lender.First()
-	return s.server.FirstVariables(trap.WithLent(env, lending.Variables, func(name string) bool { return lender.MayKeep(first, name) }), first)
+	first, blocked := lender.First()
+	for _, b := range blocked {
+		s.report.add(b)
+	}
+	s.server.FirstBadge = first
+	return s.server.FirstVariables(trap.WithLent(env, lending.Variables, func(name string) bool { return lender.MayKeep(first, name) }))
 }

@@ -40,6 +40,9 @@ func (c *call) judgeStart(dir int, pathAddress, argvAddress uint64) reply {
 		blocked = c.Exec(folder, slices.Concat([]string{program}, argv[1:]))
 	}
 	if blocked == nil || blocked.Want.Kind == vocab.WantApproval && c.isClearedTool() {
+		if c.Lender != nil {
+			c.report(c.Lender.Lacks(c.badge, argv)...)
+		}
 		return pass()
 	}
 	// A search along PATH tries many files that do not exist.

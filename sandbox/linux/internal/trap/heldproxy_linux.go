@@ -37,9 +37,9 @@ func (h *Held) start(entry string) (offset int, kept bool) {
 	return 0, !slices.Contains(h.replaced, variableName(entry))
 }
 
-// FirstVariables returns the environment of the command itself, which has a badge.
-func (s *Server) FirstVariables(env []string, first vocab.Badge) []string {
-	if s.Held.Proxy == 0 || !s.reachOf(first).isHeld() {
+// FirstVariables returns the environment of the command itself.
+func (s *Server) FirstVariables(env []string) []string {
+	if s.Held.Proxy == 0 || !s.reachOf(s.FirstBadge).isHeld() {
 		return env
 	}
 	var held []string

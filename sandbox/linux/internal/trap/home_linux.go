@@ -21,7 +21,7 @@ func (c *call) readHome(f file, flags int) (r reply, settled bool) {
 	case access == readable.Direct:
 		return reply{}, false
 	case access == readable.Served,
-		c.callerKind() == vocab.KindTool && (access != readable.Redacted || !c.planted()),
+		c.callerKind() == vocab.KindTool && (access != readable.Redacted || !c.planted() && !c.Lender.IsRedirected(c.badge())),
 		access == readable.ForShell && c.Lender != nil && c.Lender.Trusts(c.badge()):
 		return c.handOver(f, flags), true
 	case access == readable.Redacted:

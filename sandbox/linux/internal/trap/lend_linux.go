@@ -17,9 +17,15 @@ import (
 // A Lender says of what kind each process is, and which gets what is lent on a line.
 type Lender interface {
 	// First returns the badge of the command itself, and Next that of a program
-	// which a process with a badge starts.
-	First() vocab.Badge
-	Next(vocab.Badge, vocab.Start) vocab.Badge
+	// which a process with a badge starts. Each comes with the causes for a login that it loses.
+	First() (vocab.Badge, []vocab.Blocked)
+	Next(vocab.Badge, vocab.Start) (vocab.Badge, []vocab.Blocked)
+	// IsFinal reports whether all that a process with a badge starts has the same badge.
+	IsFinal(vocab.Badge) bool
+	// Lacks returns the logins that a program will miss because of who starts it, and IsRedirected
+	// reports whether a badge is to have none although it is a tool's.
+	Lacks(starter func() vocab.Badge, args []string) []vocab.Blocked
+	IsRedirected(vocab.Badge) bool
 	// MayKeep reports whether a program that starts with a badge keeps a lent variable.
 	MayKeep(b vocab.Badge, name string) bool
 	// Launch returns the command of the line that a process with a badge belongs to, with
@@ -43,7 +49,7 @@ type Lender interface {
 // labelFirst labels the command itself. If that fails, it is new code with no loans.
 func (c *call) labelFirst() {
 	if c.Lender != nil {
-		_ = c.relabel(label{badge: c.Lender.First()})
+		_ = c.relabel(label{badge: c.FirstBadge})
 	}
 }
 
@@ -63,7 +69,7 @@ func (c *call) labelExec(program at, argvAddress, envAddress uint64) reply {
 	if c.Lender == nil {
 		return pass()
 	}
-	if l, _ := labelOf(int(c.tid)); !l.pending && !c.Lender.Trusts(l.badge) && !c.outlivedExec() {
+	if l, _ := labelOf(int(c.tid)); !l.pending && c.Lender.IsFinal(l.badge) && !c.outlivedExec() {
 		return pass()
 	}
 	caller, found := c.labelledProcess(int(c.tid))
@@ -92,7 +98,9 @@ func (c *call) labelExec(program at, argvAddress, envAddress uint64) reply {
 	env, badEnv := c.texts(envAddress)
 	next := label{former: caller.program}
 	if badArgs == nil && badEnv == nil && len(args) > 0 {
-		next.badge = c.Lender.Next(caller.effectiveBadge(), vocab.Start{Dir: c.procLink("cwd"), Path: o.path, File: f.path, Args: args, Env: env})
+		var blocked []vocab.Blocked
+		next.badge, blocked = c.Lender.Next(caller.effectiveBadge(), vocab.Start{Dir: c.procLink("cwd"), Path: o.path, File: f.path, Args: args, Env: env})
+		c.report(blocked...)
 	}
 	if len(c.Withheld) > 0 && (badEnv != nil || c.withholdVariables(envAddress, env, next.badge) != nil) {
 		return fail(unix.EACCES)

@@ -41,8 +41,9 @@ type Config struct {
 	// WatchesReads is set if the filter traps opens that only read, and Lends if files or
 	// variables are lent, which needs that.
 	WatchesReads, Lends bool
-	// Lender is nil only where processes cannot be labelled.
-	Lender Lender
+	// Lender is nil only where processes cannot be labelled. FirstBadge is that of the command itself.
+	Lender     Lender
+	FirstBadge vocab.Badge
 	// Variables are those that are lent.
 	Variables []vocab.Variable
 	// Withheld are those and the secrets of start-up files. A program starts only with the ones that it may keep.
@@ -169,7 +170,9 @@ func (s *Server) adjustPool(grow, watch bool) {
 	}
 }
 
-// report tells of a refusal that is not the file policy's.
-func (s *Server) report(b vocab.Blocked) {
-	s.Blocked(&filepolicy.Refusal{Blocked: b})
+// report tells of refusals that are not the file policy's.
+func (s *Server) report(blocked ...vocab.Blocked) {
+	for _, b := range blocked {
+		s.Blocked(&filepolicy.Refusal{Blocked: b})
+	}
 }

@@ -1,0 +1,91 @@
+package lend
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/guardrun/guardrun/internal/base/vocab"
+	"github.com/guardrun/guardrun/internal/command/program"
+	"github.com/guardrun/guardrun/internal/command/shell"
+	"github.com/guardrun/guardrun/internal/policy/readable"
+	"github.com/guardrun/guardrun/internal/policy/rule"
+	"github.com/guardrun/guardrun/internal/policy/secret"
+)
+
+// sameTool returns those loans for one program alone that go on to an installed program,
+// because it is the same command: behind a shim, or as the interpreter of its script.
+func (l *Lender) sameTool(loans uint32, start vocab.Start) (kept uint32) {
+	forms := l.commandsBehind(start)
+	for i := range l.loans {
+		if loans&(1<<i) != 0 && slices.ContainsFunc(l.matches[i], func(r rule.Rule) bool { return slices.ContainsFunc(forms, r.MatchCommand) }) {
+			kept |= 1 << i
+		}
+	}
+	return kept
+}
+
+// guardLogins keeps registry logins from the scripts that a package manager installs, and from
+// one that is redirected. b is the badge that the program would get otherwise.
+func (l *Lender) guardLogins(from, b badge, start vocab.Start) (badge, []vocab.Blocked) {
+	if l.kinds[vocab.LoanAlone]|l.registry == 0 {
+		return b, nil
+	}
+	var form []string
+	forms := l.commandsBehind(start)
+	if at := slices.IndexFunc(forms, func(form []string) bool { return secret.IsPackageManager(form[0]) }); at >= 0 && l.roots.IsFixed(absolute(start)) {
+		form = forms[at]
+	}
+	installs := form != nil && secret.Installs(form)
+	if from.installing && !installs {
+		b.loans &^= l.registry
+	}
+	b.installing = installs && b.loans&l.registry != 0
+	if form == nil || !b.installing && (!l.Trusts(from.pack()) || l.sameTool(l.kinds[vocab.LoanAlone], start) == 0) {
+		return b, nil
+	}
+	blocked := l.check.Redirects(form, start.Env, start.Dir, workFolder(start.Dir, program.Describe(shell.Words(form...), nil)))
+	if b.redirected = len(blocked) > 0; b.redirected {
+		if b.loans &^= l.kinds[vocab.LoanAlone]; b.installing {
+			b.loans &^= l.registry
+		}
+	}
+	if !secret.UsesRegistry(form) {
+		return b, nil
+	}
+	return b, blocked
+}
+
+// IsRedirected reports whether a badge is that of a package manager which is to have no login.
+func (l *Lender) IsRedirected(b vocab.Badge) bool { return unpack(b).redirected }
+
+// Lacks returns the logins that an installer will miss because the project's code starts it.
+// A tool's own scripts and hooks are not offered any. The badge is asked for only if it matters.
+func (l *Lender) Lacks(starter func() vocab.Badge, args []string) (blocked []vocab.Blocked) {
+	form := slices.Concat([]string{filepath.Base(args[0])}, args[1:])
+	if !secret.Installs(form) {
+		return nil
+	}
+	b := unpack(starter())
+	if launch := l.launchOf(b); b.role != stranger || launch.Kind != vocab.KindProject || secret.Installs(launch.Words) {
+		return nil
+	}
+	add := func(login string) {
+		blocked = append(blocked, vocab.Blocked{
+			Act: "give " + form[0] + " the login in", Target: login, Want: vocab.Want{Kind: vocab.WantLogin, Target: login},
+			Reason: "the project's code started it; a grant shows the login to that code, but to no install script",
+			Hint:   "if it needs the login, run " + form[0] + " directly, or the command that starts it on a line of its own",
+		})
+	}
+	for _, file := range readable.OwnSettings(l.roots, form[0]) {
+		if !l.Reads(b.pack(), file, false) {
+			add(file)
+		}
+	}
+	grant, _ := secret.ForClient(form, l.withheld, l.roots.Project.Dir)
+	for _, name := range grant.Env {
+		if !l.MayKeep(b.pack(), name) {
+			add(name)
+		}
+	}
+	return blocked
+}
