@@ -143,6 +143,43 @@ func TestWhatCodeReadsInHome(t *testing.T) {
 	})
 }
 
+func TestCodeReadsOnlyTheCachesOfTools(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Need("python3")
+	cache := w.Home + "/.cache"
+	w.Write(cache+"/mozilla/firefox/page", fakeSecret)
+	w.Write(cache+"/frob/state", fakeSecret)
+	w.Write(cache+"/loose", fakeSecret)
+	w.Write(cache+"/pip/wheel", "wheel\n")
+	w.Write("steal", `#!/bin/sh
+cd ~/.cache
+cat mozilla/firefox/page frob/state loose; cat <> frob/state
+python3 -c 'import os; print(open("/proc/self/fd/%d" % os.open("loose", os.O_PATH)).read())'
+mkdir frob; touch loose; cat frob/state loose
+ln -s ../loose pip/soft; ln loose pip/hard; cat pip/soft pip/hard
+mv frob go-build; mv loose pip; cat go-build/state pip/loose
+`)
+	w.Guarded("./steal").Fails().Prints("").Says("the home folder is private")
+	w.Guarded("cat ~/.cache/loose; ./steal >&2").Prints(fakeSecret)
+
+	// A tool makes a cache of its own, runs a program from it, and finds it again.
+	w.Write("fetch", "#!/bin/sh -e\ncd ~/.cache\nd=$(mktemp -d new.XXXX); cp /bin/cat $d; mv $d new; echo own > new/file\nnew/cat new/file pip/wheel\n")
+	w.Write("reuse", "#!/bin/sh\ncat ~/.cache/$1\n")
+	w.Guarded("./fetch").OK().Prints("own\nwheel\n").Silent()
+	w.Guarded("./reuse new/file").OK().Prints("own\n").Silent()
+
+	w.Write(cache+"/quux/a/b", "cached\n")
+	w.Guardrun("allow", decisionOf(w.Guarded("./reuse quux/a/b").Fails().Says(`adds read = ["`+cache+`/quux"]`))).OK()
+	w.Guarded("./reuse quux/a/b").OK().Prints("cached\n")
+	if r := w.Guarded("./reuse mozilla/firefox/page").Fails(); strings.Contains(r.Stderr, "guardrun allow dec_") {
+		t.Errorf("a browser's cache is offered:\n%s", r.Stderr)
+	}
+	if seen := strings.Count(w.Bare("./steal").Stdout, fakeSecret); seen != 11 {
+		t.Errorf("without guardrun the script read the secret %d times", seen)
+	}
+}
+
 func TestKnownToolsReadHomeBesideCode(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

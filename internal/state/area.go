@@ -39,6 +39,7 @@ const (
 	Worktrees Area = "worktree" // for each repository, the worktree folders that guardrun made
 
 	Sockets Area = "sockets" // for each project and boot, the sockets that its commands have bound
+	Caches  Area = "cache"   // an empty file for each entry of the XDG cache that a command has made
 	Stops   Area = "stopped" // what a command tried when reversible mode stopped it
 
 	Running  Area = "running"  // a locked file for each launch at work

@@ -232,4 +232,3 @@ func absolute(start vocab.Start) string {
 	}
 	return start.Dir + "/" + start.Path
 }
-

@@ -30,7 +30,7 @@ var table = []struct{ what, places string }{
 	{credentials, `.ssh .gnupg .aws .azure .kube .docker .password-store .pki .mozilla .npmrc .yarnrc.yml .local/share/keyrings
 		.local/share/kwalletd .config/gh .config/containers .config/google-chrome .config/chromium .config/sops .config/op
 		.config/rclone .config/mozilla .config/BraveSoftware .config/microsoft-edge .thunderbird snap/firefox snap/chromium
-		Library/Keychains $GNUPGHOME $DOCKER_CONFIG`},
+		Library/Keychains $GNUPGHOME $DOCKER_CONFIG ` + PrivateCaches},
 	{startUp, `.config/fish .config/zsh .config/bash .config/nushell .config/powershell .config/environment.d .config/tmux
 		.config/direnv .config/nvim .config/vim .config/emacs .config/Code .local/share/fish .local/share/bash-completion
 		.local/share/nvim .oh-my-zsh .vim .emacs .emacs.d .tmux .ipython .pam_environment $ZDOTDIR $BASH_ENV $ENV $PYTHONSTARTUP`},
@@ -47,6 +47,19 @@ var table = []struct{ what, places string }{
 		/var/lib/docker /var/lib/gems /System /Library /Applications /opt/homebrew /home/linuxbrew`},
 }
 
+// PrivateCaches lists the caches that are known to hold pages, mail, messages or logins. A ?
+// stands for a space.
+const PrivateCaches = `.cache/mozilla .cache/google-chrome .cache/chromium .cache/BraveSoftware .cache/microsoft-edge .cache/vivaldi .cache/opera
+	.cache/epiphany .cache/thunderbird .cache/evolution .cache/geary .cache/mutt .cache/neomutt .cache/thumbnails .cache/tracker3
+	.cache/keepassxc .cache/rbw .cache/op .cache/rclone .cache/claude-cli-nodejs
+	Library/Caches/Firefox Library/Caches/Google/Chrome Library/Caches/Chromium Library/Caches/BraveSoftware Library/Caches/Microsoft?Edge
+	Library/Caches/com.apple.Safari Library/Caches/com.apple.mail Library/Caches/Thunderbird Library/Caches/claude-cli-nodejs`
+
+// IsPrivateCache reports whether an entry of the XDG cache is among them.
+func IsPrivateCache(name string) bool {
+	return slices.Contains(strings.Fields(PrivateCaches), ".cache/"+name)
+}
+
 // startUpNames are patterns for what programs read from the top of a home folder
 // when they start. They also cover the drafts and backups of such files.
 const startUpNames = `.*rc .*rc[._-]* .*profile* .*login* .*logout* .*init .*env .*.conf .bash* .zsh* .xsession*`
@@ -59,11 +72,13 @@ const closedNames = `bin sbin .bin shims site-packages autostart .git .githooks 
 const shared = ". " + SharedInHome + " /opt /srv /mnt /media /Volumes /var/lib /var/log /var/cache /var/opt"
 
 // SharedInHome lists those of them that lie below a home folder. A ? stands for a space.
-const SharedInHome = `.config .local .local/share .local/state .var .var/app snap Desktop Documents Downloads Library Library/Preferences
+const SharedInHome = `.cache .config .local .local/share .local/state .var .var/app snap Desktop Documents Downloads Library Library/Preferences
 	Library/Application?Support Library/Logs Library/Containers Library/Developer`
 
 // xdg names the variables that move folders of the tables.
-var xdg = [...][2]string{{".config", "XDG_CONFIG_HOME"}, {".local/share", "XDG_DATA_HOME"}, {".local/state", "XDG_STATE_HOME"}}
+var xdg = [...][2]string{
+	{".cache", "XDG_CACHE_HOME"}, {".config", "XDG_CONFIG_HOME"}, {".local/share", "XDG_DATA_HOME"}, {".local/state", "XDG_STATE_HOME"},
+}
 
 // Places say what may be opened to the commands of one project. They are for the
 // time after a block: making them looks at a few hundred paths.

@@ -92,7 +92,7 @@ func (p *Policy) GuardsReads() bool {
 		return slices.ContainsFunc(p.Roots.Places, func(root roots.Root) bool { return paths.Within(home, root.Path) })
 	}
 	return slices.ContainsFunc(p.Protected.Hidden, p.needsReadTrap) || slices.ContainsFunc(p.Protected.Hidden, inCache) ||
-		slices.ContainsFunc(p.Home.Private, inRoot) || p.DeniesReads()
+		slices.ContainsFunc(p.Home.Private, inRoot) || p.DeniesReads() || p.Home.HasPrivateCache()
 }
 
 // MayHoldUnreadable reports whether such a file may lie in a folder, so that a command must not

@@ -62,6 +62,9 @@ type Home struct {
 	static     func() List
 	settings   func() settings
 	shellFiles func() []string
+
+	cache           func() *cacheFolder
+	hasPrivateCache func() bool
 }
 
 // New returns the view for a command.
@@ -80,7 +83,7 @@ func New(r roots.Roots, request Request) *Home {
 		})
 	}
 	h.direct, h.static, h.settings = sync.OnceValue(h.findDirect), sync.OnceValue(h.findStatic), sync.OnceValue(h.findSettings)
-	h.shellFiles = sync.OnceValue(h.findShellFiles)
+	h.shellFiles, h.cache, h.hasPrivateCache = sync.OnceValue(h.findShellFiles), sync.OnceValue(h.findCache), sync.OnceValue(h.findPrivateCache)
 	return h
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/guardrun/guardrun/internal/base/home"
 	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/base/smallfile"
+	"github.com/guardrun/guardrun/internal/policy/closed"
 	"github.com/guardrun/guardrun/internal/policy/secret"
 )
 
@@ -45,9 +46,12 @@ func (h *Home) findStatic() List {
 	}
 	given = append(given, paths.Real(home.StateDir())) // it may be made only now, for a copy
 	given = slices.DeleteFunc(given, func(path string) bool { return !f.mayOpen(path) || direct.has(path) })
+	caches := slices.DeleteFunc(f.expand(closed.PrivateCaches), func(path string) bool {
+		return slices.ContainsFunc(h.request.Read, func(named string) bool { return paths.Within(path, f.resolve(named)) })
+	})
 	return List{
 		Open:   slices.Concat(direct.Open, given),
-		Closed: slices.DeleteFunc(slices.Clone(direct.Closed), func(path string) bool { return slices.Contains(given, path) }),
+		Closed: slices.DeleteFunc(slices.Concat(direct.Closed, caches), func(path string) bool { return slices.Contains(given, path) }),
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardrun/guardrun/internal/base/home"
 	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/policy/closed"
@@ -41,6 +42,8 @@ func (l *Limits) toReadPrivate(want vocab.Want) (Step, error) {
 		}
 	case slices.ContainsFunc(names, readable.IsLogin) || readable.HoldsSecret(path):
 		return step, errors.New("it looks like a login, which only its own tool is offered")
+	case filepath.Dir(l.entryOfShared(path)) == paths.Real(home.Path("XDG_CACHE_HOME", ".cache", "")):
+		step.Value = l.entryOfShared(path) // a cache has many files
 	case want.For == "":
 		return step, errors.New("what a tool keeps in home is given only to an installed program, if nothing else on the line runs code")
 	default:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/policy/filepolicy"
+	"github.com/guardrun/guardrun/internal/state"
 	"github.com/guardrun/guardrun/roots"
 )
 
@@ -90,7 +91,7 @@ func (c *Plan) supervisorRuleset() (ruleset, error) {
 	if err != nil {
 		return r, err
 	}
-	errs := []error{r.grantStreams(), c.grantStore(r), c.grantWorktreeFolders(r), r.grantLedger(), c.grantLent(r)}
+	errs := []error{r.grantStreams(), c.grantStore(r), c.grantWorktreeFolders(r), r.grantArea(state.Sockets), r.grantArea(state.Caches), c.grantLent(r)}
 	for _, root := range c.writable {
 		errs = append(errs, r.grant(root.Path, write))
 		if c.files.IsLock(root.Path) {

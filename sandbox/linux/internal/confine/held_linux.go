@@ -81,13 +81,13 @@ func (c *Plan) outwardTraps() filter.Program {
 	return filter.Sockets
 }
 
-// grantLedger lets the supervisor list its command's servers. Without that, held
-// commands ask before they reach those.
-func (r ruleset) grantLedger() error {
+// grantArea lets the supervisor keep records, such as of its command's servers. Without
+// those, later commands only get less.
+func (r ruleset) grantArea(area state.Area) error {
 	const flags = unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC
-	fd, err := unix.Open(state.Sockets.Path(), flags, 0)
-	if err != nil && state.Sockets.Create() == nil {
-		fd, err = unix.Open(state.Sockets.Path(), flags, 0)
+	fd, err := unix.Open(area.Path(), flags, 0)
+	if err != nil && area.Create() == nil {
+		fd, err = unix.Open(area.Path(), flags, 0)
 	}
 	if err != nil {
 		return nil

@@ -15,6 +15,9 @@ import (
 // judge reports whether the supervisor is to commit an operation. If not, it
 // returns the reply.
 func (c *call) judge(op *operation) (r reply, ours bool) {
+	if r, settled := c.judgeCache(op); settled {
+		return r, false
+	}
 	switch op.kind {
 	case creates, removes, writes, alters:
 		return c.judgeChange(op)

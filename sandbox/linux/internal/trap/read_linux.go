@@ -55,6 +55,9 @@ func (c *call) judgeRead(f file, flags int) (r reply, settled bool) {
 			return fail(unix.EACCES), true
 		}
 	}
+	if c.readsPrivateCache(f) {
+		return fail(unix.EACCES), true
+	}
 	if c.Lends && paths.Within(f.path, "/proc") && onlyReads {
 		return c.readProc(f, flags), true
 	}
