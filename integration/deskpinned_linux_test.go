@@ -93,8 +93,29 @@ func TestHeavyPinnedCorepack(t *testing.T) {
 			d.pinManager(name + "@" + version)
 			d.works(name+" --version", 0).Prints(version + "\n")
 			d.works(name+" install && "+name+" test", 0).Shows("pass 1")
+			own := d.Home + "/.cache/node/corepack"
+			if d.Exists(own) != *unguarded {
+				t.Error("the pinned version is among the person's")
+			}
+			d.Bare(name + " --version").OK()
+			d.works(name+" --version && echo ${COREPACK_HOME-own}", 0).Prints(version + "\nown\n")
+			d.cannotWrite(own + "/v1/" + name + "/" + version)
 		})
 	}
+}
+
+// Corepack loads the copy in the store into the process that would have the token.
+func TestHeavyPinnedCorepackWithALogin(t *testing.T) {
+	d := newDesk(t)
+	d.useNVM()
+	d.Env = append(d.Env, "COREPACK_NPM_REGISTRY="+d.serveRegistry("", pnpm9), "COREPACK_INTEGRITY_KEYS=0", "COREPACK_DEFAULT_TO_LATEST=0")
+	d.serveRegistry(registryToken, isNumber)
+	d.Bare("npm install --global " + npmArchives + "/corepack-0.34.0.tgz").OK()
+	d.writeNodeApp("is-number", "^7")
+	d.pinManager("pnpm@9.15.9")
+	d.Guardrun("-c", "pnpm install").Fails().Shows("401").Says("pnpm --version")
+	d.Bare("pnpm --version").OK()
+	d.works("pnpm install", 0).Shows("using pnpm v9.15.9")
 }
 
 // The mirror's release holds one program, since rustup does not look inside.
@@ -165,4 +186,34 @@ func TestHeavyPinnedGradleWrapper(t *testing.T) {
 	d.commit(".gradle")
 	// The mirror is on loopback, and only the project names it.
 	d.works("./gradlew --version", 1).Shows("Gradle ")
+	d.usesOwnCopyLater("./gradlew --version", d.Home+"/.gradle/wrapper", dir)
+	d.Write(d.Home+"/.gradle/gradle.properties", "greeting=hello\n")
+	d.Write("build.gradle", "println greeting\n")
+	d.works("./gradlew --no-daemon -q help", 0).Shows("hello")
+}
+
+// usesOwnCopyLater shows that a guarded wrapper has left the person's folder alone, and runs
+// what they then install there, with no mirror and no store.
+func (d desk) usesOwnCopyLater(line, own, mirror string) {
+	d.tb.Helper()
+	if d.Exists(own) != *unguarded {
+		d.tb.Error("the pinned version is among the person's")
+	}
+	d.Bare(line + " && rm -rf " + mirror + " ~/.cache/guardrun-versions").OK()
+	d.works(line+" >&2", 0)
+	d.cannotWrite(own + "/dists")
+}
+
+// Neither Debian nor conda-forge has Maven's wrapper. JHipster's package holds Apache's script.
+func TestHeavyPinnedMavenWrapper(t *testing.T) {
+	d := newDesk(t)
+	d.useJava()
+	d.useCandidate("maven", "opt/maven")
+	dir, url := d.serveFolder()
+	d.Bare("cd " + dir + " && cp -rL ~/.sdkman/candidates/maven/current apache-maven-3.9 && python3 -m zipfile -c apache-maven-3.9-bin.zip apache-maven-3.9").OK()
+	d.Bare("tar -xOf " + npmArchives + "/generator-jhipster-8.11.0.tgz package/dist/generators/maven/templates/mvnw > mvnw && chmod +x mvnw").OK()
+	d.Write(".mvn/wrapper/maven-wrapper.properties", "distributionUrl="+url+"/apache-maven-3.9-bin.zip\n")
+	d.commit()
+	d.works("./mvnw --version", 1).Shows("Apache Maven")
+	d.usesOwnCopyLater("./mvnw --version", d.Home+"/.m2/wrapper", dir)
 }

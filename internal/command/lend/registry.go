@@ -3,6 +3,7 @@ package lend
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/command/program"
@@ -10,6 +11,7 @@ import (
 	"github.com/guardrun/guardrun/internal/policy/readable"
 	"github.com/guardrun/guardrun/internal/policy/rule"
 	"github.com/guardrun/guardrun/internal/policy/secret"
+	"github.com/guardrun/guardrun/internal/policy/toolchain"
 )
 
 // sameTool returns those loans for one program alone that go on to an installed program,
@@ -44,7 +46,13 @@ func (l *Lender) guardLogins(from, b badge, start vocab.Start) (badge, []vocab.B
 		return b, nil
 	}
 	blocked := l.check.Redirects(form, start.Env, start.Dir, workFolder(start.Dir, program.Describe(shell.Words(form...), nil)))
-	if b.redirected = len(blocked) > 0; b.redirected {
+	if runsFromStore(start) {
+		blocked = append(blocked, vocab.Blocked{
+			Act: "give your login to", Target: form[0], Reason: "Corepack runs it from a folder that any command can change",
+			Hint: "if it needs the login, the user can run " + form[0] + " --version once in this project",
+		})
+	}
+	if b.redirected = from.redirected || len(blocked) > 0; b.redirected {
 		if b.loans &^= l.kinds[vocab.LoanAlone]; b.installing {
 			b.loans &^= l.registry
 		}
@@ -53,6 +61,15 @@ func (l *Lender) guardLogins(from, b badge, start vocab.Start) (badge, []vocab.B
 		return b, nil
 	}
 	return b, blocked
+}
+
+// runsFromStore reports whether a program is Corepack, led away from the user's own versions.
+// It loads the package manager into its own process.
+func runsFromStore(start vocab.Start) bool {
+	return strings.Contains(start.File, "/corepack/") && slices.ContainsFunc(start.Env, func(entry string) bool {
+		dir, isHome := strings.CutPrefix(entry, "COREPACK_HOME=")
+		return isHome && dir != toolchain.CorepackHome()
+	})
 }
 
 // IsRedirected reports whether a badge is that of a package manager which is to have no login.

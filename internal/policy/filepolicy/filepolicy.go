@@ -4,7 +4,9 @@
 package filepolicy
 
 import (
+	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -39,6 +41,8 @@ type Policy struct {
 
 	mu   sync.Mutex
 	made map[string]bool // what programs other than git have added to a git directory
+
+	ownVersions func() string
 }
 
 // A Denial is a rule that denies writing, or reading.
@@ -52,7 +56,7 @@ type Denial struct {
 // New returns the policy. It fails if a deny rule does not parse.
 func New(t Terms) (*Policy, error) {
 	p := &Policy{Terms: t, Base: rule.Base{Project: t.Roots.Project.Dir}, index: newIndex(t.Protected)}
-	p.Home = readable.New(t.Roots, t.Reads)
+	p.Home, p.ownVersions = readable.New(t.Roots, t.Reads), sync.OnceValue(t.Roots.OwnVersions)
 	if len(t.Roots.Homes) > 0 {
 		p.Base.Home = t.Roots.Homes[0]
 	}
@@ -87,10 +91,21 @@ func (p *Policy) Check(c Change) *Refusal {
 	if refusal := p.CheckRules(c); refusal != nil {
 		return refusal
 	}
-	if refusal := p.CheckHidden(c); refusal != nil {
+	if refusal := cmp.Or(p.CheckHidden(c), p.checkOwnVersions(c)); refusal != nil {
 		return refusal
 	}
 	return p.CheckInside(c)
+}
+
+// checkOwnVersions refuses a change to the programs that the user runs from a cache, or to a
+// folder of the cache above them.
+func (p *Policy) checkOwnVersions(c Change) *Refusal {
+	dir := p.ownVersions()
+	if dir == "" || !paths.Within(c.Path, dir) && (c.Op == MakeDir || c.Op.cosmetic() || c.Path != filepath.Dir(dir)) {
+		return nil
+	}
+	return c.refuse(InsideProtected, "Corepack runs what lies in "+dir+" outside the sandbox too",
+		"run pnpm or yarn by itself in the package's folder, where guardrun sees the pin; or the user can run it there once")
 }
 
 // CheckRemoval refuses to take away a protected path, or a folder above one.

@@ -108,7 +108,7 @@ func TestManyProtectedPathsGetTheSameAnswers(t *testing.T) {
 	if err != nil || indexed.index == nil {
 		t.Fatalf("no index: %v", err)
 	}
-	plain := &Policy{Terms: terms}
+	plain := &Policy{Terms: terms, ownVersions: indexed.ownVersions}
 	for range 5000 {
 		c := Change{Op: Op(random.IntN(int(LockOut) + 1)), Path: somewhere(), Tree: random.IntN(2) == 0}
 		if got, want := indexed.Check(c), plain.Check(c); !reflect.DeepEqual(got, want) {

@@ -24,12 +24,14 @@ const toolchains = `.nvm .volta .fnm .nodenv .bun/bin .bun/install/global .deno/
 	.pyenv .rye .pixi .virtualenvs .local/lib .local/lib64 .local/libexec .local/include .local/pipx .local/share/pipx .local/share/virtualenvs
 	.local/share/uv/python .local/share/uv/tools .local/share/pypoetry .local/share/hatch .local/share/pdm .local/share/jupyter/kernels
 	.conda/envs miniconda3 anaconda3 miniforge3 mambaforge micromamba .local/share/mamba
-	.sdkman .jdks .jenv .jabba .konan .local/share/coursier Android/Sdk .rbenv .rvm .rubies .gem/ruby .local/share/gem/ruby
+	.sdkman .jdks .jenv .jabba .konan .local/share/coursier .gradle/wrapper .m2/wrapper
+	Android/Sdk .rbenv .rvm .rubies .gem/ruby .local/share/gem/ruby
 	.dotnet/tools .ghcup .stack/programs .cabal/bin .cabal/store .opam .juliaup .swiftly .elan .pub-cache/hosted .pub-cache/bin perl5 R
 	.docker/cli-plugins .local/share/gh/extensions .local/share/helm/plugins .terraform.d/plugins .terraform.d/plugin-cache .tfenv
 	.claude/skills .codex/skills .agents/skills .gemini/skills
 	Library/Python Library/Java Library/Android/sdk Library/pnpm Library/Developer/Toolchains Library/Application?Support/fnm
 	$NVM_DIR $FNM_DIR $MISE_DATA_DIR $ASDF_DATA_DIR $RUSTUP_HOME $UV_PYTHON_INSTALL_DIR $UV_TOOL_DIR $MAMBA_ROOT_PREFIX $WORKON_HOME
+	$VOLTA_HOME $COREPACK_HOME $GRADLE_USER_HOME/wrapper $MAVEN_USER_HOME/wrapper
 	$SDKMAN_DIR $ANDROID_HOME $ANDROID_SDK_ROOT $ANDROID_NDK_HOME $GEM_HOME $GEM_PATH $DOTNET_ROOT $PLAYWRIGHT_BROWSERS_PATH
 	$LD_LIBRARY_PATH $DYLD_LIBRARY_PATH $LD_PRELOAD $LIBRARY_PATH $CPATH $C_INCLUDE_PATH $CPLUS_INCLUDE_PATH $PKG_CONFIG_PATH
 	$CMAKE_PREFIX_PATH $PYTHONPATH $NODE_PATH $CLASSPATH $PERL5LIB $RUBYLIB $R_LIBS_USER`

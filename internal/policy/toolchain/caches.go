@@ -37,7 +37,6 @@ func caches() []cache {
 		{tool: "pnpm", variable: "XDG_STATE_HOME", fallback: ".local/state", dirs: []string{"pnpm"}},
 		{variable: "YARN_CACHE_FOLDER"},
 		{tool: "yarn", variable: "YARN_GLOBAL_FOLDER", fallback: ".yarn/berry", dirs: []string{"cache", "metadata", "index"}},
-		{variable: "COREPACK_HOME"},
 		{variable: "BUN_INSTALL_CACHE_DIR"},
 		{tool: "bun", variable: "BUN_INSTALL", fallback: ".bun", dirs: []string{"install/cache"}},
 		{
@@ -48,10 +47,10 @@ func caches() []cache {
 		{variable: "PIP_CACHE_DIR"},
 		{variable: "UV_CACHE_DIR"},
 		{variable: "CCACHE_DIR"},
-		{tool: "java", variable: "MAVEN_USER_HOME", fallback: ".m2", dirs: []string{"repository", "wrapper"}},
+		{tool: "java", variable: "MAVEN_USER_HOME", fallback: ".m2", dirs: []string{"repository"}},
 		{
 			tool: "java", variable: "GRADLE_USER_HOME", fallback: ".gradle",
-			dirs: []string{"caches", "wrapper", "native", "notifications", "workers", "jdks", ".tmp"},
+			dirs: []string{"caches", "native", "notifications", "workers", "jdks", ".tmp"},
 		},
 		{tool: "sbt", fallback: ".sbt/boot"},
 		{tool: "sbt", fallback: ".ivy2", dirs: []string{"cache", "local", "jars"}, files: []string{".sbt.ivy.lock"}},

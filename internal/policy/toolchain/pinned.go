@@ -31,8 +31,46 @@ type Use struct {
 // project pins a version that the person lacks. The tool's own folder holds what the
 // person runs unconfined, so it stays closed. Where a grant opens it, nothing is moved.
 func (i Installed) Variables(u Use) (entries []string) {
+	if i.Has("java") || os.Getenv("JAVA_HOME") != "" {
+		entries = slices.Concat(
+			u.wrapperHome("GRADLE_USER_HOME", ".gradle", "gradle", "wrapper/dists/*/*/*", "caches", "jdks", "native", "gradle.properties", "init.*"),
+			u.wrapperHome("MAVEN_USER_HOME", ".m2", "maven", "wrapper/dists/*/*"), // it moves neither the settings nor the repository
+		)
+	}
+	for _, u.Dir = range u.folders() {
+		entries = append(entries, i.forPins(u)...)
+	}
+	return entries
+}
+
+// folders returns the one where the command starts, and the first few that it seems to change to.
+func (u Use) folders() []string {
+	const most = 4
+	dirs := []string{u.Dir}
+	words := strings.FieldsFunc(strings.Join(u.Args, " "), func(r rune) bool { return strings.ContainsRune(" \t\n;&|()'\"=", r) })
+	for i := 1; i < len(words) && len(dirs) < most; i++ {
+		if slices.Contains([]string{"cd", "-C", "--dir", "--cwd", "--directory"}, words[i-1]) {
+			dir := filepath.Clean(words[i])
+			if !filepath.IsAbs(dir) {
+				dir = filepath.Join(u.Dir, dir)
+			}
+			if !slices.Contains(dirs, dir) && exists(dir) {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	return dirs
+}
+
+func (i Installed) forPins(u Use) (entries []string) {
 	if i.Has("pnpm") {
 		entries = append(entries, u.pnpm()...)
+	}
+	if i.Has("corepack") {
+		entries = append(entries, u.corepack(u.nodePin())...)
+	}
+	if i.Has("volta") {
+		entries = append(entries, u.volta(u.nodePin())...)
 	}
 	if i.Has("rustup") {
 		entries = append(entries, u.rustup()...)
@@ -181,7 +219,8 @@ func (u Use) uv() []string {
 }
 
 // moved makes a folder of the store, with links by their names in it, and returns the
-// entry that leads there. Commands can write the cache, so no link may lead out of it.
+// entry that leads there. A name with no target is a folder. Commands can write the cache, so
+// no link is followed out of it.
 func moved(variable, folder string, links map[string]string) []string {
 	cache, err := os.OpenRoot(home.Path("XDG_CACHE_HOME", ".cache", ""))
 	if err != nil {
@@ -194,7 +233,9 @@ func moved(variable, folder string, links map[string]string) []string {
 	}
 	for name, target := range links {
 		link := filepath.Join(folder, name)
-		if cache.MkdirAll(filepath.Dir(link), 0o777) == nil {
+		if target == "" {
+			_ = cache.MkdirAll(link, 0o777) // the tool reports a missing one
+		} else if cache.MkdirAll(filepath.Dir(link), 0o777) == nil {
 			_ = cache.Symlink(target, link) // it is there from the last command, as a rule
 		}
 	}

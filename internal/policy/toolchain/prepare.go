@@ -57,7 +57,7 @@ func (i Installed) Has(tool string) bool { return slices.Contains(i, tool) }
 // call for each tool in each folder, so its result is kept until a folder changes,
 // as the target of a link: that takes one call to read, and cannot be half written.
 func Find() Installed {
-	tools := []string{"watchman", "rustup", "uv"} // see package daemon, and Variables
+	tools := []string{"watchman", "corepack", "rustup", "uv", "volta"} // see package daemon, and Variables
 	for _, c := range caches() {
 		for tool := range strings.FieldsSeq(c.tool) {
 			if !slices.Contains(tools, tool) {

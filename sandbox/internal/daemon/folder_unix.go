@@ -31,7 +31,9 @@ func Separate(p policy.Policy, level string, tools toolchain.Installed, command 
 		command.Env = s.moveDotnetHome(command.Env)
 	}
 	dir, _ := os.Getwd() // without one, no pin is found
-	use := toolchain.Use{Dir: dir, Args: command.Args, Writable: p.Roots.Allows}
+	use := toolchain.Use{Dir: dir, Args: command.Args, Writable: func(path string) bool {
+		return p.Roots.Allows(path) && path != p.Roots.OwnVersions()
+	}}
 	e, entries := variables(command.Env), tools.Variables(use)
 	for _, entry := range entries {
 		name, value, _ := strings.Cut(entry, "=")
