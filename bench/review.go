@@ -54,7 +54,7 @@ func (w *world) onScreen(text string, args ...string) subject {
 		for chunk := make([]byte, 1<<16); !bytes.Contains(shown, []byte(text)); {
 			n, err := terminal.Read(chunk)
 			if shown = append(shown, chunk[:n]...); err != nil {
-				return 0, errors.Join(fmt.Errorf("the screen lacks %q: %q", text, shown), cmd.Wait())
+				return 0, errors.Join(fmt.Errorf("the screen lacks %q: %w: %.2000q", text, err, shown), cmd.Wait())
 			}
 		}
 		took := time.Since(start)
