@@ -42,13 +42,22 @@ type Reviewed struct {
 	NotInGit []string
 }
 
-// Review returns a session's entries and every undo since they began, oldest first.
-// The error is about those that cannot be read.
-func (j Journal) Review(session string) (entries []Reviewed, err error) {
+// Review is a session's part of a project's history. It keeps what it has read, so that
+// going from one entry's diff to the next reads no entry again. It serves one call at a time.
+type Review struct {
+	Entries []Reviewed // the session's, and every undo since they began; oldest first
+
+	session string
+	h       *history
+}
+
+// Review reads a session. With an error about some entries, it still has the others.
+func (j Journal) Review(session string) (*Review, error) {
 	h, err := j.settled()
 	if err != nil {
 		return nil, err
 	}
+	var entries []Reviewed
 	var wanted, undos []*storedEntry
 	for e := range h.backwards {
 		if e.Session == session || e.err != nil && e.Session == "" {
@@ -68,23 +77,35 @@ func (j Journal) Review(session string) (entries []Reviewed, err error) {
 			described := describe(&e.Entry, e.rows, j.Project)
 			entries = append(entries, Reviewed{described, deletions.notInGit(e, described.Files, j.Project)})
 		}
-		e.Rows = nil
 	}
-	return entries, err
+	return &Review{entries, session, h}, err
 }
 
-// ShowWhole is Show for all that one entry did, also what has been undone since.
-func (j Journal) ShowWhole(out patch.Sink, id string) error {
-	h, err := j.history()
+// ShowEntry gives out all that one entry did, also what has been undone since.
+func (r *Review) ShowEntry(out patch.Sink, id string) error {
+	work, err := r.h.named(Selection{ID: id})
 	if err != nil {
 		return err
 	}
-	work, err := h.named(Selection{ID: id})
-	if err != nil {
-		return err
-	}
+	defer func(undone bool) { work[0].Undone = undone }(work[0].Undone)
 	work[0].Undone = true // such an entry is shown as it was done
-	choice, err := h.choice(work, nil, false)
+	return r.show(out, work, r.h.Journal)
+}
+
+// ShowSession gives out what the session did and is not undone, without the content of
+// the paths that hides reports.
+func (r *Review) ShowSession(out patch.Sink, hides func(path string) bool) error {
+	work, err := r.h.named(Selection{Session: r.session})
+	if len(work) == 0 {
+		return err
+	}
+	j := r.h.Journal
+	j.Hides = hides
+	return r.show(out, work, j)
+}
+
+func (r *Review) show(out patch.Sink, work []*storedEntry, j Journal) error {
+	choice, err := r.h.choice(work, nil, false)
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/guardrun/guardrun/internal/base/display"
 	"github.com/guardrun/guardrun/internal/base/quote"
 	"github.com/guardrun/guardrun/internal/git/gitfile"
-	"github.com/guardrun/guardrun/internal/journal"
 	"github.com/guardrun/guardrun/internal/journal/patch"
 )
 
@@ -53,7 +52,7 @@ func (s *Session) WriteMarkdown(to io.Writer, hiddenIn func(project string) func
 		writeStep(out, step)
 	}
 	for _, p := range s.projects {
-		s.writeDiff(out, p.Journal, hiddenIn(p.Project))
+		s.writeDiff(out, p, hiddenIn(p.Project))
 	}
 	return out.Flush()
 }
@@ -122,18 +121,18 @@ func writeStep(out io.Writer, step *Step) {
 	}
 }
 
-func (s *Session) writeDiff(out io.Writer, j journal.Journal, hidden func(string) bool) {
+func (s *Session) writeDiff(out io.Writer, p *project, hidden func(string) bool) {
 	var git gitfile.Copies
 	var text firstLines
-	j.Hides = func(path string) bool {
+	hides := func(path string) bool {
 		return text.cut || git.Ignores(path, false) && !git.Tracks(path) || hidden(path)
 	}
-	_, err := j.Diff(&text, journal.Selection{Session: s.ID}, patch.Terminal)
+	err := p.history.ShowSession(patch.NewWriter(&text, patch.Terminal), hides)
 	if len(text.lines) == 0 && err == nil {
 		return
 	}
 	if fmt.Fprint(out, "\n## Changes"); len(s.projects) > 1 {
-		fmt.Fprint(out, " in ", code(j.Project))
+		fmt.Fprint(out, " in ", code(p.Project))
 	}
 	fmt.Fprint(out, "\n\n")
 	if err != nil {

@@ -33,6 +33,7 @@ type Session struct {
 // A project is one of those in which a session has changed something.
 type project struct {
 	journal.Journal
+	history *journal.Review
 	entries []journal.Entry // the session's, and the undos since; oldest first
 	undone  reverted
 }
@@ -56,9 +57,11 @@ func (src Source) Load(id string) (*Session, error) {
 	}
 	var sum changeSum
 	for _, j := range journals {
-		entries, err := j.Review(s.ID)
-		s.note(err)
-		p := &project{Journal: j}
+		history, err := j.Review(s.ID)
+		if s.note(err); history == nil {
+			continue
+		}
+		p, entries := &project{Journal: j, history: history}, history.Entries
 		for _, e := range entries {
 			p.entries = append(p.entries, e.Entry)
 		}

@@ -178,7 +178,7 @@ func (s *Step) Notes() (notes []Note) {
 
 func (s *Step) isIrreversible() bool { return s.Decision.Irreversible && !s.Stopped() }
 
-// Diff gives out what the step changed. It may run beside other calls.
+// Diff gives out what the step changed. It may run beside any call but another Diff.
 func (s *Step) Diff(out patch.Sink) error {
-	return s.project.ShowWhole(out, s.ID)
+	return s.project.history.ShowEntry(out, s.ID)
 }

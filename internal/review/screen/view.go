@@ -206,6 +206,9 @@ func (m *model) detailPane(width, height int) []line {
 	if file, chosen := m.file(); chosen {
 		title = append(title, say(faint(), fmt.Sprintf(" · file %d of %d: ", d.fileAt(m.row)+1, len(d.files))), say(plain(), file.Path))
 	}
+	if m.wantsDiff() != nil {
+		title = append(title, say(faint(), " · reading…"))
+	}
 	rows := []line{rule(width, title...)}
 	for i := m.top; i < min(m.top+height-1, len(d.rows)); i++ {
 		if m.inDetail && i == m.row {
