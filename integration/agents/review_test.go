@@ -21,8 +21,7 @@ func TestAgentRunIsReviewedAndPartlyUndone(t *testing.T) {
 		wantText(t, "the summary", output, "guardrun review test")
 		wantText(t, "the list", w.run(guardrun, "sessions", "--json"), `"session":"test","agent":"`+strings.TrimSuffix(d.name, "2"), `"files":3`, `"blocks":1`)
 		report := w.run(guardrun, "review", "last")
-		wantText(t, "the report", report, "modified `sub/file`", "**ok** `rm notes; echo wanted > report`", "**exit 2** `./write-to", "+edited")
-		t.Log(report)
+		wantText(t, "the report", report, "(sub/file)`", "modified `sub/file`", "**ok** `rm notes; echo wanted > report`", "**exit 2** `./write-to", "+edited")
 
 		cmd := w.command(guardrun, "review", "last")
 		terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 80})

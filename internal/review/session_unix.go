@@ -110,7 +110,9 @@ func (s *Session) readTrail() map[string]*Step {
 		}
 		switch r.Kind {
 		case audit.KindDecision:
-			step.Decision = r
+			if step.Decision = r; r.Tool != "bash" && r.Project != "" {
+				step.Text = strings.ReplaceAll(step.Text, "("+r.Project+"/", "(") // a tool's path is all that its row has room for
+			}
 		case audit.KindAnswer:
 			step.outcome, step.answeredBy = r.Outcome, r.By
 		case audit.KindBlocked:

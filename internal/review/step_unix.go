@@ -149,7 +149,7 @@ func (s *Step) Notes() (notes []Note) {
 		}
 	}
 	d := s.Decision
-	reason := strings.TrimPrefix(d.Reason, s.Text+": ") // which is shown already
+	reason := strings.TrimPrefix(d.Reason, d.Subject()+": ") // which is shown already
 	quote(d.Arguments != "", "arguments", d.Arguments, Quiet)
 	quote(d.Behavior == vocab.Deny, "refused", reason, Bad)
 	quote(d.Behavior == vocab.Ask, "asked", reason, Warning)
