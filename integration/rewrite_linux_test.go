@@ -31,6 +31,7 @@ func TestRewrittenCallsAreJudged(t *testing.T) {
 		"outside":    {"claude", pre, "Write", own, updated(away), "cat answer", 2, "Hook('cat answer') rewrote the call"},
 		"failing":    {"claude", pre, "Write", own, updated(away), "cat answer; exit 1", 2, "rewrote the call"},
 		"permission": {"claude", "PermissionRequest", "Write", own, answer("decision", `{"behavior":"allow","updatedInput":`+away+`}`), "cat answer", 2, "rewrote the call"},
+		"rules":      {"claude", "PermissionRequest", "Write", own, answer("decision", `{"behavior":"allow","updatedPermissions":[{"type":"setMode"}]}`), "cat answer", 0, `{"behavior":"allow"}`},
 		"arguments":  {"claude", pre, "mcp__db__drop", `{"t":"a"}`, updated(`{"t":"b"}`), "cat answer", 2, "a rule that allows mcp__db__drop"},
 		"unchanged":  {"claude", pre, "mcp__db__drop", `{"t":"a"}`, updated(`{"t": "a"}`), "cat answer", 0, updated(`{"t":"a"}`)},
 		"no path":    {"claude", pre, "Write", own, updated(`{}`), "cat answer", 2, "no usable file_path"},

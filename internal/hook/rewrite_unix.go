@@ -22,6 +22,7 @@ import (
 	"github.com/guardrun/guardrun/internal/agent/protocol"
 	"github.com/guardrun/guardrun/internal/base/exit"
 	"github.com/guardrun/guardrun/internal/base/hint"
+	"github.com/guardrun/guardrun/internal/base/notice"
 )
 
 // capturedMark precedes the event for a guardrun whose parent checks the answer. It is on
@@ -65,6 +66,10 @@ func checkUsers(f launchdir.Folder, helper agent.Helper, rewrite protocol.Rewrit
 			verdict.Input = json.RawMessage(after.Calls[0].Input)
 		}
 		stdout = append(rewrite.With(answer, verdict.Input), '\n')
+	}
+	if cleared, had := protocol.WithoutPermissions(stdout); had {
+		stdout = cleared
+		notice.Say("the updatedPermissions of "+helper.Shown()+" are dropped, as they would answer later questions", "the user can add such a rule themselves")
 	}
 	if status == int(exit.HookBlocked) { // Gemini CLI obeys JSON on stdout whatever the status
 		stdout, stderr = nil, append(stderr, stdout...)

@@ -36,7 +36,7 @@ func RewriteOf(event string) (Rewrite, bool) {
 func (r Rewrite) Input(answer []byte) (rawjson.Object, error) {
 	object, err := rawjson.Parse(answer)
 	if err != nil {
-		if regexp.MustCompile(`(?s)hookSpecificOutput.*(updatedInput|tool_input)|\\u00[4-7]`).Match(answer) {
+		if regexp.MustCompile(`(?s)hookSpecificOutput.*(updatedInput|updatedPermissions|tool_input)|\\u00[4-7]`).Match(answer) {
 			return nil, errors.New("its answer is not one JSON object")
 		}
 		return nil, nil
@@ -85,4 +85,17 @@ func (r Rewrite) With(answer, input json.RawMessage) json.RawMessage {
 	object, _ := rawjson.Parse(answer) // Input has parsed it
 	object[r.path[0]] = Rewrite{path: r.path[1:]}.With(object[r.path[0]], input)
 	return rawjson.Of(object)
+}
+
+// WithoutPermissions returns an answer without the rules and the mode that it would have the
+// agent adopt, and whether it had any.
+func WithoutPermissions(answer []byte) ([]byte, bool) {
+	const key = "updatedPermissions"
+	at := Rewrite{path: []string{"hookSpecificOutput", "decision"}}
+	decision, _ := at.Input(answer) // the look for an input has refused an unreadable answer
+	if decision[key] == nil {
+		return answer, false
+	}
+	delete(decision, key)
+	return append(at.With(answer, rawjson.Of(decision)), '\n'), true
 }
