@@ -19,11 +19,11 @@ func (c *call) readsPrivateCache(f file) bool {
 }
 
 // judgeCache keeps code from giving a private file of the XDG cache a name under which it could
-// be read, and opens the entries that a command makes there. What a tool with a login makes stays private.
+// be read, and opens the entries that a command makes there. What a known tool with a login makes stays private.
 func (c *call) judgeCache(op *operation) (r reply, settled bool) {
 	home := c.Files.Home
 	adopt := func(path string) {
-		if home.PrivateCache(path) != "" && !c.hasCredential() {
+		if home.PrivateCache(path) != "" && (!c.hasCredential() || c.callerKind() < vocab.KindTool) {
 			home.AdoptCache(path)
 		}
 	}
