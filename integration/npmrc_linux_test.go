@@ -127,3 +127,13 @@ func TestNpmBelowATaskRunnerNeedsOneAllow(t *testing.T) {
 		})
 	}
 }
+
+func TestInstallScriptOpensNoDebuggerInNpm(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Need("npm")
+	w.Write(w.Home+"/.npmrc", quietNpm+"//127.0.0.1:1/:_authToken="+fakeSecret+"\n")
+	w.Write("package.json", `{"name":"app","scripts":{"install":"kill -USR1 $PPID; sleep 1"}}`)
+	w.Bare("npm install").OK().Says("Debugger listening")
+	w.Guarded("npm install").OK().Says("Starting inspector", "permission denied")
+}

@@ -75,6 +75,15 @@ func runsFromStore(start vocab.Start) bool {
 // IsRedirected reports whether a badge is that of a package manager which is to have no login.
 func (l *Lender) IsRedirected(b vocab.Badge) bool { return unpack(b).redirected }
 
+// inspectorPort is where Node lets anyone run code in it, once it has had SIGUSR1.
+const inspectorPort = 9229
+
+// MayBind reports whether a badge may serve on a port. An install script can signal its npm.
+func (l *Lender) MayBind(packed vocab.Badge, port uint16) bool {
+	b := unpack(packed)
+	return port != inspectorPort || b.role != tool && !b.installing
+}
+
 // Lacks returns the logins that an installer will miss because the project's code starts it.
 // A tool's own scripts and hooks are not offered any. The badge is asked for only if it matters.
 func (l *Lender) Lacks(starter func() vocab.Badge, args []string) (blocked []vocab.Blocked) {

@@ -33,6 +33,8 @@ type Lender interface {
 	Launch(vocab.Badge) vocab.Launch
 	// Connects reports whether a badge opens a lent socket to the program in a file.
 	Connects(b vocab.Badge, socket string, program func() string) bool
+	// MayBind reports whether a badge may serve on a port.
+	MayBind(b vocab.Badge, port uint16) bool
 	// Covers reports whether a path is lent to anyone.
 	Covers(path string) bool
 	// Reads and Writes report whether a badge opens a path. planted is set if the

@@ -95,6 +95,10 @@ func (c *call) bind(number int, pointer uint64, size int) reply {
 	if err != nil || !at.isIP() && at.family() != unix.AF_UNIX {
 		return pass()
 	}
+	if at.isIP() && c.Lender != nil && !c.Lender.MayBind(c.badge(), at.ip().Port()) {
+		c.report(vocab.Blocked{Act: "bind", Target: at.ip().String(), Reason: "a debugger there would give other code what this tool has"})
+		return fail(unix.EACCES)
+	}
 	reach := c.reach()
 	if host := at.ip().Addr(); !reach.online && host.Is6() && (host.IsLinkLocalUnicast() || host.IsMulticast()) {
 		return c.refuseNetwork("bind", at.ip().String())
