@@ -37,7 +37,7 @@ func (s step) scopeOf(use program.Use, cmd shell.Command, from origin) *scoped {
 	if use.Aim == nil || from != system || s.changed || s.fed && use.Aim.Kind != vocab.ActInspect {
 		return nil
 	}
-	if s.aims++; s.aims > maxAims || use.Aim.Kind == vocab.ActInspect && !s.mayInspect(use, cmd) {
+	if s.aims++; s.aims > maxAims || s.remoteBytes > shell.MaxText || use.Aim.Kind == vocab.ActInspect && !s.mayInspect(use, cmd) {
 		return nil
 	}
 	found, ok := resolve(use, cmd, chdir(cmd.Scope, use.Dir).Dir(), func(name string) shell.Word {

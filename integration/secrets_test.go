@@ -141,7 +141,7 @@ func serveGitOverSSH(t *testing.T, publicKey string) (url, repository string) {
 		os.WriteFile(dir+"/keys", []byte("restrict "+publicKey), 0o600),
 		os.WriteFile(dir+"/config", fmt.Appendf(nil, "HostKey %[1]s/host\nAuthorizedKeysFile %[1]s/keys\nSetEnv HOME=%[1]s\n"+
 			"ForceCommand case $SSH_ORIGINAL_COMMAND in git-upload*) git upload-pack %[2]s;; git-receive*) git receive-pack %[2]s;; uname*) $SSH_ORIGINAL_COMMAND;; *) exit 127;; esac\n"+
-			"AuthenticationMethods publickey\nStrictModes no\n", dir, repository), 0o600),
+			"AuthenticationMethods publickey\nStrictModes no\nKexAlgorithms curve25519-sha256\n", dir, repository), 0o600),
 	); err != nil {
 		t.Fatal(err)
 	}

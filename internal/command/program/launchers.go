@@ -57,6 +57,9 @@ const outwardClients = "git gh glab npm pnpm yarn cargo twine docker podman kube
 // those of any wrapper do. That is a guess, so nothing is refused at execve for it.
 func (c *call) looksInside() {
 	const maxLead = 16
+	if slices.ContainsFunc(c.words, func(w shell.Word) bool { return shell.Listed("--push --publish", w.Value) }) {
+		c.raise(Risky, "one of its options makes it push or publish")
+	}
 	for i, word := range c.words[1:min(len(c.words), maxLead)] {
 		inner := c.words[1+i:]
 		if strings.Contains(word.Value, " ") {
