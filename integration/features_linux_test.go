@@ -74,15 +74,16 @@ func TestNamesTheRemedyForAMissingKernelFeature(t *testing.T) {
 }
 
 // The kernel restarts a call that a signal has interrupted, which the supervisor may have made already.
+// A tracer sends the signals, since a timer's could meet the reply itself, which nothing can mend.
 func TestInterruptedCallsAreMadeOnce(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.without("WAIT_KILLABLE_RECV", "--mode", "bypass", "--level", "supervised", "-c", w.python(`import signal, time
-signal.signal(signal.SIGALRM, lambda *_: None)
-signal.siginterrupt(signal.SIGALRM, False)
-signal.setitimer(signal.ITIMER_REAL, .002, .002)
-first, end = os.open('README', os.O_RDONLY), time.time() + .5
-while time.time() < end:
+	w.without("WAIT_KILLABLE_RECV undisturbed-calls", "--mode", "bypass", "--level", "supervised", "-c", w.python(`import signal
+first, signals = os.open('README', os.O_RDONLY), []
+signal.signal(signal.SIGWINCH, lambda *_: signals.append(1))
+signal.siginterrupt(signal.SIGWINCH, False)
+signal.raise_signal(signal.SIGWINCH)
+for _ in range(30):
     os.mkdir('folder')
     made = os.open('folder/a', os.O_WRONLY | os.O_CREAT | os.O_EXCL)
     assert made == first + 1, made
@@ -90,5 +91,5 @@ while time.time() < end:
     os.rename('folder/a', 'folder/b')
     os.remove('folder/b')
     os.rmdir('folder')
-signal.setitimer(signal.ITIMER_REAL, 0)`)).OK().Silent()
+assert len(signals) > 30, len(signals)`)).OK().Silent()
 }

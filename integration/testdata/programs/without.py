@@ -1,5 +1,5 @@
 """without.py WHAT... -- PROGRAM...: runs a program under a seccomp filter that takes kernel features away."""
-import ctypes, errno, os, platform, struct, sys
+import ctypes, errno, os, platform, random, signal, struct, sys
 
 libc = ctypes.CDLL(None, use_errno=True)
 seccomp, unshare, read_memory, ioctl, statx, socket = {"x86_64": (317, 272, 310, 16, 332, 41), "aarch64": (277, 97, 270, 29, 291, 198)}[platform.machine()]
@@ -33,20 +33,30 @@ LANDLOCK_FEATURES = {
 }
 
 
-def spoil_rulesets(child, features):
-    """Traces a tree, and adds a bit that no kernel knows to each ruleset that has one of the features."""
+def trace(child, features):
+    """Traces a tree, and adds a bit that no kernel knows to each ruleset that has one of the features.
+
+    With "undisturbed-calls", a process that has sent itself SIGWINCH gets more of them: each takes it
+    out of a call that the supervisor has made and is about to answer.
+    """
     libc.ptrace.argtypes, libc.ptrace.restype = [ctypes.c_long] * 4, ctypes.c_long
     peek, poke, resume, seize, get_call, forks_and_seccomp = 2, 5, 7, 0x4206, 0x420E, 0x8E
     assert libc.ptrace(seize, child, 0, forks_and_seccomp) == 0, os.strerror(ctypes.get_errno())
     os.write(go, b"x")
-    call = ctypes.create_string_buffer(88)
+    call, caller, chance = ctypes.create_string_buffer(88), None, random.Random(1)
     while True:
         pid, status = os.waitpid(-1, 0x40000000)
         if not os.WIFSTOPPED(status):
             if pid == child:
                 sys.exit(os.waitstatus_to_exitcode(status))
             continue
-        if status >> 16 == 7:
+        if os.WSTOPSIG(status) == signal.SIGWINCH:
+            caller = pid
+        elif status >> 16 == 7 and caller and chance.random() < .4:
+            os.kill(caller, signal.SIGWINCH)
+            os.waitpid(caller, 0x40000000)  # it has left the call
+            libc.ptrace(resume, caller, 0, signal.SIGWINCH)
+        elif status >> 16 == 7:
             libc.ptrace(get_call, pid, len(call), ctypes.addressof(call))
             attributes, = struct.unpack_from("Q", call, 32)
             for field, bits in features if attributes else []:
@@ -64,9 +74,12 @@ for number, argument, test, value, error in [PARTIAL_REFUSALS[what] for what in 
     code += [(0x15, 0, 3, number), (0x20, 0, 0, 16 + 8 * argument), (test, 0, 1, value), (0x06, 0, 0, 0x50000 | error), (0x20, 0, 0, 0)]
 if features := [LANDLOCK_FEATURES[what] for what in wanted if what in LANDLOCK_FEATURES]:
     code += [(0x15, 0, 1, 444), (0x06, 0, 0, 0x7FF00000)]
+if interrupts := "undisturbed-calls" in wanted:  # at NOTIF_SEND and NOTIF_ADDFD
+    code += [(0x15, 0, 4, ioctl), (0x20, 0, 0, 24), (0x15, 1, 0, 0xC0182101), (0x15, 0, 1, 0x40182103), (0x06, 0, 0, 0x7FF00000)]
+if features or interrupts:
     wait, go = os.pipe()
     if child := os.fork():
-        spoil_rulesets(child, features)
+        trace(child, features)
     os.read(wait, 1)
 code.append((0x06, 0, 0, 0x7FFF0000))
 program = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *line) for line in code))
