@@ -86,6 +86,10 @@ func awaitStop(tid int, list envList) bool {
 		if isRewritten, gone := list.isRewrittenIn(tid); running == nil || errors.Is(gone, unix.ESRCH) {
 			return isRewritten
 		}
+		// Another thread's execve ends this one, and may take over its id untraced.
+		if unix.PtraceInterrupt(tid) != nil {
+			return false
+		}
 		interval := unix.NsecToTimespec(pause.Nanoseconds())
 		_ = unix.Nanosleep(&interval, nil) // the runtime's timers would take a millisecond
 	}
@@ -93,13 +97,17 @@ func awaitStop(tid int, list envList) bool {
 
 // threadWithChild returns the thread of a process that made a child, or 0.
 func threadWithChild(process int, child uint32) int {
+	const tries = 4 // /proc can skip a thread, or a child, while another ends
 	dir := "/proc/" + strconv.Itoa(process) + "/task/"
-	threads, _ := os.ReadDir(dir)
-	for _, thread := range threads {
-		children, _ := os.ReadFile(dir + thread.Name() + "/children")
-		if len(threads) == 1 || slices.Contains(strings.Fields(string(children)), strconv.Itoa(int(child))) {
-			tid, _ := strconv.Atoi(thread.Name())
-			return tid
+	for try := 1; try <= tries; try++ {
+		threads, _ := os.ReadDir(dir)
+		for _, thread := range threads {
+			children, _ := os.ReadFile(dir + thread.Name() + "/children")
+			// Some kernels list no children.
+			if slices.Contains(strings.Fields(string(children)), strconv.Itoa(int(child))) || try == tries && len(threads) == 1 {
+				tid, _ := strconv.Atoi(thread.Name())
+				return tid
+			}
 		}
 	}
 	return 0
