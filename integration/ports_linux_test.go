@@ -32,6 +32,7 @@ func TestEndsTheJobThatHasAPort(t *testing.T) {
 		t.Run(line, func(t *testing.T) {
 			w := portWorld(t)
 			w.Write(w.Home+"/snapshot", "export PATH="+w.Getenv("PATH")+"\n")
+			w.Write(w.Home+"/.zshenv", "alias lsof='lsof -nP'\n")
 			w.Write(w.Home+"/.ssh/id_test", "key")
 			for _, name := range []string{"job", "other"} {
 				w.Guarded(inBackground(name), append(options, "--mode", "bypass")...).OK()

@@ -39,7 +39,9 @@ func (s StandIns) Environ(env []string) []string {
 // shell sets that anew, and so does an agent that restores a snapshot of the user's shell.
 func (s StandIns) Functions() (text string) {
 	for _, link := range s.links {
-		text += filepath.Base(link) + "() { " + quote.Word(link) + ` "$@"; }; `
+		// An alias of that name would make the definition a syntax error, and the whole line with it.
+		name := filepath.Base(link)
+		text += "unalias " + name + " 2>/dev/null || :; eval " + quote.Word(name+"() { "+quote.Word(link)+` "$@"; }`) + "; "
 	}
 	return text
 }
