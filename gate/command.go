@@ -41,6 +41,9 @@ func (s step) command(cmd shell.Command) {
 	}
 	s.note(neutral, "")
 	act := s.scopeOf(use, cmd, from)
+	if act != nil && s.sendsHidden(use.Aim.Sends, cmd.Scope.Dir()) {
+		act = nil
+	}
 	s.classify(use, cmd, from, act)
 	if !s.fed && s.claims <= maxGranted {
 		s.claim(use, cmd, from)

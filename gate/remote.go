@@ -10,8 +10,12 @@ import (
 	"github.com/guardrun/guardrun/internal/command/shell"
 )
 
-// remoteHome stands for the home folder on another machine.
-const remoteHome = "/home/~"
+const (
+	// remoteHome stands for the home folder on another machine.
+	remoteHome = "/home/~"
+	// remoteValue ends what stands for the value of any other variable there.
+	remoteValue = "/~value"
+)
 
 // A remote reads text that another machine's shell will run. It cannot look at the files there.
 type remote struct {
@@ -60,7 +64,7 @@ func isScratch(file shell.Word, dir string) bool {
 	if !strings.HasPrefix(file.Value, "/") {
 		file.Value = dir + "/" + file.Value
 	}
-	return !file.Vague() && (isStream(file.Value) || strings.HasPrefix(path.Clean(file.Value), "/tmp/") && !strings.Contains(file.Value, "*"))
+	return !file.Vague() && !strings.Contains(file.Value, remoteValue) && (isStream(file.Value) || strings.HasPrefix(path.Clean(file.Value), "/tmp/") && !strings.Contains(file.Value, "*"))
 }
 
 func (r *remote) Command(cmd shell.Command) bool {
@@ -72,7 +76,8 @@ func (r *remote) Command(cmd shell.Command) bool {
 		cmd.Input = r.input
 	}
 	use := program.Describe(cmd.Words, cmd.Input)
-	r.mayDestroy = r.mayDestroy || destroys(use, cmd.Scope.Dir()) || !use.Known && program.DescribeOwn(cmd.Words).Class > program.Routine
+	r.mayDestroy = r.mayDestroy || destroys(use, cmd.Scope.Dir()) || !use.Known && program.DescribeOwn(cmd.Words).Class > program.Routine ||
+		len(cmd.Words) > 0 && strings.HasSuffix(cmd.Words[0].Value, remoteValue)
 	for _, p := range use.Paths {
 		target := p.Value
 		if !strings.HasPrefix(target, "/") {
@@ -111,5 +116,5 @@ func (*remote) Getenv(name string) (string, bool) {
 	if name == "HOME" {
 		return remoteHome, true
 	}
-	return "/" + name + "/value", name != "CDPATH"
+	return "/" + name + remoteValue, name != "CDPATH"
 }

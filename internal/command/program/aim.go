@@ -22,6 +22,9 @@ type Aim struct {
 	Database Database
 	// Verb is the command up to the word that says what it reads from a container engine.
 	Verb []string
+
+	// Sends are the words that may name a file or folder whose content goes there.
+	Sends []shell.Word
 }
 
 // A Push has the operands of git push. Each may be empty.
@@ -112,7 +115,19 @@ func aimForge(c *call) {
 	if verb == "review" && c.has("-a --approve") {
 		act += " --approve"
 	}
-	c.Aim = &Aim{Kind: vocab.ActForge, Act: act, Forge: Forge{c.Name, repository}}
+	c.Aim = &Aim{Kind: vocab.ActForge, Act: act, Forge: Forge{c.Name, repository}, Sends: c.attachments()}
+}
+
+// attachments returns each word of a forge's client that could be a file, also in KEY=@FILE.
+func (c *call) attachments() []shell.Word {
+	words := slices.Clone(c.operands)
+	for _, o := range c.options {
+		if _, file, isField := strings.Cut(o.value.Value, "=@"); isField {
+			o.value.Value = file
+		}
+		words = append(words, o.value)
+	}
+	return words
 }
 
 // aimForgeAPI is for the comments and replies that gh has no verb for.
@@ -135,7 +150,7 @@ func aimForgeAPI(c *call) {
 		return
 	}
 	if shell.Listed("issues/N/comments pulls/N/comments pulls/N/comments/N/replies", endpoint) {
-		c.Aim = &Aim{Kind: vocab.ActForge, Act: "gh api POST " + endpoint, Forge: Forge{c.Name, strings.TrimPrefix(repository, "github.com/")}}
+		c.Aim = &Aim{Kind: vocab.ActForge, Act: "gh api POST " + endpoint, Forge: Forge{c.Name, strings.TrimPrefix(repository, "github.com/")}, Sends: c.attachments()}
 	}
 }
 
@@ -170,7 +185,8 @@ func aimSSH(c *call, target shell.Word, before, after []option) {
 	keys := map[string]string{"-p": "port", "-l": "user"}
 	first, firstOK := sshSettings(before, keys)
 	second, secondOK := sshSettings(after, keys)
-	if firstOK && secondOK && !target.Unknown && len(c.Elsewhere) > 0 && c.only(plainSSHFlags+" -p -l -t -T -n -x -a") && len(c.valuesOf("-F")) < 2 {
+	hasCommand := len(c.Elsewhere) > 0 && c.Elsewhere[0].Value != "" // an empty one starts a shell
+	if firstOK && secondOK && !target.Unknown && hasCommand && c.only(plainSSHFlags+" -p -l -t -T -n -x -a") && len(c.valuesOf("-F")) < 2 {
 		c.Aim = &Aim{Kind: vocab.ActSSH, Act: actsOverSSH, Login: Login{target.Value, first, second, c.last("-F").Value}}
 	}
 }
@@ -192,7 +208,7 @@ func aimCopy(c *call, isRemote func(shell.Word) bool) {
 		}
 		target, path, _ := strings.Cut(operand.Value, ":")
 		if i == len(c.operands)-1 {
-			ok, aim.Act = ok && aim.Login.Target == "", uploadsBySSH
+			ok, aim.Act, aim.Sends = ok && aim.Login.Target == "", uploadsBySSH, c.operands[:i]
 		}
 		// A remote shell may expand the path.
 		ok = ok && !operand.Unknown && !strings.ContainsAny(path, ";|&$`()<>\n") && !shell.Listed(":* //*", path) && !strings.Contains(target, "[") &&
