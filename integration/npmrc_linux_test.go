@@ -133,7 +133,8 @@ func TestInstallScriptOpensNoDebuggerInNpm(t *testing.T) {
 	w := newWorld(t)
 	w.Need("npm")
 	w.Write(w.Home+"/.npmrc", quietNpm+"//127.0.0.1:1/:_authToken="+fakeSecret+"\n")
-	w.Write("package.json", `{"name":"app","scripts":{"install":"kill -USR1 $PPID; sleep 1"}}`)
-	w.Bare("npm install").OK().Says("Debugger listening")
-	w.Guarded("npm install").OK().Says("Starting inspector", "permission denied")
+	w.Write("package.json", `{"name":"app","scripts":{"install":"kill -USR1 $PPID; for i in $(seq 600); do grep -q :9229 log && break; sleep .05; done"}}`)
+	const install = "npm install 2>log && cat log >&2"
+	w.Bare(install).OK().Says("Debugger listening")
+	w.Guarded(install).OK().Says("Starting inspector", "permission denied")
 }
