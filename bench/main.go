@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 )
 
 type options struct {
@@ -37,11 +38,12 @@ func rows() []row {
 		{"launch", 500, measureLaunch},
 		{"scale", 300, measureScale},
 		{"tree", 7, measureTree},
-		{"install", 7, measureInstall},
+		{"tree-variants", 3, measureTreeVariants},
+		{"install", 5, measureInstall},
 		{"switch", 9, measureSwitch},
-		{"build", 9, measureBuild},
-		{"projects", 9, measureProjects},
-		{"grep", 31, measureGrep},
+		{"build", 3, measureBuild},
+		{"projects", 5, measureProjects},
+		{"grep", 15, measureGrep},
 		{"connect", 9, measureConnect},
 		{"mcp", 5, measureMCP},
 		{"gate", 5, measureGate},
@@ -49,7 +51,7 @@ func rows() []row {
 		{"idle", 10, measureIdle},
 		{"undo-launch", 300, measureUndoLaunch},
 		{"undo-scale", 100, measureUndoScale},
-		{"undo-tree", 15, measureUndoTree},
+		{"undo-tree", 5, measureUndoTree},
 		{"undo-memory", 1, measureUndoMemory},
 		{"undo-session", 3, measureUndoSession},
 		{"undo-diff", 1, measureDiffMemory},
@@ -68,7 +70,7 @@ func main() {
 	flag.StringVar(&o.dir, "dir", "", "the `folder` for scratch files, away from /tmp (default /srv for root, else home)")
 	flag.StringVar(&o.rows, "rows", strings.Join(names, ","), "the rows to measure")
 	flag.IntVar(&o.runs, "runs", 0, "runs of each subject (default: by row)")
-	flag.IntVar(&o.calls, "calls", 1_000_000, "trapped calls in the memory row, and files in undo-memory")
+	flag.IntVar(&o.calls, "calls", 1_000_000, "trapped calls in the memory row; the files and steps of the undo and review rows grow with it")
 	flag.StringVar(&o.corpus, "corpus", "", "a `file` of JSON lines with a command field, for the gate row; none is run (default: built in)")
 	flag.StringVar(&o.recordedIn, "recorded-in", "", "a `path` in the corpus that stands for the project")
 	flag.Parse()
@@ -98,6 +100,7 @@ func run(ctx context.Context, o options) error {
 		if o.runs > 0 {
 			r.runs = o.runs
 		}
+		start := time.Now()
 		figures, err := r.measure(ctx, s, r.runs)
 		if err != nil {
 			return fmt.Errorf("%s: %w", r.name, err)
@@ -105,6 +108,7 @@ func run(ctx context.Context, o options) error {
 		for _, f := range figures {
 			fmt.Println(f)
 		}
+		fmt.Printf("(%s took %v)\n", r.name, time.Since(start).Round(time.Second))
 	}
 	return nil
 }

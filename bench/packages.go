@@ -32,12 +32,19 @@ require("fs").writeFileSync("package-lock.json", JSON.stringify(lock));`
 
 // appWorld returns a world in reversible mode whose project is the folder app, with
 // its packages installed and in npm's cache.
-func (s *site) appWorld(ctx context.Context, name string) (*world, error) {
+func (s *site) appWorld(ctx context.Context) (_ *world, err error) {
+	if s.app == nil {
+		s.app, err = s.newAppWorld(ctx)
+	}
+	return s.app, err
+}
+
+func (s *site) newAppWorld(ctx context.Context) (*world, error) {
 	npm, err := exec.LookPath("npm")
 	if err != nil {
 		return nil, err
 	}
-	w, err := s.newWorld(ctx, name, usualSize())
+	w, err := s.newWorld(ctx, "app", usualSize())
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +73,7 @@ git add . && git -c user.name=bench -c user.email=bench@example.com commit -qm a
 
 // measureInstall runs npm ci, which first deletes what the last run installed.
 func measureInstall(ctx context.Context, s *site, runs int) ([]figure, error) {
-	w, err := s.appWorld(ctx, "install")
+	w, err := s.appWorld(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -75,15 +82,15 @@ func measureInstall(ctx context.Context, s *site, runs int) ([]figure, error) {
 
 // measureProjects builds and tests with warm caches, as in the course of a day.
 func measureProjects(ctx context.Context, s *site, runs int) ([]figure, error) {
-	w, err := s.appWorld(ctx, "projects")
+	w, err := s.appWorld(ctx)
 	if err != nil {
 		return nil, err
 	}
 	jobs := []job{
 		{name: "npm run build: tsc and webpack", line: "npm run build"},
 		{name: "npm test: jest with Babel", line: "npm test"},
-		{name: "warm go build of gofmt", line: "go build -o gofmt cmd/gofmt"},
-		{name: "go test of text/template", line: "go test -count=1 -short text/template/..."},
+		{name: "warm go build of gofmt", line: "go build -o gofmt cmd/gofmt", short: true},
+		{name: "go test of text/template", line: "go test -count=1 -short text/template/...", short: true},
 	}
 	for i := range jobs {
 		jobs[i].level, jobs[i].target, jobs[i].slack = config.LevelSupervised, 1.05, buildSlack

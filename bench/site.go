@@ -31,6 +31,7 @@ type site struct {
 	user                  *syscall.Credential // nil unless bench runs as root
 	log                   *os.File            // what the timed commands print
 	usual                 *world
+	app                   *world // nil until a row needs it
 }
 
 func newSite(ctx context.Context, o options) (*site, error) {

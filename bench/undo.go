@@ -142,7 +142,7 @@ func measureUndoTree(ctx context.Context, s *site, runs int) ([]figure, error) {
 // measureUndoMemory has one command create many files in folders that are older,
 // and another delete them. The peak includes the closing of the entry.
 func measureUndoMemory(ctx context.Context, s *site, _ int) ([]figure, error) {
-	w, folders := s.usual, strconv.Itoa(max(s.calls/1000, 1))
+	w, folders := s.usual, strconv.Itoa(max(s.calls/5000, 1))
 	if _, err := w.shell(ctx, `mkdir many; cd many; mkdir $(seq "$1")`, folders); err != nil {
 		return nil, err
 	}

@@ -21,11 +21,12 @@ type job struct {
 	level      config.Level
 	target     float64
 	slack      time.Duration // this much more than bare meets the target too
+	short      bool          // it takes under a second, and gets three times the runs
 	reset      func() error  // runs before each run, untimed; may be nil
 }
 
 func (j job) measure(ctx context.Context, w *world, runs int) ([]figure, error) {
-	subjects := append([]subject{w.bare(j.line), w.wrapped(j.line), w.guarded(j.line)}, w.baselines(j.line)...)
+	subjects := append([]subject{w.bare(j.line), w.guarded(j.line)}, w.baselines(j.line)...)
 	if j.reset != nil {
 		for i, work := range subjects {
 			subjects[i] = func(ctx context.Context) (time.Duration, error) {
@@ -36,14 +37,15 @@ func (j job) measure(ctx context.Context, w *world, runs int) ([]figure, error) 
 			}
 		}
 	}
+	if j.short {
+		runs *= 3
+	}
 	t, err := interleave(ctx, runs, subjects...)
 	if err != nil {
 		return nil, err
 	}
-	return append([]figure{
-		ratio(j.name, t[2], t[0], "bare", j.limit(t[0])),
-		ratio("  the same in bubblewrap", t[1], t[0], "bare", 0),
-	}, againstBaseline(t[2:], t[3:], "  guarded")...), w.confirm(j.level)
+	figures := []figure{ratio(j.name, t[1], t[0], "bare", j.limit(t[0]))}
+	return append(figures, againstBaseline(t[1:], t[2:], "  guarded")...), w.confirm(j.level)
 }
 
 // limit returns the highest ratio that is acceptable beside a bare time.
@@ -66,22 +68,28 @@ func measureJobs(ctx context.Context, w *world, runs int, jobs ...job) ([]figure
 	return figures, nil
 }
 
-func measureTree(ctx context.Context, s *site, runs int) ([]figure, error) {
+const treeLine = "tar -xf ../others/src.tar && rm -rf unpacked"
+
+func measureTrees(ctx context.Context, s *site, runs int, jobs ...job) ([]figure, error) {
 	// A toolchain that the go command downloaded is read-only.
 	const pack = `tar -C "$1" --mode u+w --transform 's/^src/unpacked/' -cf ../others/src.tar src`
 	if _, err := s.usual.shell(ctx, pack, s.goroot); err != nil {
 		return nil, err
 	}
-	const (
-		tree = "tar -xf ../others/src.tar && rm -rf unpacked"
-		// This leaves the supervisor with as many workers as it will start.
-		burst = "mkdir unpacked; for j in {1..32}; do touch unpacked/$j.{1..50} & done; wait; "
-	)
-	return measureJobs(ctx, s.usual, runs,
-		job{name: "unpack and delete Go's source tree", line: tree, level: config.LevelSupervised, target: 2},
-		job{name: "the tree after 32 writers at once", line: burst + tree, level: config.LevelSupervised, target: 2},
+	return measureJobs(ctx, s.usual, runs, jobs...)
+}
+
+func measureTree(ctx context.Context, s *site, runs int) ([]figure, error) {
+	return measureTrees(ctx, s, runs, job{name: "unpack and delete Go's source tree", line: treeLine, level: config.LevelSupervised, target: 2})
+}
+
+func measureTreeVariants(ctx context.Context, s *site, runs int) ([]figure, error) {
+	// This leaves the supervisor with as many workers as it will start.
+	const burst = "mkdir unpacked; for j in {1..32}; do touch unpacked/$j.{1..50} & done; wait; "
+	return measureTrees(ctx, s, runs,
+		job{name: "the tree after 32 writers at once", line: burst + treeLine, level: config.LevelSupervised, target: 2},
 		// There the command has rights of its own, so every call passes and nothing is kept.
-		job{name: "the tree in a cache folder", line: "cd ~/.cache && " + tree, level: config.LevelSupervised},
+		job{name: "the tree in a cache folder", line: "cd ~/.cache && " + treeLine, level: config.LevelSupervised},
 	)
 }
 
