@@ -114,11 +114,11 @@ type Side struct {
 	// Original tells that the copy is the file itself, renamed or linked into the
 	// store, so that it had the side's Modified time when the entry was closed.
 	Original bool
-	// Lost says why Before has no copy, although one was due.
-	Lost string
 	// Unknown, on After, tells that someone changed the path before it could be
 	// looked at, as after a kill. The state is theirs, so it is a conflict.
 	Unknown bool
+	// Lost says why Before has no copy, although one was due.
+	Lost string
 }
 
 // SameContent reports whether two states are known to have the same type and

@@ -15,7 +15,6 @@ import (
 // Side is a file before or after the work. Without a Path there is none.
 type Side struct {
 	Path string
-	slot *slot
 	file *object
 }
 
@@ -129,11 +128,14 @@ func (w *Work) compare(dir string, folders [2]*object) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		path, slots := disk.Join(dir, name), [2]*slot{folders[0].inner[name], folders[1].inner[name]}
+		if s := cmp.Or(slots[0], slots[1]); len(s.changes) > 0 && s.changes[0].row.Path == path {
+			path = s.changes[0].row.Path // to hold one copy of it
+		}
 		held := [2]*object{w.held(slots[0])[0], w.held(slots[1])[1]}
 		var sides [2]Side
 		for i, o := range held {
 			if o != nil && !o.isFolder() {
-				sides[i] = Side{path, slots[i], o}
+				sides[i] = Side{path, o}
 			}
 		}
 		if sides[0].file != sides[1].file || sides[0].file != nil && slices.ContainsFunc(held[0].changes, (*change).inEffect) {

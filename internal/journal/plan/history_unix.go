@@ -50,7 +50,6 @@ type slot struct {
 // An object is a file or a folder. A file that takes another's name by
 // replacing it, as editors save, is the same object with a new content.
 type object struct {
-	kind    uint32
 	changes []*change
 	moves   []*change
 	slots   []*slot          // all that have held it
@@ -58,18 +57,18 @@ type object struct {
 
 	last    *disk.State // the latest look at it in a row
 	home    *slot       // where it is now, or was last
-	names   int32       // slots that hold it after the rows that have been read
-	linked  bool        // it has had several names
-	lingers bool        // its last known name went while it had others
-	// unsteady says that its size and time have been seen to stay while its content changed.
-	unsteady bool
-
 	now     *disk.State // nil if it is not on the disk
 	movedTo string      // where someone has taken it, if the work made it and it is not on the disk
-	touched bool        // its inode has changed since the last row, although its size and time have not
 	want    *Content    // nil if it stays as it is
 	access  *disk.State // has the mode and owner that go with want
-	replace bool        // its content comes back in a new file
+
+	kind     uint32
+	names    int32 // slots that hold it after the rows that have been read
+	linked   bool  // it has had several names
+	lingers  bool  // its last known name went while it had others
+	unsteady bool  // its size and time have been seen to stay while its content changed
+	touched  bool  // its inode has changed since the last row, although its size and time have not
+	replace  bool  // its content comes back in a new file
 }
 
 // A change is what one entry did to a slot or to an object.
