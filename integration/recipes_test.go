@@ -8,10 +8,10 @@ import (
 	"testing"
 )
 
-// recipes returns the code blocks under a heading of docs/agents.md.
+// recipes returns the code blocks under a heading of docs/runners.md.
 func recipes(t *testing.T, heading string) []string {
 	t.Helper()
-	page, err := os.ReadFile("../docs/agents.md")
+	page, err := os.ReadFile("../docs/runners.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -127,12 +127,15 @@ func TestUnattendedRecipe(t *testing.T) {
 	w.Write(w.Outside+"/bin/claude", `#!/bin/sh
 "$CLAUDE_CODE_SHELL" -c 'git commit -q --allow-empty -m fixed'
 "$CLAUDE_CODE_SHELL" -c 'git push origin main'
-"$CLAUDE_CODE_SHELL" -c 'rm README'
+"$CLAUDE_CODE_SHELL" -c 'make deploy'
 exit 0
 `)
 	w.Setenv("PATH", w.Outside+"/bin:"+w.Getenv("PATH"))
 	w.Exec("sh", "-c", blocks[1]).OK().Says("1 allowed, 1 asked, 1 refused")
 	w.Bare("git log -1 --format=%s").Prints("fixed\n")
+	if report := w.Guardrun("review", "last").OK().Stdout; !strings.Contains(report, "make deploy") {
+		w.tb.Errorf("the review lacks the refused step:\n%s", report)
+	}
 	log := w.Read(w.Home + "/logs/guardrun.jsonl")
 	for _, want := range []string{`"session":"nightly-`, `"Bash(git push origin main)"`, `"outcome":"unavailable"`} {
 		if !strings.Contains(log, want) {
