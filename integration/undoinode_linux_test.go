@@ -85,6 +85,20 @@ func TestUndoOfEditsOfTwoLinksWithAPersonsBetween(t *testing.T) {
 	w.Bare("[ a -ef b ] && xargs < a").Prints("P 2 3 4 5 6 7 8 9\n")
 }
 
+func TestUndoAndRedoOfAFileWithALinkThatLeftTheProject(t *testing.T) {
+	w := sessionWorld(t, "echo old > a")
+	before := w.Tree()
+	for _, line := range []string{"rm a; echo new > a", "echo more >> a; ln a b", `mv b "$TMPDIR"`} {
+		w.Agent("s", line)
+	}
+	for range 2 {
+		w.Guardrun("undo", "--session", "s").OK().Silent()
+		w.WantTree(before, "after the undo")
+		w.Guardrun("undo", w.LastChange().ID).OK().Silent()
+		w.Bare("cat a").Prints("new\nmore\n")
+	}
+}
+
 func TestUndoOfAReusedNumberFirstSeenWhereNothingIsKept(t *testing.T) {
 	t.Parallel()
 	for _, first := range []string{"chmod 644 node_modules/t", "ln node_modules/t c"} {

@@ -176,7 +176,7 @@ func (r *reader) change(row *manifest.Row, index int) {
 	} else {
 		r.remove(c)
 		if row.After.Exists() {
-			c.is, isNew = r.create(s, row)
+			c.is, isNew = r.create(c)
 			s.hold(c.is)
 		}
 	}
@@ -238,8 +238,8 @@ func (o *object) release(left *manifest.Side, at int64) {
 
 // create returns the object to which a row gave a name, and whether the row also
 // gave it its content.
-func (r *reader) create(s *slot, row *manifest.Row) (o *object, isNew bool) {
-	state := &row.After.State
+func (r *reader) create(c *change) (o *object, isNew bool) {
+	s, row, state := c.slot, c.row, &c.row.After.State
 	l := cmp.Or(r.linksOf(state), &links{made: 1})
 	defer func() { l.after = o }()
 	if l.after != nil && l.after.names > 0 && l.after.kind == state.Type() {
@@ -257,7 +257,7 @@ func (r *reader) create(s *slot, row *manifest.Row) (o *object, isNew bool) {
 	}
 	isNew = state.IsFolder() || state.Links <= l.made
 	if o = r.revived(row.Origin); o != nil && o.names == 0 && o.kind == state.Type() && (isNew || o.lingers && o.last.ID() == state.ID()) {
-		if isNew && o.lingers { // its other names were not found
+		if isNew && o.lingers && o != c.was { // its other names were not found, so an earlier row was its end
 			last := o.changes[len(o.changes)-1]
 			last.is, last.after = nil, nil
 		}
