@@ -22,6 +22,11 @@ func (o *object) place() *slot {
 
 // shape makes a tree of what the slots and objects have come to by themselves.
 func (p *planner) shape() {
+	for _, o := range p.objects {
+		if n := len(o.moves); n > 0 && o.moves[n-1].entry.role == other && o.now != nil {
+			p.checkRoots(o, o.moves[n-1])
+		}
+	}
 	var lost []*object
 	for _, o := range p.reverted {
 		if o.want == nil {
@@ -108,6 +113,23 @@ func (p *planner) checkMoves(o *object) {
 			if c.isOthers() && c.row.At > last.row.At && last.row.Path != o.home.path() {
 				p.block(last.slot, last.row.Path, "", c)
 			}
+		}
+	}
+}
+
+// checkRoots blocks the work on what a later command with other roots has moved
+// out of the work's. Not even force can change it there, or keep what it replaces.
+func (p *planner) checkRoots(o *object, move *change) {
+	if withinAny(o.home.path(), p.roots) {
+		return
+	}
+	for _, s := range slices.Concat(o.slots, o.content()) {
+		isInner := s.folder == o
+		if s.chosen && !s.byGit && slices.ContainsFunc(s.changes, (*change).inEffect) && (!isInner || !withinAny(s.path(), p.roots)) {
+			p.block(s, move.row.From, "", move)
+		}
+		if isInner && s.now.isFolder() {
+			p.checkRoots(s.now, move)
 		}
 	}
 }

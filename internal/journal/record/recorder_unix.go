@@ -266,7 +266,9 @@ func (r *Recorder) Restored(earlier, now disk.Version) error {
 func (r *Recorder) Revive(path string, origin manifest.Origin) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.log.Queue(entry.Record{Kind: entry.Revive, Path: path, Origin: origin})
+	if r.header.Covers(path) { // a log that names any other path counts as damaged
+		r.log.Queue(entry.Record{Kind: entry.Revive, Path: path, Origin: origin})
+	}
 }
 
 // Store returns the store that the recorder writes to.
