@@ -52,7 +52,8 @@ func (r *reducer) links(seen *manifest.Side) []*node {
 	if g == nil || seen.Links < 2 || seen.IsFolder() {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(g.nodes), func(n *node) bool { return !g.owns(n) })
+	g.nodes = slices.DeleteFunc(g.nodes, func(n *node) bool { return !g.owns(n) })
+	return g.nodes
 }
 
 // touch is meet for a file that may change or go. It gives the node an open row.
