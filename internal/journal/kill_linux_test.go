@@ -10,7 +10,9 @@ import (
 	"os"
 	"os/exec"
 	"testing"
+	"time"
 
+	"github.com/guardrun/guardrun/internal/journal/entry"
 	"github.com/guardrun/guardrun/internal/journal/record"
 	"github.com/guardrun/guardrun/internal/testkit/journaltest"
 )
@@ -63,6 +65,10 @@ func (r *rig) kill(v victim) bool {
 	said, err := child.CombinedOutput()
 	r.history = append(r.history, fmt.Sprintf("# %s, to be killed at %d", v.Spec.ID, v.Point))
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && !exit.Exited() {
+		// On a busy machine its last call can come long after its last heartbeat, and nobody else writes here.
+		for _, dir := range r.Store.OpenDirs(r.Project) {
+			_ = os.Chtimes(dir+"/"+entry.FileName, time.Time{}, time.Now()) // it may have no log yet
+		}
 		return true
 	} else if err != nil {
 		r.fail("%s: %s", err.Error(), string(said))
