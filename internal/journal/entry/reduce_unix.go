@@ -131,7 +131,8 @@ func (r *reducer) remove(p place, byCommand bool) {
 		} else {
 			p.free(nil)
 		}
-	case !byCommand && !hasContent(n.change.before):
+	// A job's file that was empty when it was watched has nothing to get back either.
+	case !byCommand && (!hasContent(n.change.before) || n.change.watched && n.change.before.Size == 0):
 		cancel(n.change)
 		p.free(nil)
 	default:

@@ -2,6 +2,7 @@ package record_test
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/guardrun/guardrun/internal/journal/entry"
+	"github.com/guardrun/guardrun/internal/journal/manifest"
 	"github.com/guardrun/guardrun/internal/testkit/journaltest"
 )
 
@@ -137,6 +139,18 @@ func TestAJobKeepsItsRowsOpen(t *testing.T) {
 	r.await("server.jobs", entry.Release, "app.db")
 	server.Close()
 	r.expect("server.jobs", "app.db is released", "dev.log is released")
+}
+
+func TestAJobsEmptyLogThatSomeoneDeletesIsNotTheCommands(t *testing.T) {
+	r := newRig(t)
+	line := r.start("line")
+	line.open("log")
+	line.Continue("rest", "")
+	r.must(os.Remove(r.path("log")))
+	line.Close()
+	if rows := r.rows("rest"); slices.ContainsFunc(rows, manifest.Row.Differs) {
+		t.Errorf("the rest of the line has the rows %+v", rows)
+	}
 }
 
 func TestCommandsShareTheCopyOfAnUnchangedHeldFile(t *testing.T) {
