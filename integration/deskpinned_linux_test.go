@@ -211,7 +211,7 @@ func TestHeavyPinnedMavenWrapper(t *testing.T) {
 	d.useCandidate("maven", "opt/maven")
 	dir, url := d.serveFolder()
 	d.Bare("cd " + dir + " && cp -rL ~/.sdkman/candidates/maven/current apache-maven-3.9 && python3 -m zipfile -c apache-maven-3.9-bin.zip apache-maven-3.9").OK()
-	d.Bare("tar -xOf " + npmArchives + "/generator-jhipster-8.11.0.tgz package/dist/generators/maven/templates/mvnw > mvnw && chmod +x mvnw").OK()
+	d.Bare("tar -xOf " + npmArchives + "/generator-jhipster-9.4.0.tgz --wildcards '*/templates/mvnw' > mvnw && chmod +x mvnw").OK()
 	d.Write(".mvn/wrapper/maven-wrapper.properties", "distributionUrl="+url+"/apache-maven-3.9-bin.zip\n")
 	d.commit()
 	d.works("./mvnw --version", 1).Shows("Apache Maven")
