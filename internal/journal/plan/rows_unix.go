@@ -66,8 +66,10 @@ func (h *history) newReader(e *entry) *reader {
 	return r
 }
 
+// isInPlace reports whether a row is about one file. With an origin, After is a new
+// one, even if it has been given the number of the one that it replaces.
 func isInPlace(row *manifest.Row) bool {
-	return row.Before.Type() == row.After.Type() && (row.Before.IsFolder() || row.Before.ID() == row.After.ID())
+	return row.Before.Type() == row.After.Type() && (row.Before.IsFolder() || row.Before.ID() == row.After.ID() && row.Origin.Entry == 0)
 }
 
 // slotAt returns the slot at path, after the rows that have been read. Folders
