@@ -182,9 +182,9 @@ func (c *call) pin(o origin, follow bool) (fd int, named bool, err error) {
 		return fd, isPlain(o.path), err
 	}
 	// Every program loads its libraries through links such as /lib. On the root's own
-	// mount none leads through /proc, and where Landlock alone guards reads, the links
-	// on the way to a system file have no say.
-	if isPlain(o.path) && c.isSystemPath(path.Clean(o.path)) && !c.guardsReads() {
+	// mount none leads through /proc, and a system file may be read by its own name, so
+	// the links on the way to it have no say.
+	if isPlain(o.path) && c.isSystemPath(path.Clean(o.path)) {
 		how.Resolve = unix.RESOLVE_NO_MAGICLINKS | unix.RESOLVE_NO_XDEV
 		if fd, err = c.track(unix.Openat2(o.base, o.path, &how)); errors.Is(err, unix.ENOENT) {
 			return fd, false, err
