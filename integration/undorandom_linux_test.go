@@ -78,7 +78,7 @@ func TestSandboxUndoesAndRedoesRandomCalls(t *testing.T) {
 	})
 }
 
-func TestSandboxUndoSurvivesKills(t *testing.T) {
+func TestUndoSurvivesRandomKills(t *testing.T) {
 	randomHistories(t, func(w *world, seed int, play func(seed, calls, killAfter int)) {
 		random := rand.New(rand.NewPCG(uint64(seed), 3))
 		tried := 0
