@@ -53,7 +53,7 @@ func TestDescriptorsPass(t *testing.T) {
 func TestProcessStatePasses(t *testing.T) {
 	t.Parallel()
 	// These give the sandbox daemons of its own, as does one folder at the front of PATH.
-	const daemons = `GUARDRUN_DAEMONS|TMUX_TMPDIR|(GRADLE|MAVEN|SBT)_OPTS|MVND_DAEMON_STORAGE|SBT_(NATIVE_CLIENT|GLOBAL_SERVER_DIR)|` +
+	const daemons = `GUARDRUN_DAEMONS|TMUX_TMPDIR|(GRADLE|MAVEN|SBT)_OPTS|(GRADLE|MAVEN)_USER_HOME|MVND_DAEMON_STORAGE|SBT_(NATIVE_CLIENT|GLOBAL_SERVER_DIR)|` +
 		`SCCACHE_SERVER_(UDS|PORT)|NX_(SOCKET_DIR|WORKSPACE_DATA_DIRECTORY)|TURBO_DAEMON|MSBUILDNODEHANDSHAKESALT|SharedCompilationId|` +
 		`JUPYTER_RUNTIME_DIR|JUPYTERLAB_WORKSPACES_DIR|IPYTHONDIR|CHROME_CONFIG_HOME`
 	const show = `umask; ulimit -Sn; pwd; PATH=${PATH#*/guardrun/wrappers:}; ` +

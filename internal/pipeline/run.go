@@ -26,6 +26,7 @@ func (s *Setup) run(r Request, command policy.Command, shell shellStart) error {
 	}
 	r.Level = confined.Plan.Level
 	standIns := s.standIns(r.Verdict)
+	s.noteListeners(r.Verdict)
 	trail := s.OpenTrail()
 	defer trail.Close()
 	records, err := s.admit(trail, r)
