@@ -50,7 +50,9 @@ func TestAKilledMigrationGoesOn(t *testing.T) {
 		before := w.Tree()
 		w.Bare(`for i in $(seq 30); do ` + released + ` --mode bypass -c "rm f$i; echo $i >> README"; done`).OK()
 		old := w.listedBy(released)
-		for delay := time.Duration(0); w.Bare("find "+w.UndoStore()+" -name log").Stdout != "" && delay < time.Second; delay += time.Millisecond {
+		// A kill can leave a log beside its manifest.
+		unmigrated := "find " + w.UndoStore() + ` -name log -execdir test ! -e manifest \; -print`
+		for delay := time.Duration(0); w.Bare(unmigrated).OK().Stdout != "" && delay < time.Second; delay += time.Millisecond {
 			cmd := w.Command(binary(), "changes")
 			w.must(cmd.Start())
 			time.Sleep(delay)
