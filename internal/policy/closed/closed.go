@@ -42,6 +42,7 @@ var table = []struct{ what, places string }{
 		.local/share/dbus-1 .local/share/gnome-shell .local/share/direnv .local/share/mise .local/share/pipx .local/share/uv
 		.local/share/gem .local/share/gh .local/share/pnpm .local/state/mise .cargo/bin .cargo/env .cargo/config .cargo/config.toml
 		.rustup .nvm .pyenv .rbenv .asdf .sdkman .volta .gem .bundle .gradle/init.d .gradle/init.gradle .gradle/gradle.properties
+		.gradle/wrapper .m2/wrapper .fnm .local/share/fnm .nodenv .goenv .jenv $COREPACK_HOME $VOLTA_HOME $RUSTUP_HOME $PNPM_HOME
 		.m2/settings.xml .vscode .vscode-server Applications Library/LaunchAgents Library/Python $GOBIN`},
 	{system, `/bin /sbin /lib /lib32 /lib64 /boot /dev /etc /proc /sys /run /usr /nix /snap /var/spool /var/lib/dpkg /var/lib/systemd
 		/var/lib/docker /var/lib/gems /System /Library /Applications /opt/homebrew /home/linuxbrew`},

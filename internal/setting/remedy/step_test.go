@@ -76,7 +76,7 @@ func TestWhatStaysClosed(t *testing.T) {
 		"credentials":                               ".ssh .ssh/new .SSH/new .gnupg/x .netrc .aws/config .cargo/x",
 		"start-up files":                            ".bashrc.d/x .zshenv .zprofile .profile .vimrc .tmux.conf .config/fish/conf.d/x dotfiles/bashrc",
 		"settings of git or of an agent":            ".gitconfig.lock .config/git/config .claude/settings.json .codex",
-		"things that later run outside the sandbox": ".local/bin/x go/bin/x .sdk/bin/y .new/bin/y tools/exe/y .config/autostart/x .config/systemd/user/x data/applications/x src/lib/.git/x",
+		"things that later run outside the sandbox": ".local/bin/x go/bin/x .sdk/bin/y .new/bin/y tools/exe/y .config/autostart/x .config/systemd/user/x data/applications/x src/lib/.git/x .m2/wrapper/dists/x .gradle/wrapper/dists/x",
 		"shared":                 ".plain .tool.lock .config/x.tmp src/lib",
 		"guardrun":               ".config/guardrun/config.toml .local/state/guardrun/x",
 		"of repos":               "code/lib",
