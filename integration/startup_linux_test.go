@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -66,11 +67,14 @@ func TestSignalDuringTheLaunchEndsItAsTheCommand(t *testing.T) {
 	w := supervisedWorld(t)
 	for step := range 100 {
 		cmd := w.GuardedCommand(": > made; exec sleep 60")
-		w.must(cmd.Start())
+		stderr, err := os.Create(w.Root + "/stderr")
+		w.must(err)
+		cmd.Stderr = stderr
+		w.must(errors.Join(cmd.Start(), stderr.Close()))
 		time.Sleep(time.Duration(step) * 150 * time.Microsecond)
 		w.must(syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM))
 		if _ = cmd.Wait(); cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGTERM {
-			t.Fatalf("at step %d: %v", step, cmd.ProcessState)
+			t.Fatalf("at step %d: %v\n%s", step, cmd.ProcessState, w.Read(stderr.Name()))
 		}
 	}
 }

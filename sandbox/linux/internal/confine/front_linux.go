@@ -69,7 +69,7 @@ func (c *Plan) front(command policy.Command) (policy.Outcome, error) {
 	var started start
 	switch err := wire.Read(control, reflect.ValueOf(&started)); {
 	case err != nil:
-		return supervisor.endedEarly()
+		return supervisor.lost("the supervisor ended before the command had started")
 	case started.Errno != 0:
 		return policy.Outcome{}, &os.PathError{Op: "run", Path: command.Path, Err: syscall.Errno(started.Errno)}
 	case started.Failure != "":
@@ -81,7 +81,7 @@ func (c *Plan) front(command policy.Command) (policy.Outcome, error) {
 	if err := wire.Read(control, reflect.ValueOf(&ended)); err != nil {
 		// What is left stays confined, and its trapped calls fail with ENOSYS.
 		killForeground(started.Pid)
-		return policy.Outcome{}, errors.New("the supervisor was killed, so the command has been ended")
+		return supervisor.lost("the supervisor was killed, so the command has been ended")
 	}
 	if ended.Notice != "" {
 		c.services.Notice(ended.Notice)
@@ -95,15 +95,16 @@ func (c *Plan) front(command policy.Command) (policy.Outcome, error) {
 	return ended.Outcome, nil
 }
 
-// endedEarly collects a supervisor that has not started the command. Until then a signal to
-// the process group ends it, as it would have ended the command.
-func (c *child) endedEarly() (policy.Outcome, error) {
+// lost collects a supervisor that has ended without its answer. A signal that the process group gets
+// before the command exists ends it, as it would have ended the command. Its other threads may
+// start the command meanwhile.
+func (c *child) lost(otherwise string) (policy.Outcome, error) {
 	var status unix.WaitStatus
 	_, err := unix.Wait4(c.pid, &status, 0, nil)
 	if s := status.Signal(); err == nil && (s == unix.SIGHUP || s == unix.SIGINT || s == unix.SIGTERM) {
 		return process.Outcome(syscall.WaitStatus(status)), nil
 	}
-	return policy.Outcome{}, errors.New("the supervisor ended before the command had started")
+	return policy.Outcome{}, errors.New(otherwise)
 }
 
 // startSupervisor starts a supervisor and gives it its job. Its threads can read the
@@ -125,5 +126,8 @@ func (c *Plan) startSupervisor(command policy.Command) (*child, error) {
 	supervisor.scarce = tasksAreScarce() // while the supervisor's runtime starts
 	work := job{Front: os.Getpid(), Scarce: supervisor.scarce, Policy: c.Policy, Command: command, Filters: c.filters(), Direct: c.direct, BindsSockets: c.bindsSockets}
 	work.ScopesSignals = c.kernel.scopes(ll.ScopeSignal)
-	return supervisor, wire.Write(supervisor.control, reflect.ValueOf(work))
+	if err := wire.Write(supervisor.control, reflect.ValueOf(work)); err != nil && !errors.Is(err, unix.EPIPE) {
+		return nil, err
+	}
+	return supervisor, nil // if it has ended already, its status says why
 }
