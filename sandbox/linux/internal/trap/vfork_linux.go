@@ -65,11 +65,8 @@ func (c *call) restoreForParent(list envList) {
 		_ = unix.PtraceInterrupt(parent) // it fails only if the parent has died
 		state.child.Store(child)
 		close(seized)
-		if awaitStop(parent, list) {
-			// Without CLONE_VFORK the parent stops at once, and the child would get the list too.
-			if isShared, _ := list.isRewrittenIn(int(child)); !isShared {
-				_ = transferWords(unix.ProcessVMWritev, parent, list.address, list.before)
-			}
+		if awaitStop(parent, list) && awaitOwnMemory(int(child), list) {
+			_ = transferWords(unix.ProcessVMWritev, parent, list.address, list.before)
 		}
 		state.child.Store(0)
 		_ = unix.PtraceDetach(parent)
@@ -93,6 +90,19 @@ func awaitStop(tid int, list envList) bool {
 		interval := unix.NsecToTimespec(pause.Nanoseconds())
 		_ = unix.Nanosleep(&interval, nil) // the runtime's timers would take a millisecond
 	}
+}
+
+// awaitOwnMemory reports whether a child has left its parent's memory, so that it cannot get the
+// list back too. The kernel wakes the parent a moment before that. Without CLONE_VFORK the parent
+// stops at once, and the child may never leave.
+func awaitOwnMemory(child int, list envList) bool {
+	for pause := 50 * time.Microsecond; pause < time.Second; pause *= 2 {
+		if isShared, _ := list.isRewrittenIn(child); !isShared {
+			return true
+		}
+		time.Sleep(pause)
+	}
+	return false
 }
 
 // threadWithChild returns the thread of a process that made a child, or 0.
