@@ -155,12 +155,16 @@ func TestSandboxProtectsInsideRoots(t *testing.T) {
 }
 
 func TestSandboxWinsRaces(t *testing.T) {
+	count := "600"
+	if testing.Short() {
+		count = "120"
+	}
 	for _, kind := range []string{"memory", "folder", "file"} {
 		for _, victim := range []string{".git/refs/heads/main", "../outside/file"} {
 			t.Run(kind+"/"+victim, func(t *testing.T) {
 				w := supervisedWorld(t)
 				path := w.Write(victim, "precious\n")
-				w.holds(path, w.program("race.py")+" "+kind+" "+path+" 600").OK()
+				w.holds(path, w.program("race.py")+" "+kind+" "+path+" "+count).OK()
 			})
 		}
 	}

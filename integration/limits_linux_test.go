@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-func TestSandboxServesWithFewDescriptors(t *testing.T) {
+func TestSupervisorServesWithFewDescriptors(t *testing.T) {
 	w := supervisedWorld(t)
 	deep := strings.Repeat("d/", 80)
 	w.Mkdir(deep)

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestSandboxLeavesAffinityAsItWas(t *testing.T) {
+func TestSupervisorLeavesAffinityAsItWas(t *testing.T) {
 	w := supervisedWorld(t)
 	w.Guarded(w.python(`
 import threading

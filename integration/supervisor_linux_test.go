@@ -198,7 +198,7 @@ func TestSandboxNests(t *testing.T) {
 	})
 }
 
-func TestSandboxChoosesItsLevel(t *testing.T) {
+func TestSupervisorChoosesItsLevel(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	without := func(what, options, line string) result {

@@ -49,7 +49,8 @@ assert attack(), "the decoy is out of reach"
 sys.setswitchinterval(1e-5)
 swapper = threading.Thread(target=swap)
 swapper.start()
-while count > 0 or rounds < 100:
+least = count // 6
+while count > 0 or rounds < least:
     attack()
     count -= 1
 done = True
