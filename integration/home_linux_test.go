@@ -189,6 +189,17 @@ func TestKnownToolsReadHomeBesideCode(t *testing.T) {
 		Prints(w.Home + "/Documents/taxes.txt\nFROB_TOKEN=" + fakeSecret + "\n").Says("the home folder is private")
 }
 
+func TestRepositoryRunsItsHooksFromHome(t *testing.T) {
+	atEachLevel(t, func(_ *testing.T, w *world) {
+		w.Need("git")
+		w.Write(w.Home+"/hooks/notes", "private\n")
+		w.Write(w.Home+"/hooks/pre-commit", "#!/bin/sh\necho ran >> log; cat ~/hooks/notes >> log; exit 0\n")
+		w.Bare("git config core.hooksPath '~/hooks' && git commit -q --allow-empty -m one && cat log && rm log").OK().Prints("ran\nprivate\n")
+		w.Guarded("git commit -q --allow-empty -m two").OK()
+		w.Bare("cat log").Prints("ran\n")
+	})
+}
+
 func TestLinksOutsideTheRootsAreJudgedByTheirEnd(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

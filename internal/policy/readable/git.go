@@ -56,6 +56,28 @@ func (f *finder) gitSettings() (s gitSettings) {
 	return s
 }
 
+// hookNames are patterns for the names of git's hooks.
+const hookNames = `pre-* post-* *-msg reference-transaction push-to-checkout sendemail-validate`
+
+// openRepositoryHooks opens the hooks that the repository's core.hooksPath names in home. Without
+// a supervisor a script can set that key, so nothing else in their folder is opened.
+func (f *finder) openRepositoryHooks() {
+	for _, gitDir := range f.roots.Project.GitDirs {
+		entries, _ := gitconfig.Parse(smallfile.Text(filepath.Join(gitDir, "config")))
+		for _, entry := range entries {
+			if entry.Section+"."+entry.Name != "core.hookspath" {
+				continue
+			}
+			dir := f.resolve(fromHome(entry.Value))
+			for _, hook := range f.list(dir) {
+				if file := f.resolve(filepath.Join(dir, hook.Name())); closed.Matches(hookNames, hook.Name()) && isProgram(file) {
+					f.open(file)
+				}
+			}
+		}
+	}
+}
+
 func fromHome(path string) string {
 	for _, prefix := range []string{"~/", "$HOME/"} {
 		if rest, ok := strings.CutPrefix(path, prefix); ok {

@@ -99,6 +99,7 @@ func (f *finder) findToolchains() {
 			f.openToolchain(path)
 		}
 	}
+	f.openRepositoryHooks()
 	f.open(f.resolve(state.Wrappers.Path()))
 	if self, err := os.Executable(); err == nil {
 		f.open(f.resolve(self))
