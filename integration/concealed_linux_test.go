@@ -131,9 +131,12 @@ func TestOnlySomeLinesAreWatched(t *testing.T) {
 	w.Need("python3")
 	w.Write("watched", "#!/usr/bin/env python3\nimport ctypes\nc = ctypes.CDLL(None)\nc.prctl(4, 0)\nprint(c.prctl(3))\n")
 	w.Guarded("./watched").OK().Prints("1\n")
-	w.Setenv("GUARDRUN_READ", w.Home)
+	w.Setenv("GUARDRUN_READ", w.Home+":"+w.accountHome())
 	w.Write(w.Home+"/.config/guardrun/config.toml", "[sandbox]\nhide = [\".env\"]\n[rules]\ndeny = [\"Read(./secrets/**)\", \"Read(~/notes/**)\"]\n")
-	w.Guarded("./watched || git fetch").OK().Prints("0\n")
+	w.Guarded("./watched").OK().Prints("0\n")
+	if w.unprivileged { // a person's own account may have keys to lend
+		w.Guarded("./watched || git fetch").OK().Prints("0\n")
+	}
 	w.Write(w.Home+"/.ssh/key", fakeSecret)
 	w.Guarded("./watched || git commit -m x").OK().Prints("0\n")
 	w.Guarded("./watched || git fetch").OK().Prints("1\n")

@@ -248,7 +248,7 @@ func TestHeldUnixSockets(t *testing.T) {
 
 	for _, way := range []string{"sendto", "sendmsg"} {
 		w.Guarded("edges undumpable " + way + " packets").Prints("hello\n")
-		w.line("edges undumpable "+way+" packets", "--read", w.Home).Prints("EACCES\n").Says("not dumpable", runAgain)
+		w.line("edges undumpable "+way+" packets", w.openHomes()...).Prints("EACCES\n").Says("not dumpable", runAgain)
 	}
 
 	abstract, err := net.Listen("unix", "@"+w.Root)

@@ -209,7 +209,7 @@ func TestLinksOutsideTheRootsAreJudgedByTheirEnd(t *testing.T) {
 		w.Symlink(target, w.Outside+"/"+name)
 	}
 	w.Write("show", "#!/bin/sh\nfor name in near comm taxes; do cat "+w.Outside+"/$name; done\n")
-	w.Guarded("./show").Fails().Prints("plain\ncat\n").Says("the home folder is private")
+	w.Guarded("./show", "--read", w.Outside).Fails().Prints("plain\ncat\n").Says("the home folder is private")
 	w.Bare("./show").OK().Prints("plain\ncat\nFROB_TOKEN=" + fakeSecret + "\n")
 }
 

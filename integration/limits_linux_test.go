@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"os/user"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -78,10 +77,7 @@ func TestSupervisorReportsWhatMatters(t *testing.T) {
 		t.Fatalf("want three blocked calls in:\n%s", trail)
 	}
 	// Where reads are watched, as in a private home, a process stays dumpable.
-	// The home of the user's passwd entry is private too.
-	entry, err := user.Current()
-	w.must(err)
-	w.Guarded(w.python("import ctypes; ctypes.CDLL(None).prctl(4, 0); open('new', 'w')"), "--read", w.Home, "--read", entry.HomeDir).Fails().Says("python3", "not dumpable")
+	w.Guarded(w.python("import ctypes; ctypes.CDLL(None).prctl(4, 0); open('new', 'w')"), w.openHomes()...).Fails().Says("python3", "not dumpable")
 }
 
 func TestSandboxExplains32BitCalls(t *testing.T) {

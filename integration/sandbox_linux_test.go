@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/user"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -71,6 +72,18 @@ func inEachLayout(t *testing.T, test func(*testing.T, ...worldOption)) {
 		t.Run("root", func(t *testing.T) { test(t, sameUser) })
 	}
 }
+
+// accountHome returns the home of the passwd entry of the tests' user. It is private as $HOME
+// is, and holds the worlds unless that user is root.
+func (w *world) accountHome() string {
+	w.tb.Helper()
+	entry, err := user.Current()
+	w.must(err)
+	return entry.HomeDir
+}
+
+// openHomes returns the options that leave no home private.
+func (w *world) openHomes() []string { return []string{"--read", w.Home, "--read", w.accountHome()} }
 
 func (w *world) configure(text string) {
 	w.tb.Helper()
