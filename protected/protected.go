@@ -72,9 +72,23 @@ type Paths struct {
 	GitMonitor bool
 }
 
+// Secrets are the user's credentials and sockets, which no project or setting changes.
+type Secrets struct{ files, sockets []string }
+
+// FindSecrets returns those that exist.
+func FindSecrets() Secrets {
+	var resolver paths.Resolver
+	return Secrets{existing(&resolver, slices.Concat(secret.Files(), state.Private())), existing(&resolver, secret.Sockets())}
+}
+
 // New works out the protected paths around the roots. protect and hide are the
 // settings of those names.
 func New(r roots.Roots, protect, hide []string) Paths {
+	return NewWithSecrets(r, protect, hide, FindSecrets)
+}
+
+// NewWithSecrets is New for a caller that has begun to look for the secrets.
+func NewWithSecrets(r roots.Roots, protect, hide []string, secrets func() Secrets) Paths {
 	var p Paths
 	var resolver paths.Resolver
 	known := map[Entry]bool{}
@@ -130,8 +144,9 @@ func New(r roots.Roots, protect, hide []string) Paths {
 	for _, path := range includedByGit(r, config.Included, &resolver) {
 		put(Entry{path, GitInclude})
 	}
-	p.Hidden = existing(&resolver, slices.Concat(secret.Files(), state.Private(), hide, inWorktrees(r.Project, hide)))
-	p.Sockets = existing(&resolver, secret.Sockets())
+	named, found := existing(&resolver, slices.Concat(hide, inWorktrees(r.Project, hide))), secrets()
+	p.Hidden = slices.Concat(found.files, slices.DeleteFunc(named, func(path string) bool { return slices.Contains(found.files, path) }))
+	p.Sockets = found.sockets
 	return p.withNeighbours(r).WithWorktrees(r.Project)
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 	"syscall"
 
 	"github.com/guardrun/guardrun/config"
@@ -57,6 +58,9 @@ func Locate(o setting.Given) (*Setup, error) { return locateIn(currentDir(), o) 
 
 // LoadIn returns the setup for a request that is made in dir.
 func LoadIn(dir string, o setting.Given) (*Setup, error) {
+	// A second processor looks for them while this one reads the settings.
+	secrets := sync.OnceValue(protected.FindSecrets)
+	go secrets()
 	s, err := locateIn(dir, o)
 	if err != nil {
 		return nil, err
@@ -69,7 +73,7 @@ func LoadIn(dir string, o setting.Given) (*Setup, error) {
 		s.Roots = s.Roots.WithWorktrees(s.opened)
 		s.Project = s.Roots.Project
 	}
-	s.Protected = protected.New(s.Roots, slices.Concat(s.Settings.Protect, agent.Sourced()), s.Settings.Hide)
+	s.Protected = protected.NewWithSecrets(s.Roots, slices.Concat(s.Settings.Protect, agent.Sourced()), s.Settings.Hide, secrets)
 	for _, neighbour := range protected.Neighbours(s.Roots) {
 		s.Protected = s.Protected.WithAgents(s.Roots, agent.ClosedSettings(neighbour.Dir))
 	}

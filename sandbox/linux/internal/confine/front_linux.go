@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"runtime"
 	"syscall"
 
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
@@ -115,6 +116,7 @@ func (c *Plan) startSupervisor(command policy.Command) (*child, error) {
 	if err != nil {
 		return nil, err
 	}
+	runtime.LockOSThread() // it is about to be confined, so it stays locked
 	if err := restrictThread(rules, supervisorCapabilities); err != nil {
 		return nil, err
 	}

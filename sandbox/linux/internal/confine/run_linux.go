@@ -3,6 +3,7 @@ package confine
 import (
 	"os"
 	"runtime"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -24,18 +25,20 @@ func (c *Plan) Run(audit policy.Audit, command policy.Command) (policy.Outcome, 
 	if err != nil {
 		return policy.Outcome{}, err
 	}
-	// This thread is about to be confined, so it stays locked.
-	runtime.LockOSThread()
 	if c.level == vocab.LevelSupervised {
 		return c.front(command)
 	}
+	// A second processor builds the rules while this one has the filters compiled.
+	rules := sync.OnceValues(c.commandRuleset)
+	go func() { _, _ = rules() }()
+	runtime.LockOSThread() // it is about to be confined, so it stays locked
 	_ = jobs.NewMark(c.Roots.Project.Dir, c.Session).Put(0) // without it, the command is only not listed
 	runaway.PreferForOOM(os.Getpid())
-	return c.runUnsupervised(command, c.confineThread)
+	return c.runUnsupervised(command, func() error { return c.confineThread(rules) })
 }
 
 // confineThread applies the plan to the calling thread, where there is no supervisor.
-func (c *Plan) confineThread() error {
+func (c *Plan) confineThread(commandRuleset func() (ruleset, error)) error {
 	if err := dropPrivileges(commandCapabilities); err != nil {
 		return err
 	}
@@ -44,7 +47,7 @@ func (c *Plan) confineThread() error {
 			return err
 		}
 	}
-	rules, err := c.commandRuleset()
+	rules, err := commandRuleset()
 	if err != nil {
 		return err
 	}
