@@ -39,18 +39,35 @@ func (c *call) words(address uint64, values []uint64) error {
 
 // text reads a C string of fewer than limit bytes.
 func (c *call) text(address uint64, limit int) (string, error) {
-	buffer := c.scratch[:256]
+	var last window
+	text, err := c.textIn(&last, address, limit)
+	if err == nil {
+		c.trimInput(int(address-last.start) + len(text) + 1)
+	}
+	return text, err
+}
+
+// A window is the part of the caller's memory that was read last. It ends with its page.
+type window struct {
+	start   uint64
+	content []byte
+}
+
+// textIn is text for one of many strings. They mostly lie side by side, so one read serves several.
+func (c *call) textIn(w *window, address uint64, limit int) (string, error) {
 	var text []byte
 	for len(text) < limit {
-		chunk := buffer[:min(len(buffer), limit-len(text), int(page-address%page))]
-		if err := c.read(address, chunk); err != nil {
-			return "", err
+		if address-w.start >= uint64(len(w.content)) {
+			*w = window{address, c.scratch[:page-address%page]}
+			if err := c.read(address, w.content); err != nil {
+				return "", err
+			}
 		}
-		if end := bytes.IndexByte(chunk, 0); end >= 0 {
-			c.trimInput(end + 1)
-			return string(text) + string(chunk[:end]), nil
+		part, _, ends := bytes.Cut(w.content[address-w.start:], []byte{0})
+		if ends && len(text)+len(part) < limit {
+			return string(text) + string(part), nil
 		}
-		text, address, buffer = append(text, chunk...), address+uint64(len(chunk)), c.scratch[:]
+		text, address = append(text, part...), address+uint64(len(part))
 	}
 	return "", unix.ENAMETOOLONG
 }
@@ -60,6 +77,7 @@ func (c *call) texts(address uint64) ([]string, error) {
 	const maxOne, maxAll = 32 * page, 8 << 20 // above what execve takes
 	var list []string
 	var pointers [64]uint64
+	var last window
 	for total := 0; address != 0 && total < maxAll; {
 		chunk := pointers[:max(min(len(pointers), int(page-address%page)/8), 1)]
 		if err := c.words(address, chunk); err != nil {
@@ -69,7 +87,7 @@ func (c *call) texts(address uint64) ([]string, error) {
 			if pointer == 0 {
 				return list, nil
 			}
-			text, err := c.text(pointer, maxOne)
+			text, err := c.textIn(&last, pointer, maxOne)
 			if err != nil {
 				return nil, err
 			}

@@ -52,6 +52,16 @@ func Usable(listener int) error {
 	return nil
 }
 
+// wakeOnOwnProcessor says whether a caller and a worker wake each other on the processor that
+// the waker is about to leave. Before Linux 6.6 they never do.
+func (s *Server) wakeOnOwnProcessor(on bool) {
+	flags := 0
+	if on {
+		flags = unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP
+	}
+	_ = unix.IoctlSetInt(s.listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, flags)
+}
+
 // receive waits for a call. It reports false once no more can come.
 func (c *call) receive() bool {
 	for {

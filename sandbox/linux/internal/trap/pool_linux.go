@@ -10,7 +10,6 @@ const (
 	// fewer than three, parallel work keeps ending and starting them.
 	maxWaiting = 3
 	// After this many calls in a row with none beside them, one worker is enough.
-	// It then takes turns with its caller on one processor.
 	serialRun = 16
 	// growDelay is how long the only worker may be busy before another is started.
 	// It is short because a signal can interrupt a call that no worker has received.
@@ -21,10 +20,19 @@ const (
 type pool struct {
 	mu                   sync.Mutex
 	limit, size, waiting int
+	// shareProcessor says whether a worker and its caller are to take turns on one processor.
+	// That spares a single caller two wake-ups for each call, but would crowd several onto it.
+	shareProcessor func(bool)
 
+	spread bool   // they do not share one now
 	caller uint32 // of the latest call
 	run    int    // how many calls in a row have come from it
 	taken  uint64 // calls received
+}
+
+func newPool(limit int, shareProcessor func(bool)) *pool {
+	shareProcessor(true)
+	return &pool{limit: limit, size: 1, waiting: 1, shareProcessor: shareProcessor}
 }
 
 // take notes that a worker has received a call. It reports whether a new one
@@ -37,6 +45,10 @@ func (p *pool) take(caller uint32) (grow, watch bool) {
 		p.run++
 	} else {
 		p.caller, p.run = caller, 0
+	}
+	if spread := parallel || p.spread && p.run < serialRun; spread != p.spread {
+		p.spread = spread
+		p.shareProcessor(!spread)
 	}
 	if p.waiting == 1 && parallel && p.size < p.limit {
 		p.size++

@@ -9,13 +9,15 @@ const maxWorkers = 32
 
 // A crew follows a pool's answers, as the server's workers and its timer do.
 type crew struct {
-	pool          pool
+	pool          *pool
 	waiting, busy int
 	watching      bool
+	sharing       bool
 }
 
 func newCrew() *crew {
-	c := &crew{pool: pool{limit: maxWorkers, size: 1, waiting: 1}, waiting: 1}
+	c := &crew{waiting: 1}
+	c.pool = newPool(maxWorkers, func(on bool) { c.sharing = on })
 	c.receive(1) // the command's own execve
 	c.finish()
 	return c
@@ -84,5 +86,21 @@ func TestPoolServesOneCallerWithOneWorker(t *testing.T) {
 	c.tick()
 	if c.waiting != 1 || c.watching {
 		t.Fatalf("%d workers wait, and the timer runs: %v", c.waiting, c.watching)
+	}
+}
+
+func TestPoolSharesAProcessorOnlyWithASingleCaller(t *testing.T) {
+	c := newCrew()
+	serve := func(callers ...uint32) bool {
+		for range 2 * serialRun {
+			for _, caller := range callers {
+				c.receive(caller)
+				c.finish()
+			}
+		}
+		return c.sharing
+	}
+	if first, several, last := serve(1), serve(2, 3), serve(4); !first || several || !last {
+		t.Fatalf("shared with one caller: %v, with two: %v, with one again: %v", first, several, last)
 	}
 }

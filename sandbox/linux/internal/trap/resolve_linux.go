@@ -135,13 +135,18 @@ func (c *call) fileAt(arg at, flags int) (file, error) {
 
 func (c *call) file(o origin, follow bool) (f file, err error) {
 	f.fd = o.base
+	named := false
 	if o.path != "" {
-		if f.fd, _, err = c.pin(o, follow); err != nil {
+		if f.fd, named, err = c.pin(o, follow); err != nil {
 			return f, err
 		}
 	}
 	if err := unix.Fstat(f.fd, &f.stat); err != nil {
 		return f, err
+	}
+	if named && isPlain(o.path+"/") {
+		f.path = o.path
+		return f, nil
 	}
 	f.path, err = c.nameOf(f.fd)
 	if err != nil && o.path != "" {

@@ -69,7 +69,7 @@ type Server struct {
 	proc, ownFDs int // /proc and /proc/self/fd
 	ownLinks     ownLinks
 	self         identity
-	workers      pool
+	workers      *pool
 	poolCheck    *time.Timer
 	started      atomic.Bool
 	appends      appends
@@ -121,9 +121,7 @@ func New(config Config) (s *Server, err error) {
 // is about to run its program.
 func (s *Server) Serve(listener int, forked func()) {
 	s.listener, s.forked = listener, forked
-	// Since Linux 6.6, caller and worker can take turns on one processor.
-	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
-	s.workers = pool{limit: s.Workers, size: 1, waiting: 1}
+	s.workers = newPool(s.Workers, s.wakeOnOwnProcessor)
 	s.poolCheck = time.AfterFunc(time.Hour, func() { s.adjustPool(s.workers.check(), false) })
 	go s.work()
 }
