@@ -119,6 +119,16 @@ func TestReviewAsMarkdown(t *testing.T) {
 	}
 }
 
+func TestMarkdownMasksTypedSecrets(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.night("echo DB_PASSWORD=hunter2 > settings\ntrue --token hunter2").OK()
+	w.night("API_TOKEN=hunter2 mv .git old").Exits(126)
+	w.night("curl -u me:hunter2 -X DELETE https://example.com/a").Exits(126)
+	w.Guardrun("audit").OK().Shows("hunter2")
+	w.Guardrun("review").OK().Shows("> true --token ***", "+DB_PASSWORD=***", "API_TOKEN=*** mv .git old", "-u me:***").Omits("hunter2")
+}
+
 func TestRefusalNamesAWaitingSetting(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

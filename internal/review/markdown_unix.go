@@ -15,6 +15,7 @@ import (
 	"github.com/guardrun/guardrun/internal/base/quote"
 	"github.com/guardrun/guardrun/internal/git/gitfile"
 	"github.com/guardrun/guardrun/internal/journal/patch"
+	"github.com/guardrun/guardrun/internal/policy/secret"
 )
 
 // Bounds that keep the report fit for a log.
@@ -26,8 +27,8 @@ const (
 )
 
 // WriteMarkdown writes the session as a report. Every text that a command could have chosen
-// is code there. A report is passed on, so it has no content of a file that git ignores or
-// that hiddenIn its project reports.
+// is code there. A report is passed on, so it masks secrets, and has no content of a file that
+// git ignores or that hiddenIn its project reports.
 func (s *Session) WriteMarkdown(to io.Writer, hiddenIn func(project string) func(path string) bool) error {
 	out := bufio.NewWriter(to)
 	fmt.Fprintf(out, "# Session %s\n\n", code(s.ID))
@@ -70,7 +71,7 @@ func writeFlag(out io.Writer, f Flag) {
 	if f.Restored() {
 		fmt.Fprint(out, ", restored since")
 	}
-	fmt.Fprintf(out, "): %s%s\n", code(headline(f.Text)), f.Rest())
+	fmt.Fprintf(out, "): %s%s\n", code(headline(secret.Mask(f.Text))), f.Rest())
 }
 
 func writeStep(out io.Writer, step *Step) {
@@ -80,25 +81,26 @@ func writeStep(out io.Writer, step *Step) {
 	} else if step.PartlyUndone() {
 		status += ", partly undone"
 	}
-	lead, line := fmt.Sprint(step.Number, ". "), headline(step.Text)
+	command := secret.Mask(step.Text)
+	lead, line := fmt.Sprint(step.Number, ". "), headline(command)
 	indent := strings.Repeat(" ", len(lead))
 	when := strings.TrimSuffix(step.At.Format(time.TimeOnly)+", "+step.Duration(), ", ")
 	if step.Entry != nil {
 		when += ", " + code(step.ID)
 	}
 	fmt.Fprintf(out, "%s**%s** %s (%s)\n", lead, status, code(line), when)
-	if line != display.Visible(step.Text) {
+	if line != display.Visible(command) {
 		// The prompts keep a line from starting with what a CI runner obeys.
 		var lines []string
 		prompt := "$ "
-		for text := range strings.SplitSeq(strings.TrimRight(step.Text, "\n"), "\n") {
+		for text := range strings.SplitSeq(strings.TrimRight(command, "\n"), "\n") {
 			lines, prompt = append(lines, prompt+Printable(text)), "> "
 		}
 		writeBlock(out, indent, "console", lines)
 	}
 	for _, note := range step.Notes() {
 		if note.Quotes {
-			note.Text = code(note.Text)
+			note.Text = code(secret.Mask(note.Text))
 		}
 		fmt.Fprintf(out, "%s- %s: %s\n", indent, note.Label, display.Visible(note.Text))
 	}
@@ -139,7 +141,8 @@ func (s *Session) writeDiff(out io.Writer, p *project, hidden func(string) bool)
 		fmt.Fprintf(out, "They cannot be shown: %s\n", code(err.Error()))
 		return
 	}
-	if writeBlock(out, "", "diff", text.lines); text.cut {
+	lines := strings.Split(secret.Mask(strings.Join(text.lines, "\n")), "\n")
+	if writeBlock(out, "", "diff", lines); text.cut {
 		fmt.Fprintf(out, "\nThat is the start. %s prints it all.\n", code("guardrun diff --session "+quote.Word(s.ID)))
 	}
 }

@@ -1,0 +1,66 @@
+package secret
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+const mask = "***"
+
+var (
+	privateKey = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(PRIVATE KEY-----)(?:(?:\s|\\n|[+-])+[A-Za-z0-9+/=]{16,})+`)
+	})
+	urlPassword = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(://[^\s/:@]*:)[^\s/$][^\s/]*@`) })
+	// assigned is what follows a name that is given a value: as in a=b, "a": "b", a: Bearer b, or --a b.
+	assigned = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(\\?["']?[ \t]*[=:][ \t]*|[ \t]+)(?i:bearer |basic |token )?(?:\\?"([^"\n]+)|'([^'\n]+)|([^\s"';&,=]+=*))`)
+	})
+)
+
+// Mask returns a command, or a part of a file, with *** for each thing that looks like a secret.
+func Mask(text string) string {
+	text = privateKey().ReplaceAllString(text, "${1}"+mask)
+	text = urlPassword().ReplaceAllString(text, "${1}"+mask+"@")
+	var masked strings.Builder
+	for text != "" {
+		rest := strings.TrimLeftFunc(text, isWordPart)
+		word := text[:max(len(text)-len(rest), 1)]
+		if text = text[len(word):]; isToken(word) {
+			word = mask
+		}
+		masked.WriteString(word)
+		if start, end := secretAfter(word, text); end > 0 {
+			masked.WriteString(text[:start] + mask)
+			text = text[end:]
+		}
+	}
+	return masked.String()
+}
+
+// secretAfter returns where in text the secret lies that name is given, or two zeros.
+func secretAfter(name, text string) (start, end int) {
+	const longest, anyValue = 4096, "a value that is no setting"
+	isUser := name == "-u" || name == "--user"
+	if !isUser && !namesSecret(name, anyValue) {
+		return 0, 0
+	}
+	found := assigned().FindStringSubmatchIndex(text[:min(len(text), longest)])
+	if found == nil || strings.TrimSpace(text[:found[3]]) == "" && name[0] != '-' {
+		return 0, 0
+	}
+	start, end = max(found[4], found[6], found[8]), found[1]
+	value := text[start:end]
+	if user, password, _ := strings.Cut(value, ":"); isUser {
+		name, value, start = "password", password, end-len(password)
+		if isNumber(user) {
+			return 0, 0
+		}
+	}
+	// A variable or a call only says where the secret comes from.
+	if !namesSecret(name, value) || value[0] == '$' || found[8] >= 0 && strings.ContainsAny(value, "([") {
+		return 0, 0
+	}
+	return start, end
+}
