@@ -200,6 +200,24 @@ func TestRepositoryRunsItsHooksFromHome(t *testing.T) {
 	})
 }
 
+func TestHooksMayBeLinksIntoHome(t *testing.T) {
+	atEachLevel(t, func(_ *testing.T, w *world) {
+		w.Need("git")
+		w.Write(w.Home+"/dotfiles/pre-commit", "#!/bin/sh\necho first >> log\n")
+		w.Write(w.Home+"/dotfiles/git-hooks/run", "#!/bin/sh\necho second >> log\n")
+		w.Write(w.Home+"/deploy", "#!/bin/sh\necho private\n")
+		w.Write("peek", "#!/bin/sh\ncat ~/deploy\n")
+		w.Bare("ln -s ~/dotfiles/pre-commit .git/hooks && ln -s ~/dotfiles/git-hooks/run .git/hooks/commit-msg && ln -s ~/deploy .git/hooks/pre-rebase").OK()
+		w.Guarded("git commit -q --allow-empty -m one").OK()
+		w.Bare("cat log && rm log && ./peek").OK().Prints("first\nsecond\n#!/bin/sh\necho private\n")
+		w.Guarded("./peek").Fails().Prints("")
+
+		w.Bare("rm .git/hooks/* && rmdir .git/hooks && ln -s ~/dotfiles .git/hooks").OK()
+		w.Guarded("git commit -q --allow-empty -m two").OK()
+		w.Bare("cat log").Prints("first\n")
+	})
+}
+
 func TestLinksOutsideTheRootsAreJudgedByTheirEnd(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

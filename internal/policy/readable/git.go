@@ -59,21 +59,30 @@ func (f *finder) gitSettings() (s gitSettings) {
 // hookNames are patterns for the names of git's hooks.
 const hookNames = `pre-* post-* *-msg reference-transaction push-to-checkout sendemail-validate`
 
-// openRepositoryHooks opens the hooks that the repository's core.hooksPath names in home. Without
-// a supervisor a script can set that key, so nothing else in their folder is opened.
+// openRepositoryHooks opens the repository's hooks that lie in home, by core.hooksPath or by a link.
 func (f *finder) openRepositoryHooks() {
 	for _, gitDir := range f.roots.Project.GitDirs {
+		f.openHooks(filepath.Join(gitDir, "hooks"))
 		entries, _ := gitconfig.Parse(smallfile.Text(filepath.Join(gitDir, "config")))
 		for _, entry := range entries {
-			if entry.Section+"."+entry.Name != "core.hookspath" {
-				continue
+			if dir := fromHome(entry.Value); entry.Section+"."+entry.Name == "core.hookspath" && filepath.IsAbs(dir) {
+				f.openHooks(dir)
 			}
-			dir := f.resolve(fromHome(entry.Value))
-			for _, hook := range f.list(dir) {
-				if file := f.resolve(filepath.Join(dir, hook.Name())); closed.Matches(hookNames, hook.Name()) && isProgram(file) {
-					f.open(file)
-				}
-			}
+		}
+	}
+}
+
+// openHooks opens what the hooks in a folder lead to. Without a supervisor a script can set the key or
+// make the link, so only a program counts that is named as a hook, or lies in a folder for hooks.
+func (f *finder) openHooks(dir string) {
+	for _, hook := range f.list(dir) {
+		if !closed.Matches(hookNames, hook.Name()) || strings.HasSuffix(hook.Name(), ".sample") {
+			continue
+		}
+		file := f.resolver.Resolve(filepath.Join(dir, hook.Name())).Path
+		named := closed.Matches(hookNames, filepath.Base(file)) || closed.Matches("*hook*", filepath.Base(filepath.Dir(file)))
+		if named && f.mayOpen(file) && isProgram(file) {
+			f.open(file)
 		}
 	}
 }

@@ -97,6 +97,7 @@ func (f *finder) findToolchains() {
 			f.program(path, 0)
 		} else if !f.isShared(path) {
 			f.openToolchain(path)
+			f.openHooks(path)
 		}
 	}
 	f.openRepositoryHooks()
