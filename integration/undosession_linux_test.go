@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/sys/unix"
 
 	"github.com/guardrun/guardrun/internal/journal"
 	"github.com/guardrun/guardrun/internal/journal/disk"
@@ -321,6 +322,31 @@ func TestUndoReportsADamagedCopy(t *testing.T) {
 	w.Exec("bash", "-c", `copy=$(grep -rlx precious "$1") && echo PRECIOUS > "$copy"`, "-", w.UndoStore()).OK()
 	w.Guardrun("undo").Exits(1).Says(" f").Omits("restored f")
 	w.Bare("ls").Prints("README\n")
+}
+
+func TestUndoBringsBackAttributes(t *testing.T) {
+	// The ACL is user::r--, user:1:r--, group::---, mask::r--, other::---.
+	const unnamed = "\xff\xff\xff\xff"
+	attributes := [][2]string{{"user.origin", "a camera"}, {"system.posix_acl_access", "\x02\x00\x00\x00\x01\x00\x04\x00" + unnamed +
+		"\x02\x00\x04\x00\x01\x00\x00\x00\x04\x00\x00\x00" + unnamed + "\x10\x00\x04\x00" + unnamed + "\x20\x00\x00\x00" + unnamed}}
+	files := []string{"moved", "copied", "replaced"}
+	w := sessionWorld(t, "for f in "+strings.Join(files, " ")+"; do echo a > $f; done")
+	for _, file := range files {
+		for _, attribute := range attributes {
+			w.must(unix.Setxattr(w.Path(file), attribute[0], []byte(attribute[1]), 0))
+		}
+	}
+	w.Agent("s", "rm -f moved copied < copied; echo b > new; mv -f new replaced")
+	w.Guardrun("undo").OK()
+	w.Bare("cat moved copied replaced; stat -c %a moved copied replaced").Prints("a\na\na\n440\n440\n440\n")
+	for _, file := range files {
+		for _, attribute := range attributes {
+			value := make([]byte, 64)
+			if size, err := unix.Getxattr(w.Path(file), attribute[0], value); err != nil || string(value[:size]) != attribute[1] {
+				t.Errorf("%s of %s is %q: %v", attribute[0], file, value, err)
+			}
+		}
+	}
 }
 
 func TestUndoOfAnUnknownSession(t *testing.T) {

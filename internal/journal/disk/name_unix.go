@@ -156,6 +156,7 @@ func (n Name) CopyFrom(from *os.File) error {
 	if err != nil {
 		return err
 	}
+	CopyAttributes(to, from)
 	if err = errors.Join(Fill(to, from), to.Close()); err != nil {
 		_ = unix.Unlinkat(n.Dir, n.Base, 0)
 	}

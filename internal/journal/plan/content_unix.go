@@ -84,6 +84,18 @@ func (c Content) WriteTo(out *os.File) error {
 	return c.open(func(in *os.File) error { return disk.Fill(out, in) })
 }
 
+// Recreate is WriteTo for a new file, which gets the extended attributes too. A copy that is
+// shared with an equal one may have another file's.
+func (c Content) Recreate(out *os.File) error {
+	if c.Merged() || c.copy != 0 && c.entry.Ref.IsShared(c.copy) {
+		return c.WriteTo(out)
+	}
+	return c.open(func(in *os.File) error {
+		disk.CopyAttributes(out, in)
+		return disk.Fill(out, in)
+	})
+}
+
 // withData returns the same file with other bytes.
 func (c Content) withData(data []byte) Content {
 	state := disk.State{Mode: c.Mode, UID: c.UID, GID: c.GID, Version: disk.Version{Size: int64(len(data))}}

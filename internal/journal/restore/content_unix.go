@@ -5,7 +5,6 @@ package restore
 import (
 	"cmp"
 	"errors"
-	"os"
 	"slices"
 	"time"
 
@@ -53,11 +52,12 @@ func create(name disk.Name, content plan.Content) error {
 	if err != nil {
 		return err
 	}
-	return fill(out, content)
-}
-
-func fill(out *os.File, content plan.Content) error {
-	return errors.Join(content.WriteTo(out), out.Close())
+	if err = content.Recreate(out); err == nil {
+		// This spares setAccess its look-ups, and leaves it what fails.
+		_ = out.Chown(int(content.UID), int(content.GID))
+		_ = unix.Fchmod(int(out.Fd()), content.Perm())
+	}
+	return errors.Join(err, out.Close())
 }
 
 // moveOut renames a copy from the store into place, which takes no time and no
@@ -100,7 +100,7 @@ func (r *restorer) overwrite(name disk.Name, step plan.Step) error {
 		if err != nil {
 			return err
 		}
-		return fill(out, step.Content)
+		return errors.Join(step.Content.WriteTo(out), out.Close())
 	})
 	if errors.Is(err, unix.ETXTBSY) {
 		step.Action = plan.Replace
