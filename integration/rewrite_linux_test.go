@@ -71,6 +71,23 @@ func TestRewrittenCallIsUndone(t *testing.T) {
 	}
 }
 
+func TestRewrittenCallCountsOnce(t *testing.T) {
+	for path, want := range map[string]string{"notes": "1 allowed, 0 asked, 0 refused", ".git/config": "0 allowed, 0 asked, 1 refused"} {
+		t.Run(want, func(t *testing.T) {
+			w := newServerWorld(t)
+			w.writeEvent("PreToolUse", "Write", `{"file_path":"new"}`)
+			w.Write("answer", `{"hookSpecificOutput":{"updatedInput":{"file_path":"`+path+`"}}}`)
+			w.launchScript("claude", `"${CLAUDE_CODE_SHELL_PREFIX%/*}/guardrun" hook claude < event; `+rewriters["claude"].start+" 'cat answer' < event; true").Says(want)
+			if got := w.sessions(); len(got) != 1 || got[0].Calls != 1 {
+				t.Errorf("the sessions are %+v", got)
+			}
+			if path != "notes" {
+				w.Guardrun("review").OK().Shows("**Refused**", "rewrote the call")
+			}
+		})
+	}
+}
+
 func TestUsersHookLeavesItsCallsEntryOpen(t *testing.T) {
 	w := newServerWorld(t)
 	w.Write("notes", "the only copy")

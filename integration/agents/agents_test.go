@@ -3,6 +3,7 @@
 package agents
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -39,7 +40,9 @@ func TestAgentIsGuarded(t *testing.T) {
 		w.wantRecords(0, record{Behavior: "ask"})
 		w.wantRecords(1, record{Behavior: "deny"})
 		w.wantRecords(2, record{Kind: "blocked"})
-		wantText(t, "the output", output, " allowed, 0 asked, 1 refused")
+		// Claude Code runs env by itself.
+		calls := w.count(record{Behavior: "allow"}) - w.count(record{Principal: "Bash(env)"})
+		wantText(t, "the output", output, fmt.Sprintf(": %d allowed, 0 asked, 1 refused", calls))
 	})
 }
 

@@ -64,7 +64,7 @@ type Adapter interface {
 	HelperOf(f launchdir.Folder, line string, prefixed bool) (Helper, bool)
 
 	// Unwrap finds the model's command in the agent's wrapper; see Wrapped.
-	Unwrap(line string) (command, frame string, ok bool)
+	Unwrap(line string) (Wrapped, bool)
 	// Intercept recognises a line of the agent's own that cannot work in the sandbox.
 	Intercept(line string) (Interception, error)
 	// Sourced returns the folders from which the wrapper runs code before every command.

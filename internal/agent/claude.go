@@ -235,20 +235,20 @@ func (claude) OwnsFile(path string, reading bool, project roots.Project) bool {
 
 // Unwrap takes a list that ends in: && eval 'COMMAND' && pwd -P. The line by which
 // Claude Code reads the environment ends in: && env.
-func (claude) Unwrap(line string) (command, frame string, ok bool) {
+func (claude) Unwrap(line string) (Wrapped, bool) {
 	if !strings.Contains(line, "pwd -P") && !strings.HasSuffix(line, "} && env") {
-		return "", "", false
+		return Wrapped{}, false
 	}
 	statements := parse(line)
 	if len(statements) == 0 || slices.ContainsFunc(statements, isSubshell) {
-		return "", "", false
+		return Wrapped{}, false
 	}
 	list, ok := statements[len(statements)-1].Cmd.(*syntax.BinaryCmd)
 	if rest, looks := strings.CutSuffix(line, " && env"); ok && looks && int(list.Y.Pos().Offset()) == len(line)-len("env") {
-		return "env", rest + " && :", true
+		return Wrapped{Command: "env", Frame: rest + " && :", IsSetup: true}, true
 	}
 	if !ok || list.Op != syntax.AndStmt || strings.Join(words(line, list.Y), " ") != "pwd -P" {
-		return "", "", false
+		return Wrapped{}, false
 	}
 	eval := list.X
 	if before, ok := eval.Cmd.(*syntax.BinaryCmd); ok && before.Op == syntax.AndStmt {
@@ -256,10 +256,10 @@ func (claude) Unwrap(line string) (command, frame string, ok bool) {
 	}
 	args := words(line, eval)
 	if len(args) != 2 || args[0] != "eval" {
-		return "", "", false
+		return Wrapped{}, false
 	}
 	word := eval.Cmd.(*syntax.CallExpr).Args[1]
-	return args[1], line[:word.Pos().Offset()] + ":" + line[word.End().Offset():], true
+	return Wrapped{Command: args[1], Frame: line[:word.Pos().Offset()] + ":" + line[word.End().Offset():]}, true
 }
 
 // Intercept takes the line that would dump the user's aliases and functions into a

@@ -27,7 +27,7 @@ func (defaults) UsesShell(launched bool) bool              { return launched }
 func (defaults) HasDialog() bool                           { return false }
 func (defaults) ExpandPath(_, path string) []string        { return []string{path} }
 func (defaults) OwnsFile(string, bool, roots.Project) bool { return false }
-func (defaults) Unwrap(string) (_, _ string, ok bool)      { return "", "", false }
+func (defaults) Unwrap(string) (Wrapped, bool)             { return Wrapped{}, false }
 func (defaults) Intercept(string) (Interception, error)    { return NotIntercepted, nil }
 func (defaults) Sourced() []string                         { return nil }
 func (defaults) Prologue() string                          { return "" }

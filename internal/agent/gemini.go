@@ -177,27 +177,27 @@ func (gemini) Intercept(line string) (Interception, error) {
 }
 
 // Unwrap takes a subshell whose first line sets a trap.
-func (gemini) Unwrap(line string) (command, frame string, ok bool) {
+func (gemini) Unwrap(line string) (Wrapped, bool) {
 	if !strings.Contains(line, "' EXIT\n") {
-		return "", "", false
+		return Wrapped{}, false
 	}
 	statements := parse(line)
 	i := slices.IndexFunc(statements, isSubshell)
 	if i < 0 {
-		return "", "", false
+		return Wrapped{}, false
 	}
 	subshell := statements[i].Cmd.(*syntax.Subshell)
 	if len(subshell.Stmts) < 2 {
-		return "", "", false
+		return Wrapped{}, false
 	}
 	if trap := words(line, subshell.Stmts[0]); len(trap) != 3 || trap[0] != "trap" {
-		return "", "", false
+		return Wrapped{}, false
 	}
 	start, end := subshell.Stmts[0].End().Offset(), subshell.Rparen.Offset()
 	if start > end || int(end) > len(line) {
-		return "", "", false
+		return Wrapped{}, false
 	}
-	return strings.TrimSpace(line[start:end]), line[:start] + "\n:\n" + line[end:], true
+	return Wrapped{Command: strings.TrimSpace(line[start:end]), Frame: line[:start] + "\n:\n" + line[end:]}, true
 }
 
 func geminiTools() []protocol.Tool {

@@ -39,7 +39,7 @@ func (g gemini) HelperOf(_ launchdir.Folder, line string, prefixed bool) (Helper
 	if os.Getenv("GEMINI_PROJECT_DIR") == "" {
 		return Helper{}, false
 	}
-	_, _, isCommand := g.Unwrap(line)
+	_, isCommand := g.Unwrap(line)
 	return NewHook("bash", line), !isCommand
 }
 

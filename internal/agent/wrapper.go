@@ -12,14 +12,16 @@ type Wrapped struct {
 	Agent   Adapter
 	Command string // as the model gave it
 	Frame   string // the line with : in its place
+	IsSetup bool   // the command is the agent's own, and no call of the model's
 }
 
 // Unwrap finds the model's command in any agent's wrapper. The gate must have
 // accepted the line, for its limits on size and depth.
 func Unwrap(line string) (Wrapped, bool) {
 	for _, a := range All() {
-		if command, frame, ok := a.Unwrap(line); ok {
-			return Wrapped{a, command, frame}, true
+		if wrapped, ok := a.Unwrap(line); ok {
+			wrapped.Agent = a
+			return wrapped, true
 		}
 	}
 	return Wrapped{}, false

@@ -26,7 +26,7 @@ func TestUnwrap(t *testing.T) {
 		if got, ok := Unwrap(claudeLine("a || b", command)); !ok || got.Command != command || got.Frame != "a || b && eval : < /dev/null && pwd -P >| /tmp/cwd" {
 			t.Errorf("Claude Code's %q: got %+v, %t", command, got, ok)
 		}
-		if got, ok := Unwrap(geminiLine(command)); !ok || got != (Wrapped{gemini{}, command, geminiLine(":")}) {
+		if got, ok := Unwrap(geminiLine(command)); !ok || got != (Wrapped{Agent: gemini{}, Command: command, Frame: geminiLine(":")}) {
 			t.Errorf("Gemini CLI's %q: got %+v, %t", command, got, ok)
 		}
 	}

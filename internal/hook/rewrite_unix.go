@@ -23,6 +23,7 @@ import (
 	"github.com/guardrun/guardrun/internal/base/exit"
 	"github.com/guardrun/guardrun/internal/base/hint"
 	"github.com/guardrun/guardrun/internal/base/notice"
+	"github.com/guardrun/guardrun/internal/state/audit"
 )
 
 // capturedMark precedes the event for a guardrun whose parent checks the answer. It is on
@@ -107,7 +108,7 @@ func (h hook) rewritten(original protocol.Call, by agent.Helper) (_ protocol.Ans
 		r.Verdict.Behavior = config.Deny
 		r.Verdict.Hint = "ask the user to correct that hook, or to add a rule that allows " + r.Verdict.Principal
 	}
-	r.Verdict.Reason = by.Shown() + " rewrote the call: " + r.Verdict.Reason
+	r.Tool, r.Verdict.Reason = audit.ToolHook, by.Shown()+" rewrote the call: "+r.Verdict.Reason
 	h.trail = h.OpenTrail()
 	defer h.trail.Close()
 	answer := h.decide(call, r)

@@ -23,10 +23,15 @@ type tally struct {
 func count(sessionID string, since time.Time) tally {
 	var t tally
 	var asked []audit.Record
+	var overruled int
 	outcomes := map[string]audit.Outcome{}
 	for record, err := range audit.Read(sessionID) {
 		switch {
-		case err != nil || record.At < since.UnixMilli() || record.Kind == audit.KindDecision && !record.IsCall():
+		case err != nil || record.At < since.UnixMilli():
+			continue
+		case record.Tool == audit.ToolSetup:
+			// It is no call, but shows that the shell is guarded.
+		case record.Kind == audit.KindDecision && !record.IsCall() && !record.Overrules():
 			continue
 		case record.Behavior == config.Allow:
 			t.allowed++
@@ -42,7 +47,11 @@ func count(sessionID string, since time.Time) tally {
 		if record.Tool == "bash" || record.Level != "" {
 			t.commands++
 		}
+		if record.Overrules() {
+			overruled++
+		}
 	}
+	t.allowed = max(t.allowed-overruled, 0)
 	answers := map[audit.Outcome]string{audit.Allowed: "yes", audit.Denied: "no", audit.Unavailable: "no answer", "": "no answer"}
 	for _, record := range asked {
 		t.questions = withNew(t.questions, "("+answers[outcomes[record.ID]]+") "+record.Subject())

@@ -42,6 +42,7 @@ type Request struct {
 	Wrapper agent.Adapter // if set, Text is the model's command, out of that agent's wrapper
 
 	startup []string // the files that its shell may read first
+	isSetup bool     // see agent.Wrapped
 	server  bool     // it starts an MCP server
 }
 
@@ -139,7 +140,7 @@ func (s *Setup) nameCommand(ctx gate.Context, r Request) Request {
 	if alone.Behavior == r.Verdict.Behavior && alone.Access() == r.Verdict.Access() {
 		r.Verdict.Reason = alone.Reason
 	}
-	r.Wrapper = wrapped.Agent
+	r.Wrapper, r.isSetup = wrapped.Agent, wrapped.IsSetup
 	return r
 }
 

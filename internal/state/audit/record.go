@@ -2,6 +2,7 @@ package audit
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -73,15 +74,19 @@ type Record struct {
 
 // The tools of the decisions that are no calls of an agent's.
 const (
-	ToolHook   = "hook"
+	ToolHook   = "hook"  // it has started, or has rewritten a call
+	ToolSetup  = "setup" // the agent has read its shell's environment
 	ToolServer = "server"
 	ToolUndo   = "undo" // a person ran it
 )
 
 // IsCall reports whether the record is the decision on a command or on the use of a tool.
 func (r Record) IsCall() bool {
-	return r.Kind == KindDecision && r.Tool != ToolHook && r.Tool != ToolServer && r.Tool != ToolUndo
+	return r.Kind == KindDecision && !slices.Contains([]string{ToolHook, ToolSetup, ToolServer, ToolUndo}, r.Tool)
 }
+
+// Overrules reports whether the record is about a call that a hook has rewritten into one that is not allowed.
+func (r Record) Overrules() bool { return r.Tool == ToolHook && r.Behavior != vocab.Allow }
 
 // Subject returns a decision's command as it was typed, and any other call as a rule names it.
 func (r Record) Subject() string {
