@@ -1,6 +1,8 @@
 package secret
 
 import (
+	"net/netip"
+	"path"
 	"slices"
 	"strings"
 
@@ -49,26 +51,42 @@ func isListed(name string) bool {
 
 const (
 	databases = "DATABASE DB PG PGPASSWORD POSTGRES POSTGRESQL MYSQL MARIADB MSSQL REDIS MONGO MONGODB SQLALCHEMY DATASOURCE"
-	forTests  = "TEST TESTING DEV LOCAL SHADOW SPRING"
+	forTests  = "TEST TESTING DEV LOCAL SHADOW"
 	forUsers  = "PROD PRODUCTION LIVE STAGING"
 )
 
-// isForTests reports whether a variable is the login of a database that tests use: it has
-// a usual name, or its URL leads to a database on this machine.
+// isForTests reports whether a variable is the login of a database that tests use: it has a usual
+// name, or its URL leads to a database on this machine. One on the internet must say that it is for tests.
 func isForTests(name, value string) bool {
 	words := wordsOf(name)
-	if slices.ContainsFunc(words, func(word string) bool { return listed(forUsers, word) }) || withoutTokens(value) != value {
+	if hasAny(words, forUsers) || withoutTokens(value) != value {
 		return false
 	}
-	if scheme, rest, ok := strings.Cut(withoutLogins(value), "://"); ok && slices.ContainsFunc(wordsOf(scheme), isDatabase) &&
-		listed("localhost 127.0.0.1", rest[:strings.IndexAny(rest+"/", ":/")]) {
-		return true
+	if scheme, rest, ok := strings.Cut(withoutLogins(value), "://"); ok {
+		end := strings.IndexAny(rest+"/", ":/?;,")
+		host := rest[strings.LastIndexByte(rest[:end], '@')+1 : end]
+		if hasAny(wordsOf(scheme), databases) && listed("localhost 127.0.0.1", host) {
+			return true
+		}
+		if isPublic(host) && !hasAny(words, forTests) && !hasAny(wordsOf(withoutOptions(rest[end:])), forTests) {
+			return false
+		}
 	}
-	words = slices.DeleteFunc(words, func(word string) bool { return listed(forTests, word) })
-	return len(words) > 0 && isDatabase(words[0]) && !slices.ContainsFunc(words, func(word string) bool { return listed("KEY TOKEN", word) })
+	words = slices.DeleteFunc(words, func(word string) bool { return listed(forTests+" SPRING", word) })
+	return len(words) > 0 && listed(databases, words[0]) && !hasAny(words, "KEY TOKEN")
 }
 
-func isDatabase(word string) bool { return listed(databases, word) }
+func hasAny(words []string, list string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return listed(list, word) })
+}
+
+// isPublic tells a host on the internet from a container, or one on the user's own network.
+func isPublic(host string) bool {
+	if address, err := netip.ParseAddr(host); err == nil {
+		return address.IsGlobalUnicast() && !address.IsPrivate()
+	}
+	return strings.Contains(host, ".") && !listed(".localhost .local .internal .test", path.Ext(strings.ToLower(host)))
+}
 
 // Environ returns env without the withheld variables, except those that the grants give back.
 func Environ(env []string, withheld []vocab.Variable, grants []vocab.Grant, loans []vocab.Loan) []string {

@@ -18,6 +18,7 @@ func TestSecretsAreKnownByTheirLook(t *testing.T) {
 		"A=ghp_" + random, "A=sk-" + random, "A=Bearer eyJ" + random + ".b.c", "A=-----BEGIN RSA PRIVATE KEY-----\nx", "A=AKIA0123456789ABCDEF",
 		"A=https://me:x@example.com", "A=Server=example.com;Password=x", "A=https://example.com/?access_token=x",
 		"PROD_DATABASE_URL=postgres://me:x@localhost/a", "DATABASE_URL_PROD=postgres://me:x@example.com/a", "WAREHOUSE=postgres://me:x@example.com/a",
+		"DATABASE_URL=postgres://test:test@example.com/a", "REDIS_URL=rediss://:x@203.0.113.5:6379", "DB_URL=jdbc:mysql://example.com/a?password=test",
 		"MONGODB_ATLAS_PRIVATE_KEY=x", "A=postgres://me:x@localhost.example.com/a",
 	} {
 		if name, value, _ := strings.Cut(entry, "="); !IsSecret(name, value) {
@@ -31,7 +32,9 @@ func TestSecretsAreKnownByTheirLook(t *testing.T) {
 		"STARSHIP_SESSION_KEY=1234567890123456", "NEXT_PUBLIC_MAPS_API_KEY=x", "GIT_CONFIG_KEY_0=credential.interactive", "TIKTOKEN_CACHE_DIR=x",
 		"BRANCH=sk-learn-experiments-2024-final", "A=ssh://git@example.com:22/x", "A=https://example.com:8080/@scope", "LS_COLORS=*passwd=38;5:*.key=01",
 		"JAVA_OPTS=-Djavax.net.ssl.trustStorePassword=changeit", "https_proxy=http://me:x@example.com", "BASH_FUNC_get_token%%=() { token=x; }",
-		"DATABASE_URL=postgres://me:x@example.com/a", "PGPASSWORD=x", "TEST_DATABASE_URL=mysql://me:x@db/a", "POSTGRES_PASSWORD=x", "DB_PASSWORD=x",
+		"DATABASE_URL=postgres://me:x@example.com/app_test", "TEST_DATABASE_URL=postgres://me:x@example.com/a", "DATABASE_URL=postgres://me:x@db:5432/a",
+		"DATABASE_URL=postgres://me:x@10.0.0.5/a", "REDIS_URL=redis://:x@host.docker.internal", "SPRING_DATASOURCE_PASSWORD=x",
+		"PGPASSWORD=x", "TEST_DATABASE_URL=mysql://me:x@db/a", "POSTGRES_PASSWORD=x", "DB_PASSWORD=x",
 		"SPRING_DATASOURCE_PASSWORD=x", "MYSQL_PWD=x", "CACHE=redis://:x@localhost:6379", "=C:=C:\\x",
 	} {
 		if name, value, _ := strings.Cut(entry, "="); IsSecret(name, value) {
