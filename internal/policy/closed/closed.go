@@ -63,7 +63,7 @@ func IsPrivateCache(name string) bool {
 
 // startUpNames are patterns for what programs read from the top of a home folder
 // when they start. They also cover the drafts and backups of such files.
-const startUpNames = `.*rc .*rc[._-]* .*profile* .*login* .*logout* .*init .*env .*.conf .bash* .zsh* .xsession*`
+const startUpNames = `.*rc .*rc.* .*rc_* .*rc-* .*profile* .*login* .*logout* .*init .*env .*.conf .bash* .zsh* .xsession*`
 
 // closedNames are closed in any folder.
 const closedNames = `bin sbin .bin shims site-packages autostart .git .githooks .guardrun .claude .codex .gemini .envrc .ssh`

@@ -15,7 +15,8 @@ import (
 
 const (
 	// loginNames fit where tools keep a login, unless codeNames do.
-	loginNames = `.env* *credential* *secret* *password* token tokens *token.* *tokens.* *[-_.]token auth auth.* .auth* login login.*
+	loginNames = `.env* *credential* *secret* *password* token tokens *token.* *tokens.* *-token *_token *.token
+		auth auth.* .auth* login login.*
 		session session.* sessions keys *.pem *.key *.p12 *.kdbx id_* *history .netrc .pgpass`
 	codeNames = "*.py *.js *.mjs *.cjs *.ts *.go *.rs *.rb *.pm *.c *.h *.java *.jar *.so *.md *.pc *.gradle"
 	// settingNames fit the files in which a tool mixes its settings with a login.

@@ -143,7 +143,7 @@ func (l *Limits) Check(s Step) error {
 
 // passingNames are patterns for names that differ from run to run, or that are
 // soon renamed. Such a file needs its folder.
-const passingNames = `*.lock *.lck *.tmp *.tmp[.-]* *.temp tmp?* .tmp?* temp[.-]* *.swp *.new *~ #unnamed`
+const passingNames = `*.lock *.lck *.tmp *.tmp.* *.tmp-* *.temp tmp?* .tmp?* temp.* temp-* *.swp *.new *~ #unnamed`
 
 func (l *Limits) toWrite(want vocab.Want) Step {
 	path := want.Target

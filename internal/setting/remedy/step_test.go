@@ -56,6 +56,8 @@ func TestStepsAreNarrow(t *testing.T) {
 		{vocab.WantEntry, ".old/state", remedy.Step{Key: "write", Value: ".old"}},
 		{vocab.WantEntry, ".old/sub/new", remedy.Step{Key: "write", Value: ".old/sub"}},
 		{vocab.WantFolder, ".old/logs", remedy.Step{Key: "write", Value: ".old/logs", Makes: remedy.Folder}},
+		{vocab.WantFolder, ".old/db.tmp-8a1", remedy.Step{Key: "write", Value: ".old"}},
+		{vocab.WantFolder, ".old/temp.8a1", remedy.Step{Key: "write", Value: ".old"}},
 		{vocab.WantFolder, ".old/tmp8a1", remedy.Step{Key: "write", Value: ".old"}},
 		{vocab.WantFolder, ".local/share/tool/db", remedy.Step{Key: "write", Value: ".local/share/tool", Makes: remedy.Folder}},
 		{vocab.WantFolder, ".local/share", remedy.Step{Key: "", Value: ".local/share", Makes: remedy.Folder}},
@@ -74,7 +76,7 @@ func TestWhatStaysClosed(t *testing.T) {
 	dir, limits := furnish(t)
 	for cause, targets := range map[string]string{
 		"credentials":                               ".ssh .ssh/new .SSH/new .gnupg/x .netrc .aws/config .cargo/x",
-		"start-up files":                            ".bashrc.d/x .zshenv .zprofile .profile .vimrc .tmux.conf .config/fish/conf.d/x dotfiles/bashrc",
+		"start-up files":                            ".bashrc.d/x .zshenv .zprofile .profile .vimrc .vimrc.local .kshrc_work .tmux.conf .config/fish/conf.d/x dotfiles/bashrc",
 		"settings of git or of an agent":            ".gitconfig.lock .config/git/config .claude/settings.json .codex",
 		"things that later run outside the sandbox": ".local/bin/x go/bin/x .sdk/bin/y .new/bin/y tools/exe/y .config/autostart/x .config/systemd/user/x data/applications/x src/lib/.git/x .m2/wrapper/dists/x .gradle/wrapper/dists/x",
 		"shared":                 ".plain .tool.lock .config/x.tmp src/lib",
