@@ -212,6 +212,12 @@ func TestHooksMayBeLinksIntoHome(t *testing.T) {
 		w.Bare("cat log && rm log && ./peek").OK().Prints("first\nsecond\n#!/bin/sh\necho private\n")
 		w.Guarded("./peek").Fails().Prints("")
 
+		// The work tree is any command's to change.
+		w.Write(w.Home+"/post-deploy", "#!/bin/sh\necho private\n")
+		w.Write("peek", "#!/bin/sh\ncat ~/post-deploy\n")
+		w.Bare("ln -s ../../shared .git/hooks/pre-push && ln -s ~/post-deploy shared").OK()
+		w.Guarded("./peek").Fails().Prints("")
+
 		w.Bare("rm .git/hooks/* && rmdir .git/hooks && ln -s ~/dotfiles .git/hooks").OK()
 		w.Guarded("git commit -q --allow-empty -m two").OK()
 		w.Bare("cat log").Prints("first\n")

@@ -56,8 +56,11 @@ func (f *finder) gitSettings() (s gitSettings) {
 	return s
 }
 
-// hookNames are patterns for the names of git's hooks.
-const hookNames = `pre-* post-* *-msg reference-transaction push-to-checkout sendemail-validate`
+// Patterns for the names of git's hooks, and of folders in which people keep them.
+const (
+	hookNames   = `pre-* post-* *-msg reference-transaction push-to-checkout sendemail-validate`
+	hookFolders = `hooks *-hooks *_hooks *.hooks *githooks`
+)
 
 // openRepositoryHooks opens the repository's hooks that lie in home, by core.hooksPath or by a link.
 func (f *finder) openRepositoryHooks() {
@@ -72,17 +75,21 @@ func (f *finder) openRepositoryHooks() {
 	}
 }
 
-// openHooks opens what the hooks in a folder lead to. Without a supervisor a script can set the key or
-// make the link, so only a program counts that is named as a hook, or lies in a folder for hooks.
+// openHooks opens what the hooks in a folder lead to. No link on the way may lie in a root, unless
+// it is a git directory's own hook. Without a supervisor a script can make that too, or set the key, so
+// only a program counts that is named as a hook, or lies in a folder for hooks.
 func (f *finder) openHooks(dir string) {
+	mayBePlanted := func(link string) bool {
+		return f.roots.Zone(link) != roots.Outside && (f.roots.Zone(link) != roots.Git || link != dir && filepath.Dir(link) != dir)
+	}
 	for _, hook := range f.list(dir) {
 		if !closed.Matches(hookNames, hook.Name()) || strings.HasSuffix(hook.Name(), ".sample") {
 			continue
 		}
-		file := f.resolver.Resolve(filepath.Join(dir, hook.Name())).Path
-		named := closed.Matches(hookNames, filepath.Base(file)) || closed.Matches("*hook*", filepath.Base(filepath.Dir(file)))
-		if named && f.mayOpen(file) && isProgram(file) {
-			f.open(file)
+		file := f.resolver.Resolve(filepath.Join(dir, hook.Name()))
+		named := closed.Matches(hookNames, filepath.Base(file.Path)) || closed.Matches(hookFolders, filepath.Base(filepath.Dir(file.Path)))
+		if named && !slices.ContainsFunc(file.Links, mayBePlanted) && f.mayOpen(file.Path) && isProgram(file.Path) {
+			f.open(file.Path)
 		}
 	}
 }
