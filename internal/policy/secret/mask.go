@@ -8,20 +8,23 @@ import (
 
 const mask = "***"
 
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
 var (
-	privateKey = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(PRIVATE KEY-----)(?:(?:\s|\\n|[+-])+[A-Za-z0-9+/=]{16,})+`)
-	})
-	urlPassword = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(://[^\s/:@]*:)[^\s/$][^\s/]*@`) })
+	privateKey  = lazy(`(?s)BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END|$)`)
+	base64Run   = lazy(`[A-Za-z0-9/][A-Za-z0-9+/=]{23,}`)
+	urlPassword = lazy(`(://[^\s/:@]*:)[^\s/$][^\s/]*@`)
 	// assigned is what follows a name that is given a value: as in a=b, "a": "b", a: Bearer b, or --a b.
-	assigned = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(\\?["']?[ \t]*[=:][ \t]*|[ \t]+)(?i:bearer |basic |token )?(?:\\?"([^"\n]+)|'([^'\n]+)|([^\s"';&,=]+=*))`)
-	})
+	// A quote before a space or an operator ends the text that the name is in, and begins no value.
+	assigned = lazy(`^(\\?["']?[ \t]*(?:: \w+ = |=>|:=|[=:])[ \t]*|[ \t]+)(?i:bearer |basic |token )?` +
+		`(?:\\?"([^\s;)|&,"][^"\n]*?)\\?"|'([^\s;)|&,'][^'\n]*)'|([^\s"';&|<>=\\][^\s"';&|<>\\]*))`)
 )
 
 // Mask returns a command, or a part of a file, with *** for each thing that looks like a secret.
 func Mask(text string) string {
-	text = privateKey().ReplaceAllString(text, "${1}"+mask)
+	text = privateKey().ReplaceAllStringFunc(text, func(key string) string { return base64Run().ReplaceAllString(key, mask) })
 	text = urlPassword().ReplaceAllString(text, "${1}"+mask+"@")
 	var masked strings.Builder
 	for text != "" {
@@ -50,16 +53,17 @@ func secretAfter(name, text string) (start, end int) {
 	if found == nil || strings.TrimSpace(text[:found[3]]) == "" && name[0] != '-' {
 		return 0, 0
 	}
-	start, end = max(found[4], found[6], found[8]), found[1]
+	start, end = max(found[4], found[6], found[8]), max(found[5], found[7], found[9])
 	value := text[start:end]
 	if user, password, _ := strings.Cut(value, ":"); isUser {
 		name, value, start = "password", password, end-len(password)
-		if isNumber(user) {
+		if isNumber(user) || !isWordPart(rune(user[0])) {
 			return 0, 0
 		}
 	}
 	// A variable or a call only says where the secret comes from.
-	if !namesSecret(name, value) || value[0] == '$' || found[8] >= 0 && strings.ContainsAny(value, "([") {
+	runs := strings.Contains(value, "$(") || strings.Contains(value, "`") || found[8] >= 0 && strings.ContainsAny(value, "([")
+	if !namesSecret(name, value) || value[0] == '$' || runs {
 		return 0, 0
 	}
 	return start, end

@@ -17,12 +17,18 @@ func TestMask(t *testing.T) {
 		`tool --password hunter2 --token="a b" --user-name me`:                                 `tool --password *** --token="***" --user-name me`,
 		`{"user": "me", "password": "hunter2"}`:                                                `{"user": "me", "password": "***"}`,
 		"+secret_key = " + key + "==\n+next":                                                   "+secret_key = ***\n+next",
-		"+-----BEGIN PRIVATE KEY-----\n+" + key + "\n+" + key + "\n+-----END PRIVATE KEY-----": "+-----BEGIN PRIVATE KEY-----***\n+-----END PRIVATE KEY-----",
+		"+-----BEGIN PRIVATE KEY-----\n+" + key + "\n+" + key + "\n+-----END PRIVATE KEY-----": "+-----BEGIN PRIVATE KEY-----\n+***\n+***\n+-----END PRIVATE KEY-----",
+		"-----BEGIN PGP PRIVATE KEY BLOCK-----\nVersion: 1\n\n'" + key + "' +":                 "-----BEGIN PGP PRIVATE KEY BLOCK-----\nVersion: 1\n\n'***' +",
+		`'password' => 'a', password: str = "b"; password := "c"`:                              `'password' => '***', password: str = "***"; password := "***"`,
+		`DB_PASSWORD=ab,cd|sh -c "send {\"token\": \"e\"}"`:                                    `DB_PASSWORD=***|sh -c "send {\"token\": \"***\"}"`,
 
 		"git commit -m 'check the password twice, für später'":                                    "",
 		`curl -H "Authorization: Bearer $TOKEN" -u "me:$PW"`:                                      "",
 		"docker run -u 1000:1000 -e MAX_TOKENS=4096 -e TOKEN_FILE=t app; git push -u origin main": "",
 		"token := next(); password = input(); if token == other {":                                "",
+		`grep -c "password=" f; rm victim; echo "finished"`:                                       "",
+		`grep -rn 'token:' f || mv a 'b c'; if (prompt("Password: ") == x) { launch("now"); }`:    "",
+		"TOKEN=\"a$(rm b)\" SECRET=a`rm b`; date -u +%H:%M; id -u :":                              "",
 		"curl http://localhost:8080/a@b":                                                          "",
 	} {
 		if want == "" {
