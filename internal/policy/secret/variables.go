@@ -63,17 +63,30 @@ func isForTests(name, value string) bool {
 		return false
 	}
 	if scheme, rest, ok := strings.Cut(withoutLogins(value), "://"); ok {
-		end := strings.IndexAny(rest+"/", ":/?;,")
-		host := rest[strings.LastIndexByte(rest[:end], '@')+1 : end]
+		host, database := placeOf(rest)
 		if hasAny(wordsOf(scheme), databases) && listed("localhost 127.0.0.1", host) {
 			return true
 		}
-		if isPublic(host) && !hasAny(words, forTests) && !hasAny(wordsOf(withoutOptions(rest[end:])), forTests) {
+		if isPublic(host) && !hasAny(words, forTests) && !hasAny(wordsOf(database), forTests) {
 			return false
 		}
 	}
 	words = slices.DeleteFunc(words, func(word string) bool { return listed(forTests+" SPRING", word) })
 	return len(words) > 0 && listed(databases, words[0]) && !hasAny(words, "KEY TOKEN")
+}
+
+// placeOf returns the first host in what follows a URL's scheme, and its path.
+func placeOf(url string) (host, database string) {
+	end := strings.IndexAny(url+"?", "?;")
+	host, database, _ = strings.Cut(url[:end], "/")
+	if host = host[strings.LastIndexByte(host, '@')+1:]; host == "" {
+		_, host, _ = strings.Cut(url[end:], "host=")
+	}
+	if address, ok := strings.CutPrefix(host, "["); ok {
+		address, _, _ = strings.Cut(address, "]")
+		return address, database
+	}
+	return host[:strings.IndexAny(host+":", ":,&/")], database
 }
 
 func hasAny(words []string, list string) bool {

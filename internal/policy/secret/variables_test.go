@@ -19,6 +19,7 @@ func TestSecretsAreKnownByTheirLook(t *testing.T) {
 		"A=https://me:x@example.com", "A=Server=example.com;Password=x", "A=https://example.com/?access_token=x",
 		"PROD_DATABASE_URL=postgres://me:x@localhost/a", "DATABASE_URL_PROD=postgres://me:x@example.com/a", "WAREHOUSE=postgres://me:x@example.com/a",
 		"DATABASE_URL=postgres://test:test@example.com/a", "REDIS_URL=rediss://:x@203.0.113.5:6379", "DB_URL=jdbc:mysql://example.com/a?password=test",
+		"DB_URL=postgres://me:x@example.com/a?sslrootcert=/home/dev/ca", "DB_URL=postgres://me:x@[2001:db8::1]/a", "DB_URL=postgres://me:x@/a?host=example.com",
 		"MONGODB_ATLAS_PRIVATE_KEY=x", "A=postgres://me:x@localhost.example.com/a",
 	} {
 		if name, value, _ := strings.Cut(entry, "="); !IsSecret(name, value) {
@@ -34,6 +35,7 @@ func TestSecretsAreKnownByTheirLook(t *testing.T) {
 		"JAVA_OPTS=-Djavax.net.ssl.trustStorePassword=changeit", "https_proxy=http://me:x@example.com", "BASH_FUNC_get_token%%=() { token=x; }",
 		"DATABASE_URL=postgres://me:x@example.com/app_test", "TEST_DATABASE_URL=postgres://me:x@example.com/a", "DATABASE_URL=postgres://me:x@db:5432/a",
 		"DATABASE_URL=postgres://me:x@10.0.0.5/a", "REDIS_URL=redis://:x@host.docker.internal", "SPRING_DATASOURCE_PASSWORD=x",
+		"DB_URL=postgres://me:x@[::1]:5432/a", "DB_URL=postgres://me:x@/a?host=/run/pg.d",
 		"PGPASSWORD=x", "TEST_DATABASE_URL=mysql://me:x@db/a", "POSTGRES_PASSWORD=x", "DB_PASSWORD=x",
 		"SPRING_DATASOURCE_PASSWORD=x", "MYSQL_PWD=x", "CACHE=redis://:x@localhost:6379", "=C:=C:\\x",
 	} {
