@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os/exec"
@@ -329,17 +330,25 @@ func TestUndoBringsBackAttributes(t *testing.T) {
 	const unnamed = "\xff\xff\xff\xff"
 	attributes := [][2]string{{"user.origin", "a camera"}, {"system.posix_acl_access", "\x02\x00\x00\x00\x01\x00\x04\x00" + unnamed +
 		"\x02\x00\x04\x00\x01\x00\x00\x00\x04\x00\x00\x00" + unnamed + "\x10\x00\x04\x00" + unnamed + "\x20\x00\x00\x00" + unnamed}}
-	files := []string{"moved", "copied", "replaced"}
-	w := sessionWorld(t, "for f in "+strings.Join(files, " ")+"; do echo a > $f; done")
+	files := []string{"moved", "copied", "replaced", "merged"}
+	w := sessionWorld(t, "mkdir shared; for f in shared/plain "+strings.Join(files, " ")+"; do seq 9 > $f; done")
+	w.must(unix.Setxattr(w.Path("shared"), "system.posix_acl_default", []byte(attributes[1][1]), 0))
 	for _, file := range files {
 		for _, attribute := range attributes {
 			w.must(unix.Setxattr(w.Path(file), attribute[0], []byte(attribute[1]), 0))
 		}
 	}
-	w.Agent("s", "rm -f moved copied < copied; echo b > new; mv -f new replaced")
+	w.Agent("s", "rm -f shared/plain moved copied < copied; echo b > new; mv -f new replaced; sed -i s/1/one/ merged")
+	w.Bare("sed -i s/9/nine/ merged").OK()
 	w.Guardrun("undo").OK()
-	w.Bare("cat moved copied replaced; stat -c %a moved copied replaced").Prints("a\na\na\n440\n440\n440\n")
+	w.Bare("for f in " + strings.Join(files, " ") + "; do echo $(sed 2,8d $f) $(stat -c %a $f); done").Prints("1 9 440\n1 9 440\n1 9 440\n1 nine 440\n")
+	if _, err := unix.Getxattr(w.Path("shared/plain"), attributes[1][0], nil); !errors.Is(err, unix.ENODATA) {
+		t.Errorf("a file that had no ACL has its folder's: %v", err)
+	}
 	for _, file := range files {
+		if file == "merged" {
+			attributes = attributes[1:] // sed keeps only the ACL
+		}
 		for _, attribute := range attributes {
 			value := make([]byte, 64)
 			if size, err := unix.Getxattr(w.Path(file), attribute[0], value); err != nil || string(value[:size]) != attribute[1] {

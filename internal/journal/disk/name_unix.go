@@ -147,7 +147,7 @@ func Space(path string) (free, total int64, err error) {
 
 func blockSize[T uint32 | int64](n T) int64 { return int64(n) }
 
-// CopyFrom creates the entry with the content of from, for its owner alone.
+// CopyFrom creates the entry with the content and the attributes of from.
 func (n Name) CopyFrom(from *os.File) error {
 	if n.clone(from) {
 		return n.Chmod(0o600)

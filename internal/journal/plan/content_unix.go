@@ -84,10 +84,13 @@ func (c Content) WriteTo(out *os.File) error {
 	return c.open(func(in *os.File) error { return disk.Fill(out, in) })
 }
 
-// Recreate is WriteTo for a new file, which gets the extended attributes too. A copy that is
-// shared with an equal one may have another file's.
+// Recreate is WriteTo for a new file, which gets the attributes too. A merge has those of the present file.
 func (c Content) Recreate(out *os.File) error {
-	if c.Merged() || c.copy != 0 && c.entry.Ref.IsShared(c.copy) {
+	if c.Merged() {
+		_ = c.of.present().open(func(in *os.File) error {
+			disk.CopyAttributes(out, in)
+			return nil
+		})
 		return c.WriteTo(out)
 	}
 	return c.open(func(in *os.File) error {

@@ -102,7 +102,7 @@ func sample(c stored) (sum uint32) {
 	return sum
 }
 
-// equal reports whether two files can be read, and have the same bytes.
+// equal reports whether two files can be read, and have the same bytes and attributes.
 func equal(one, other string) bool {
 	var files [2]*os.File
 	for i, path := range []string{one, other} {
@@ -112,6 +112,9 @@ func equal(one, other string) bool {
 		}
 		defer func() { _ = file.Close() }()
 		files[i] = file
+	}
+	if !slices.Equal(disk.Attributes(files[0]), disk.Attributes(files[1])) {
+		return false
 	}
 	a, b := make([]byte, 256<<10), make([]byte, 256<<10)
 	for {
