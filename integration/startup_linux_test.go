@@ -62,6 +62,19 @@ func TestLaunchSaysWhenDescriptorsRunOut(t *testing.T) {
 	})
 }
 
+// The kernel lets a user have only as many descriptors in flight as may be open.
+func TestLaunchSaysWhenItCannotSendItsRules(t *testing.T) {
+	w := supervisedWorld(t)
+	w.Need("python3")
+	w.Write("crowd", `#!/usr/bin/env python3
+import socket, subprocess, sys
+pair = socket.socketpair()
+socket.send_fds(pair[0], [b"a"], [0] * 100)
+sys.exit(subprocess.call("ulimit -n 64; exec guardrun --mode bypass -c ': > made'", shell=True, timeout=30))
+`)
+	w.Bare("./crowd").Exits(125).Says("too many references")
+}
+
 // The delays sweep the launch, so that some signals arrive at each of its steps.
 func TestSignalDuringTheLaunchEndsItAsTheCommand(t *testing.T) {
 	w := supervisedWorld(t)

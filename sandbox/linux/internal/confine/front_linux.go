@@ -63,7 +63,10 @@ func (c *Plan) front(command policy.Command) (policy.Outcome, error) {
 	}
 	received := <-caught
 	newBudget(supervisor.scarce).reserveThreads(4)
-	_ = wire.Give(control, rules.fd) // a supervisor that has ended may have said why
+	// A supervisor that has ended may have said why.
+	if err := wire.Give(control, rules.fd); err != nil && !errors.Is(err, unix.EPIPE) && !errors.Is(err, unix.ECONNRESET) {
+		return policy.Outcome{}, fmt.Errorf("send the supervisor the command's Landlock rules: %w", err)
+	}
 	go process.Send(control, received)
 	closeInherited(unix.Stderr)
 

@@ -31,7 +31,7 @@ func (c *Plan) Run(audit policy.Audit, command policy.Command) (policy.Outcome, 
 	// A second processor builds the rules while this one has the filters compiled.
 	rules := sync.OnceValues(c.commandRuleset)
 	go func() { _, _ = rules() }()
-	runtime.LockOSThread() // it is about to be confined, so it stays locked
+	runtime.LockOSThread()                                  // it is about to be confined, so it stays locked
 	_ = jobs.NewMark(c.Roots.Project.Dir, c.Session).Put(0) // without it, the command is only not listed
 	runaway.PreferForOOM(os.Getpid())
 	return c.runUnsupervised(command, func() error { return c.confineThread(rules) })

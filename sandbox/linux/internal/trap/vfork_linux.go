@@ -96,13 +96,13 @@ func awaitStop(tid int, list envList) bool {
 // list back too. The kernel wakes the parent a moment before that. Without CLONE_VFORK the parent
 // stops at once, and the child may never leave.
 func awaitOwnMemory(child int, list envList) bool {
-	for pause := 50 * time.Microsecond; pause < time.Second; pause *= 2 {
-		if isShared, _ := list.isRewrittenIn(child); !isShared {
-			return true
+	const longest = time.Second / 2
+	for pause := 50 * time.Microsecond; ; pause *= 2 {
+		if isShared, _ := list.isRewrittenIn(child); !isShared || pause > longest {
+			return !isShared
 		}
 		time.Sleep(pause)
 	}
-	return false
 }
 
 // threadWithChild returns the thread of a process that made a child, or 0.
