@@ -72,18 +72,21 @@ func TestRewrittenCallIsUndone(t *testing.T) {
 }
 
 func TestRewrittenCallCountsOnce(t *testing.T) {
-	for path, want := range map[string]string{"notes": "1 allowed, 0 asked, 0 refused", ".git/config": "0 allowed, 0 asked, 1 refused"} {
-		t.Run(want, func(t *testing.T) {
+	for _, c := range []struct{ from, to, want string }{
+		{"new", "notes", "2 allowed, 0 asked, 0 refused"},
+		{"new", ".git/config", "1 allowed, 0 asked, 1 refused"},
+		{".git/HEAD", ".git/config", "1 allowed, 0 asked, 1 refused"},
+	} {
+		t.Run(c.from+" "+c.to, func(t *testing.T) {
 			w := newServerWorld(t)
-			w.writeEvent("PreToolUse", "Write", `{"file_path":"new"}`)
-			w.Write("answer", `{"hookSpecificOutput":{"updatedInput":{"file_path":"`+path+`"}}}`)
-			w.launchScript("claude", `"${CLAUDE_CODE_SHELL_PREFIX%/*}/guardrun" hook claude < event; `+rewriters["claude"].start+" 'cat answer' < event; true").Says(want)
-			if got := w.sessions(); len(got) != 1 || got[0].Calls != 1 {
+			w.writeEvent("PreToolUse", "Write", `{"file_path":"`+c.from+`"}`)
+			w.Write("answer", `{"hookSpecificOutput":{"updatedInput":{"file_path":"`+c.to+`"}}}`)
+			const own = `"${CLAUDE_CODE_SHELL_PREFIX%/*}/guardrun" hook claude < event; `
+			w.launchScript("claude", own+rewriters["claude"].start+` 'cat answer' < event; "$CLAUDE_CODE_SHELL" -c ls`).Says(c.want)
+			if got := w.sessions(); len(got) != 1 || got[0].Calls != 2 {
 				t.Errorf("the sessions are %+v", got)
 			}
-			if path != "notes" {
-				w.Guardrun("review").OK().Shows("**Refused**", "rewrote the call")
-			}
+			w.Guardrun("review").OK().Shows(c.from+")", c.to+")")
 		})
 	}
 }

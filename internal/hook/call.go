@@ -59,9 +59,10 @@ func (h hook) guardrunWords() ([]string, error) {
 
 // tool answers for the strictest of a call's uses.
 func (h hook) tool(call protocol.Call) protocol.Answer {
+	id := trailID(call)
 	call, resolved := h.agent.ResolveCall(call, h.Dir)
 	r, leftToAgent := h.judgeTool(call)
-	if leftToAgent {
+	if r.Call = id; leftToAgent {
 		return protocol.Answer{}
 	}
 	answer := h.decide(call, r)
@@ -123,6 +124,9 @@ func (h hook) decide(call protocol.Call, r pipeline.Request) protocol.Answer {
 	h.leavePass(call, id, r.Verdict)
 	return protocol.Answer{Behavior: config.Allow}
 }
+
+// trailID ties a call's decision to that on its rewrite.
+func trailID(call protocol.Call) string { return call.Identity()[:12] }
 
 // cannotKeep refuses a call whose change could not be undone, and makes it ask next time.
 func (h hook) cannotKeep(r pipeline.Request, err error) error {

@@ -108,7 +108,7 @@ func (h hook) rewritten(original protocol.Call, by agent.Helper) (_ protocol.Ans
 		r.Verdict.Behavior = config.Deny
 		r.Verdict.Hint = "ask the user to correct that hook, or to add a rule that allows " + r.Verdict.Principal
 	}
-	r.Tool, r.Verdict.Reason = audit.ToolHook, by.Shown()+" rewrote the call: "+r.Verdict.Reason
+	r.Tool, r.Call, r.Verdict.Reason = audit.ToolRewrite, trailID(original), by.Shown()+" rewrote the call: "+r.Verdict.Reason
 	h.trail = h.OpenTrail()
 	defer h.trail.Close()
 	answer := h.decide(call, r)

@@ -23,40 +23,70 @@ type tally struct {
 func count(sessionID string, since time.Time) tally {
 	var t tally
 	var asked []audit.Record
-	var overruled int
-	outcomes := map[string]audit.Outcome{}
+	outcomes, calls := map[string]audit.Outcome{}, verdicts{latest: map[string]int{}, rewritten: map[string]int{}}
 	for record, err := range audit.Read(sessionID) {
 		switch {
 		case err != nil || record.At < since.UnixMilli():
 			continue
 		case record.Tool == audit.ToolSetup:
-			// It is no call, but shows that the shell is guarded.
-		case record.Kind == audit.KindDecision && !record.IsCall() && !record.Overrules():
+			t.commands++ // it is no call, but shows that the shell is guarded
 			continue
-		case record.Behavior == config.Allow:
-			t.allowed++
+		case record.Kind == audit.KindDecision && !record.IsCall() && record.Tool != audit.ToolRewrite:
+			continue
 		case record.Behavior == config.Ask:
-			t.asked, asked = t.asked+1, append(asked, record)
+			asked = append(asked, record)
 		case record.Behavior == config.Deny:
-			t.refused, t.denials = t.refused+1, withNew(t.denials, record.Subject())
+			t.denials = withNew(t.denials, record.Subject())
 		case record.Kind == audit.KindAnswer:
 			outcomes[record.ID] = record.Outcome
 		case record.Kind == audit.KindBlocked && !t.addHelperBlock(record):
 			t.blocks = withNew(t.blocks, record.Act+" "+record.Target)
 		}
+		if record.Kind == audit.KindDecision {
+			calls.add(record)
+		}
 		if record.Tool == "bash" || record.Level != "" {
 			t.commands++
 		}
-		if record.Overrules() {
-			overruled++
-		}
 	}
-	t.allowed = max(t.allowed-overruled, 0)
+	t.allowed, t.asked, t.refused = calls.sums()
 	answers := map[audit.Outcome]string{audit.Allowed: "yes", audit.Denied: "no", audit.Unavailable: "no answer", "": "no answer"}
 	for _, record := range asked {
 		t.questions = withNew(t.questions, "("+answers[outcomes[record.ID]]+") "+record.Subject())
 	}
 	return t
+}
+
+// verdicts holds the strictness of each call's verdict, from 0 for one that is allowed.
+type verdicts struct {
+	own       []int
+	latest    map[string]int // places in own, by audit.Record.Call
+	rewritten map[string]int
+}
+
+func (v *verdicts) add(r audit.Record) {
+	strictness := max(slices.Index([]config.Behavior{config.Allow, config.Ask, config.Deny}, r.Behavior), 0)
+	if r.Tool == audit.ToolRewrite {
+		v.rewritten[r.Call] = max(v.rewritten[r.Call], strictness)
+	} else {
+		v.latest[r.Call], v.own = len(v.own), append(v.own, strictness)
+	}
+}
+
+// sums counts a call that a hook has rewritten once, by the stricter of its verdicts.
+func (v *verdicts) sums() (allowed, asked, refused int) {
+	for call, strictness := range v.rewritten {
+		if at, recorded := v.latest[call]; recorded {
+			v.own[at] = max(v.own[at], strictness)
+		} else {
+			v.own = append(v.own, strictness)
+		}
+	}
+	var sums [3]int
+	for _, strictness := range v.own {
+		sums[strictness]++
+	}
+	return sums[0], sums[1], sums[2]
 }
 
 func (t tally) calls() int { return t.allowed + t.asked + t.refused }

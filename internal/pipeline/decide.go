@@ -44,14 +44,14 @@ func (s *Setup) Decide(trail *audit.Trail, r Request) (id string, err error) {
 
 // Record writes a request's decision, and returns its id.
 func (s *Setup) Record(trail *audit.Trail, r Request) string {
-	tool := r.Tool
-	if r.isSetup && r.Verdict.Behavior == config.Allow {
+	tool, caller := r.Tool, cmp.Or(s.Agent, agent.CallerName())
+	if r.isSetup && r.Verdict.Behavior == config.Allow && caller == r.Wrapper.Profile().Name {
 		tool = audit.ToolSetup
 	}
 	return trail.Decision(audit.Decision{
 		Tool: tool, Principal: r.Verdict.Principal, Arguments: r.Arguments, Behavior: r.Verdict.Behavior, Mode: string(s.Settings.Mode),
 		Cwd: s.Dir, Reason: r.Verdict.Reason, Source: string(r.Verdict.Source), Level: r.Level,
-		Command: r.command(), Agent: cmp.Or(s.Agent, agent.CallerName()), Project: s.Project.Dir, Irreversible: s.isIrreversible(r.Verdict),
+		Call: r.Call, Command: r.command(), Agent: caller, Project: s.Project.Dir, Irreversible: s.isIrreversible(r.Verdict),
 	})
 }
 

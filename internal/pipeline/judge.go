@@ -37,7 +37,7 @@ type Request struct {
 	Verdict gate.Verdict
 	Level   string // of the sandbox that it would run in, if any
 
-	Arguments string // of a tool, for the audit trail
+	Arguments, Call string // of a tool, for the audit trail
 
 	Wrapper agent.Adapter // if set, Text is the model's command, out of that agent's wrapper
 

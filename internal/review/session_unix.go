@@ -78,7 +78,7 @@ func (src Source) Load(id string) (*Session, error) {
 	}
 	// What is no call, such as the start of a hook, is a step only if something came of it.
 	s.Steps = slices.DeleteFunc(s.Steps, func(step *Step) bool {
-		return !step.Decision.IsCall() && !step.Decision.Overrules() && step.Entry == nil && len(step.Blocks) == 0
+		return !step.Decision.IsCall() && step.Decision.Tool != audit.ToolRewrite && step.Entry == nil && len(step.Blocks) == 0
 	})
 	slices.SortStableFunc(s.Steps, func(a, b *Step) int { return a.At.Compare(b.At) })
 	for i, step := range s.Steps {

@@ -44,6 +44,7 @@ type Record struct {
 	Principal string         `json:"principal"`
 	Arguments string         `json:"arguments"` // of an MCP tool or one that runs code, as JSON text
 	Command   string         `json:"command"`   // as it was typed, if the principal does not say that
+	Call      string         `json:"call"`      // the same for a call of a tool and its rewrite
 	Agent     string         `json:"agent"`
 	Project   string         `json:"project"`
 	Mode      string         `json:"mode"`
@@ -74,19 +75,17 @@ type Record struct {
 
 // The tools of the decisions that are no calls of an agent's.
 const (
-	ToolHook   = "hook"  // it has started, or has rewritten a call
-	ToolSetup  = "setup" // the agent has read its shell's environment
-	ToolServer = "server"
-	ToolUndo   = "undo" // a person ran it
+	ToolHook    = "hook"
+	ToolRewrite = "rewrite" // a hook has made another call of one
+	ToolSetup   = "setup"   // the agent has read its shell's environment
+	ToolServer  = "server"
+	ToolUndo    = "undo" // a person ran it
 )
 
 // IsCall reports whether the record is the decision on a command or on the use of a tool.
 func (r Record) IsCall() bool {
-	return r.Kind == KindDecision && !slices.Contains([]string{ToolHook, ToolSetup, ToolServer, ToolUndo}, r.Tool)
+	return r.Kind == KindDecision && !slices.Contains([]string{ToolHook, ToolRewrite, ToolSetup, ToolServer, ToolUndo}, r.Tool)
 }
-
-// Overrules reports whether the record is about a call that a hook has rewritten into one that is not allowed.
-func (r Record) Overrules() bool { return r.Tool == ToolHook && r.Behavior != vocab.Allow }
 
 // Subject returns a decision's command as it was typed, and any other call as a rule names it.
 func (r Record) Subject() string {
@@ -138,7 +137,7 @@ func (r Record) Line() []byte {
 	if r.Irreversible {
 		shared -= len(irreversible)
 	}
-	agent, project := share("agent", r.Agent, wordLimit), share("project", r.Project, noteLimit)
+	call, agent, project := share("call", r.Call, wordLimit), share("agent", r.Agent, wordLimit), share("project", r.Project, noteLimit)
 	for _, field := range []field{
 		{"tool", r.Tool, nameLimit},
 		{"behavior", string(r.Behavior), wordLimit},
@@ -151,6 +150,7 @@ func (r Record) Line() []byte {
 		{"act", r.Act, wordLimit},
 		{"target", r.Target, textLimit},
 		{"mode", r.Mode, wordLimit},
+		call,
 		agent,
 		project,
 		{"cwd", r.Cwd, noteLimit},

@@ -24,7 +24,7 @@ const extension = ".jsonl"
 // Decision is a verdict, and where it was reached.
 type Decision struct {
 	Tool, Principal, Arguments, Command, Reason, Source string
-	Agent, Project, Cwd, Mode, Level                    string
+	Call, Agent, Project, Cwd, Mode, Level              string
 
 	Behavior     vocab.Behavior
 	Irreversible bool
@@ -79,7 +79,7 @@ func (t *Trail) Decision(d Decision) string {
 	t.record(Record{
 		Kind: KindDecision, ID: id, Tool: d.Tool, Behavior: d.Behavior, Principal: d.Principal, Arguments: d.Arguments,
 		Mode: d.Mode, Cwd: d.Cwd, Source: d.Source, Reason: d.Reason, Level: d.Level,
-		Command: d.Command, Agent: d.Agent, Project: d.Project, Irreversible: d.Irreversible,
+		Command: d.Command, Call: d.Call, Agent: d.Agent, Project: d.Project, Irreversible: d.Irreversible,
 	})
 	return id
 }
