@@ -14,6 +14,7 @@ import (
 	"github.com/guardrun/guardrun/internal/jobs"
 	"github.com/guardrun/guardrun/internal/journal"
 	"github.com/guardrun/guardrun/internal/pipeline"
+	"github.com/guardrun/guardrun/internal/policy/secret"
 	"github.com/guardrun/guardrun/internal/setting"
 	"github.com/guardrun/guardrun/internal/state/scopes"
 	"github.com/guardrun/guardrun/roots"
@@ -104,7 +105,7 @@ func sayJobs(s *pipeline.Setup) {
 
 func sayList(label string, items []string) {
 	for _, item := range shorten(items) {
-		notice.Say(label+": "+display.Clip(display.Visible(item), maxWidth), "")
+		notice.Say(label+": "+display.Clip(display.Visible(secret.Mask(item)), maxWidth), "")
 	}
 }
 

@@ -13,7 +13,8 @@ func lazy(pattern string) func() *regexp.Regexp {
 }
 
 var (
-	privateKey  = lazy(`(?s)BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END|$)`)
+	// Either end of a key may have been cut from a long text.
+	privateKey  = lazy(`(?s)BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END|$)|bytes\]….*?END [A-Z ]*PRIVATE KEY`)
 	base64Run   = lazy(`[A-Za-z0-9/][A-Za-z0-9+/=]{23,}`)
 	urlPassword = lazy(`(://[^\s/:@]*:)[^\s/$][^\s/]*@`)
 	// assigned is what follows a name that is given a value: as in a=b, "a": "b", a: Bearer b, or --a b.
@@ -50,19 +51,24 @@ func secretAfter(name, text string) (start, end int) {
 		return 0, 0
 	}
 	found := assigned().FindStringSubmatchIndex(text[:min(len(text), longest)])
-	if found == nil || strings.TrimSpace(text[:found[3]]) == "" && name[0] != '-' {
+	if found == nil {
 		return 0, 0
 	}
 	start, end = max(found[4], found[6], found[8]), max(found[5], found[7], found[9])
-	value := text[start:end]
-	if user, password, _ := strings.Cut(value, ":"); isUser {
+	value, isQuoted := text[start:end], found[8] < 0
+	// A word that only follows the name is its value as an option's, in SQL, or if it looks random.
+	isRandom := len(value) >= 16 && strings.ContainsAny(value, "0123456789")
+	if strings.TrimSpace(text[:found[3]]) == "" && name[0] != '-' && !isRandom && (!isQuoted || !strings.EqualFold(name, "password")) {
+		return 0, 0
+	}
+	if user, password, _ := strings.Cut(strings.TrimLeft(text[:end], ` ="'`), ":"); isUser {
 		name, value, start = "password", password, end-len(password)
-		if isNumber(user) || !isWordPart(rune(user[0])) {
+		if user != "" && (isNumber(user) || !isWordPart(rune(user[0]))) {
 			return 0, 0
 		}
 	}
 	// A variable or a call only says where the secret comes from.
-	runs := strings.Contains(value, "$(") || strings.Contains(value, "`") || found[8] >= 0 && strings.ContainsAny(value, "([")
+	runs := strings.Contains(value, "$(") || strings.Contains(value, "`") || !isQuoted && strings.ContainsAny(value, "([")
 	if !namesSecret(name, value) || value[0] == '$' || runs {
 		return 0, 0
 	}
