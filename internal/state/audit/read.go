@@ -110,15 +110,24 @@ func (p *place) read(name string, yield func(Record, error) bool) bool {
 		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) == 0 {
 			continue
 		}
-		var record Record
-		if json.Unmarshal(line, &record) != nil || record.Kind == "" {
-			err = fmt.Errorf("%s:%d: %w", path, p.line, ErrDamaged)
+		record, whole := parse(line, name)
+		if !whole {
+			if !yield(record, fmt.Errorf("%s:%d: %w", path, p.line, ErrDamaged)) {
+				return false
+			}
+			// A record that a full disk has cut short has the next one on its line.
+			record, whole = parse(line[max(bytes.LastIndex(line, []byte(`{"kind":`)), 0):], name)
 		}
-		record.Session = strings.TrimSuffix(name, extension)
-		if !yield(record, err) {
+		if whole && !yield(record, nil) {
 			return false
 		}
 	}
+}
+
+func parse(line []byte, file string) (record Record, whole bool) {
+	whole = json.Unmarshal(line, &record) == nil && record.Kind != ""
+	record.Session = strings.TrimSuffix(file, extension)
+	return record, whole
 }
 
 // WithEnds moves the status and duration of each end into its decision, so that a
