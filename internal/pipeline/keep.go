@@ -1,6 +1,9 @@
 package pipeline
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/journal/record"
 	"github.com/guardrun/guardrun/internal/journal/store"
@@ -21,11 +24,10 @@ func (s *Setup) Store() store.Store {
 // Keeping returns what is kept of a command, given as its text. That is nothing
 // if undo is off, and in a nested guardrun, for which the outer one keeps.
 func (s *Setup) Keeping(text string) record.Spec {
-	const maxText = 16 << 10
 	if !s.Settings.Undo || s.nested || state.Dir() == "" {
 		return record.Spec{}
 	}
-	spec := record.Spec{Store: s.Store(), Session: s.Session, Command: text[:min(len(text), maxText)], Project: s.Project.Dir}
+	spec := record.Spec{Store: s.Store(), Session: s.Session, Command: abridged(text), Project: s.Project.Dir}
 	var others []string
 	for _, root := range s.Roots.Writable() {
 		switch root.Zone {
@@ -44,4 +46,13 @@ func (s *Setup) Keeping(text string) record.Spec {
 		}
 	}
 	return spec
+}
+
+// abridged returns both ends of a long command, with the mark that the audit trail has for the rest.
+func abridged(text string) string {
+	const end = 8 << 10
+	if len(text) <= 2*end {
+		return text
+	}
+	return fmt.Sprintf("%s…[%d bytes]…%s", strings.ToValidUTF8(text[:end], ""), len(text)-2*end, strings.ToValidUTF8(text[len(text)-end:], ""))
 }
