@@ -15,6 +15,7 @@ import (
 	"github.com/guardrun/guardrun/config"
 	"github.com/guardrun/guardrun/internal/base/exit"
 	"github.com/guardrun/guardrun/internal/command/program"
+	"github.com/guardrun/guardrun/internal/state/audit"
 	"github.com/guardrun/guardrun/sandbox"
 )
 
@@ -84,7 +85,7 @@ func answerCall(args []string, server Server) error {
 	}
 	caller := Caller{Setup: s, Entry: entry}
 	if words[0] == "undo" { // its entry needs a decision of its own
-		r.Verdict.Behavior, r.Verdict.Reason = config.Allow, "it is part of a line that was let through"
+		r.Tool, r.Verdict.Behavior, r.Verdict.Reason = audit.ToolPart, config.Allow, "it is part of a line that was let through"
 		trail := s.OpenTrail()
 		defer trail.Close()
 		caller.Decision = s.Record(trail, r)

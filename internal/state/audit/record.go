@@ -78,13 +78,14 @@ const (
 	ToolHook    = "hook"
 	ToolRewrite = "rewrite" // a hook has made another call of one
 	ToolSetup   = "setup"   // the agent has read its shell's environment
+	ToolPart    = "part"    // a line has run guardrun undo
 	ToolServer  = "server"
 	ToolUndo    = "undo" // a person ran it
 )
 
 // IsCall reports whether the record is the decision on a command or on the use of a tool.
 func (r Record) IsCall() bool {
-	return r.Kind == KindDecision && !slices.Contains([]string{ToolHook, ToolRewrite, ToolSetup, ToolServer, ToolUndo}, r.Tool)
+	return r.Kind == KindDecision && !slices.Contains([]string{ToolHook, ToolRewrite, ToolSetup, ToolPart, ToolServer, ToolUndo}, r.Tool)
 }
 
 // Subject returns a decision's command as it was typed, and any other call as a rule names it.
