@@ -99,6 +99,7 @@ func listChanges(c *cli.Context, caller *pipeline.Caller) error {
 		found, failed := j.Entries(session)
 		entries, err = append(entries, found...), errors.Join(err, failed)
 	}
+	slices.SortStableFunc(entries, func(a, b journal.Entry) int { return a.At.Compare(b.At) })
 	out := bufio.NewWriter(os.Stdout)
 	switch {
 	case c.Bool("json"):
