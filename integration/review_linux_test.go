@@ -169,3 +169,51 @@ func TestDemo(t *testing.T) {
 	w.Exec(demo, w.Which("true"), w.Outside+"/scratch").Exits(1).Says("FAILED")
 	w.Bare(`ls -A "$OUTSIDE/scratch"; ls -A ~`).OK().Prints("")
 }
+
+func TestMarkdownShowsNoFileWhoseIgnoreRuleIsGone(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Write("api/.gitignore", "local.ini\n")
+	w.Bare("git add api && git commit -qm api").OK()
+	w.Write("api/local.ini", "private\n")
+	w.Write(".env.local", "private\n")
+	w.night("rm -r api .env.local; mkdir api; echo public > api/new").OK()
+	w.Guardrun("review").OK().Shows("-local.ini", "+public").Omits("private")
+}
+
+func TestReviewFollowsWhoseAFileIs(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	for _, line := range []string{"mkdir gen; echo a > gen/a", "mv gen out", "rm -r out", "echo b > used", "rm used"} {
+		w.night(line).OK()
+	}
+	w.Guardrun("review").OK().Omits("not in git")
+	w.Write("used", "the person's\n")
+	w.Write("notes", "the only copy\n")
+	for _, line := range []string{"rm used", "echo c > scratch", "mv notes scratch", "rm scratch"} {
+		w.night(line).OK()
+	}
+	w.Guardrun("review").OK().Shows("(step 6): `used`", "(step 9): `scratch`")
+}
+
+func TestReviewOfAnUndoneStepHasNoDiff(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.night("cat > long <<END\n" + strings.Repeat("a line\n", 3000) + "the last\nEND").OK()
+	w.Guardrun("review").OK().Shows("## Changes", " bytes]…", "> the last")
+	w.Guardrun("undo").OK()
+	w.Guardrun("review").OK().Omits("## Changes")
+}
+
+func TestReviewOfAKilledCommandAndATornTrail(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Write("end", "#!/bin/sh\nkill -9 \"$FRONT\"; sleep 5\n")
+	w.Bare(`(FRONT=$BASHPID exec guardrun --trust --mode auto --session night -c ./end); echo $?`).Prints("137\n")
+	w.Bare(`printf '{"kind":"dec' >> ~/.local/state/guardrun/decision/night.jsonl`).OK()
+	w.night("echo a > new && guardrun undo").OK()
+	w.Guardrun("review").Shows("1. **no end** `./end`", "`echo a > new && guardrun undo`", "not an audit record")
+	if out := w.Guardrun("sessions", "--json").Stdout; !strings.Contains(out, `"calls":2,`) {
+		t.Errorf("the session is %s", out)
+	}
+}

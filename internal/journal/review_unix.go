@@ -5,11 +5,13 @@ package journal
 import (
 	"errors"
 	"io"
+	"maps"
 	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/git/gitfile"
 	"github.com/guardrun/guardrun/internal/journal/manifest"
 	"github.com/guardrun/guardrun/internal/journal/patch"
@@ -66,7 +68,7 @@ func (j Journal) Review(session string) (*Review, error) {
 			undos = append(undos, e)
 		}
 	}
-	deletions := deletions{made: map[string]bool{}}
+	deletions := deletions{made: Made{}}
 	defer deletions.git.Close()
 	for _, e := range slices.Backward(wanted) {
 		if failed := e.load(); failed != nil {
@@ -96,7 +98,7 @@ func (r *Review) ShowEntry(out patch.Sink, id string) error {
 // the paths that hides reports.
 func (r *Review) ShowSession(out patch.Sink, hides func(path string) bool) error {
 	work, err := r.h.named(Selection{Session: r.session})
-	if len(work) == 0 {
+	if len(work) == 0 || len(work) == 1 && work[0].Undone { // one entry alone would be shown as it was done
 		return err
 	}
 	j := r.h.Journal
@@ -112,9 +114,39 @@ func (r *Review) show(out patch.Sink, work []*storedEntry, j Journal) error {
 	return j.write(out, plan.Show(choice))
 }
 
+// Made tells by path whether a session has made a file itself.
+type Made map[string]bool
+
+// Move follows the files through the moves among one entry's changes.
+func (m Made) Move(changes []Change) {
+	moves, arrived := map[string]string{}, Made{}
+	for _, c := range changes {
+		switch {
+		case c.Kind != Moved:
+		case c.Folder:
+			moves[c.From] = c.Path
+		default:
+			arrived[c.Path] = m[c.From]
+			delete(m, c.From)
+		}
+	}
+	if len(moves) > 0 {
+		for path, made := range m {
+			for dir := range paths.Upward(path) {
+				if to, moved := moves[dir]; moved {
+					arrived[to+path[len(dir):]] = made
+					delete(m, path)
+					break
+				}
+			}
+		}
+	}
+	maps.Copy(m, arrived)
+}
+
 // deletions finds the deleted files of a session's entries, given in order, that git does not have.
 type deletions struct {
-	made   map[string]bool
+	made   Made
 	git    gitfile.Objects
 	index  gitfile.Copies
 	hashed int64
@@ -123,11 +155,15 @@ type deletions struct {
 func (d *deletions) notInGit(e *storedEntry, changes []Change, project string) (files []string) {
 	deleted := map[string]bool{}
 	for _, c := range changes {
-		switch {
-		case c.Kind == Created || c.Kind == Moved && d.made[c.From]:
+		if c.Kind == Deleted {
+			deleted[c.Path] = !c.Folder && !c.InGit() && !d.made[c.Path]
+			delete(d.made, c.Path)
+		}
+	}
+	d.made.Move(changes)
+	for _, c := range changes {
+		if c.Kind == Created {
 			d.made[c.Path] = true
-		case c.Kind == Deleted && !c.Folder && !c.InGit() && !d.made[c.Path]:
-			deleted[c.Path] = true
 		}
 	}
 	for row := range e.rows {

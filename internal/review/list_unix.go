@@ -5,6 +5,8 @@ package review
 import (
 	"cmp"
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/guardrun/guardrun/internal/journal"
 )
@@ -53,24 +55,46 @@ func (src Source) List() ([]Summary, error) {
 
 // A changeSum adds a session's entries, in order, to its summary.
 type changeSum struct {
-	created          map[[2]string]bool // by project and path; false for a file that is older
+	changed          map[string]journal.Made // by project
 	standing, undone bool
 }
 
 func (c *changeSum) add(s *Summary, project string, e journal.Entry, undone reverted) {
-	if c.created == nil {
-		c.created = map[[2]string]bool{}
+	if c.changed == nil {
+		c.changed = map[string]journal.Made{}
 	}
-	for _, change := range e.Files {
-		source := [2]string{project, cmp.Or(change.From, change.Path)}
-		created, known := c.created[source]
-		delete(c.created, source)
-		if !change.InGit() && (!created || change.Kind != journal.Deleted) {
-			c.created[[2]string{project, change.Path}] = created || !known && change.Kind == journal.Created
+	if c.changed[project] == nil {
+		c.changed[project] = journal.Made{}
+	}
+	made, changes := c.changed[project], slices.DeleteFunc(slices.Clone(e.Files), journal.Change.InGit)
+	s.Files -= len(made)
+	note := func(kinds ...journal.Kind) {
+		for _, change := range changes {
+			switch isMade, known := made[change.Path]; {
+			case !slices.Contains(kinds, change.Kind):
+			case change.Kind == journal.Deleted && isMade:
+				delete(made, change.Path)
+			case change.Kind == journal.Moved && change.Folder && holdsAny(made, change.Path): // its files count in its place
+			case !known:
+				made[change.Path] = change.Kind == journal.Created
+			}
 		}
 	}
+	note(journal.Deleted)
+	made.Move(changes)
+	note(journal.Moved, journal.Created, journal.Modified)
+	s.Files += len(made)
 	all, some := undone.of(e)
 	c.standing, c.undone = c.standing || !all, c.undone || some
 	s.addTime(e.At)
-	s.Files, s.Undone, s.PartlyUndone = len(c.created), !c.standing, c.standing && c.undone
+	s.Undone, s.PartlyUndone = !c.standing, c.standing && c.undone
+}
+
+func holdsAny(made journal.Made, dir string) bool {
+	for path := range made {
+		if strings.HasPrefix(path, dir+"/") {
+			return true
+		}
+	}
+	return false
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/guardrun/guardrun/internal/base/display"
 	"github.com/guardrun/guardrun/internal/base/quote"
-	"github.com/guardrun/guardrun/internal/git/gitfile"
 	"github.com/guardrun/guardrun/internal/journal/patch"
 	"github.com/guardrun/guardrun/internal/policy/secret"
 )
@@ -27,8 +26,8 @@ const (
 )
 
 // WriteMarkdown writes the session as a report. Every text that a command could have chosen
-// is code there. A report is passed on, so it masks secrets, and has no content of a file that
-// git ignores or that hiddenIn its project reports.
+// is code there. A report is passed on, so it masks secrets, and has no content of a private file or
+// of one that hiddenIn its project reports.
 func (s *Session) WriteMarkdown(to io.Writer, hiddenIn func(project string) func(path string) bool) error {
 	out := bufio.NewWriter(to)
 	fmt.Fprintf(out, "# Session %s\n\n", code(s.ID))
@@ -124,11 +123,9 @@ func writeStep(out io.Writer, step *Step) {
 }
 
 func (s *Session) writeDiff(out io.Writer, p *project, hidden func(string) bool) {
-	var git gitfile.Copies
 	var text firstLines
-	hides := func(path string) bool {
-		return text.cut || git.Ignores(path, false) && !git.Tracks(path) || hidden(path)
-	}
+	isPrivate := p.privateFiles()
+	hides := func(path string) bool { return text.cut || isPrivate(path) || hidden(path) }
 	err := p.history.ShowSession(patch.NewWriter(&text, patch.Terminal), hides)
 	if len(text.lines) == 0 && err == nil {
 		return

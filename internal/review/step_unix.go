@@ -62,6 +62,8 @@ func (s *Step) Status() (string, Tone) {
 		return "running", Warning
 	case s.Entry != nil && s.Entry.Killed && !s.Entry.Partial:
 		return "killed", Warning
+	case d.Tool == "bash" && d.Level == string(vocab.LevelSupervised) && d.Project != "": // a trail without projects has no ends
+		return "no end", Warning
 	case d.Behavior == vocab.Ask:
 		return "approved", Quiet
 	}
@@ -98,7 +100,7 @@ func (s *Step) Files() (files []File, git bool) {
 			continue
 		}
 		_, lacks := slices.BinarySearch(s.Entry.NotInGit, change.Path)
-		files = append(files, File{change, s.undone || s.project.undone[changeRef{s.ID, i}] != "", lacks})
+		files = append(files, File{change, s.undone || s.project.undone[changeRef{s.ID, i}] != "", lacks && change.Kind == journal.Deleted})
 	}
 	return files, git
 }

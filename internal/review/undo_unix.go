@@ -9,6 +9,7 @@ import (
 
 	"github.com/guardrun/guardrun/internal/base/quote"
 	"github.com/guardrun/guardrun/internal/journal"
+	"github.com/guardrun/guardrun/internal/setting"
 )
 
 // Scope is the work that a key is about: a step, one of its files, or all steps from it on.
@@ -125,6 +126,14 @@ func (p *project) absolute(path string) string {
 
 // Project returns the folder in which the undo works.
 func (u Undo) Project() string { return u.project.Project }
+
+// Program returns how the person starts guardrun for the undo's project.
+func (u Undo) Program() string {
+	if u.Project() == u.source.Journal.Project {
+		return "guardrun"
+	}
+	return setting.VariableOf("project") + "=" + quote.Word(u.Project()) + " guardrun"
+}
 
 // Plan returns what Apply would do now.
 func (u Undo) Plan() (journal.Result, error) {

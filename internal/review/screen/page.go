@@ -83,6 +83,7 @@ func helpPage() *page {
 		{"u  r", "undo or redo the step, or in its diff the file"},
 		{"U  R", "undo or redo the step and all later ones"},
 		{"c", "list only the steps that changed something"},
+		{"!", "show what could not be read"},
 		{"Ctrl+L", "read the session again"},
 		{"q", "quit"},
 		{},

@@ -128,7 +128,8 @@ func (m *model) apply(r request, shown journal.Result) {
 		m.propose(r, "Something has changed since the plan was shown. This is the new one.")
 		return
 	}
-	result, err := r.undos[0].Apply()
+	made := r.undos[0]
+	result, err := made.Apply()
 	m.reload()
 	if err != nil {
 		m.page = errorPage(err)
@@ -140,7 +141,7 @@ func (m *model) apply(r request, shown journal.Result) {
 	}
 	if result.Redo != "" {
 		m.message = did + r.object() + "."
-		m.done = append(m.done, m.message+" To revert: guardrun undo "+result.Redo)
+		m.done = append(m.done, m.message+" To revert: "+made.Program()+" undo "+result.Redo)
 	}
 	if result.Complete() {
 		m.propose(r, "")
