@@ -12,15 +12,21 @@ var (
 	// secretEndings count at the end of any word, as in PGPASSWORD and authToken.
 	secretEndings = []string{
 		"TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY", "ACCESSKEY", "SECRETKEY", "PRIVATEKEY", "ACCOUNTKEY",
-		"CREDENTIAL", "CREDENTIALS", "AUTHORIZATION", "SSHPASS",
+		"CREDENTIAL", "CREDENTIALS", "AUTHORIZATION", "SSHPASS", "AUTHIDENT",
 	}
 	// secretWords count only as the last word.
 	secretWords = []string{"PASS", "PW", "PWD", "PAT", "JWT", "AUTH", "CREDS", "COOKIE", "BEARER", "MNEMONIC"}
-	// secretKeys make a key a secret, and plainKeys make it none.
+	// qualifiers may follow a name and only say which one it is, as in SMTP_PASS_PROD.
+	qualifiers = []string{
+		"PROD", "PRODUCTION", "LIVE", "STAGING", "STAGE", "QA", "UAT", "SANDBOX", "DEV", "DEVELOPMENT", "TEST", "CI", "WORK", "PERSONAL",
+		"OLD", "NEW", "B64", "BASE64",
+	}
+	// secretKeys make a key a secret, publicKeys make it none, and plainKeys are mostly no secret.
 	secretKeys = []string{
 		"API", "ACCESS", "APP", "APPLICATION", "AUTH", "PRIVATE", "MASTER", "ENCRYPTION", "ADMIN", "SERVICE", "DEPLOY",
 	}
-	plainKeys = []string{"PUBLIC", "PUB", "PUBLISHABLE", "GPG", "CACHE", "SORT", "PARTITION", "PRIMARY", "PROJECT", "HOST"}
+	publicKeys = []string{"PUBLIC", "PUB", "PUBLISHABLE"}
+	plainKeys  = []string{"GPG", "CACHE", "SORT", "PARTITION", "PRIMARY", "PROJECT", "HOST"}
 	// settingWords end the name of a setting that is about a secret, as in VAULT_TOKEN_FILE.
 	settingWords = []string{
 		"FILE", "FILES", "PATH", "DIR", "HOME", "SOCK", "SOCKET", "URL", "URI", "ENDPOINT", "HOST", "PORT", "NAME", "ARN", "USER",
@@ -60,29 +66,69 @@ func isNumber(text string) bool { return strings.Trim(text, "0123456789") == "" 
 // namesSecret reports whether a name says that all of its value is a secret.
 func namesSecret(name, value string) bool {
 	words := wordsOf(name)
-	for len(words) > 1 && isNumber(words[len(words)-1]) {
+	for len(words) > 1 && (isNumber(words[len(words)-1]) || slices.Contains(qualifiers, words[len(words)-1])) {
 		words = words[:len(words)-1]
 	}
 	if len(words) == 0 || value == "" || strings.HasPrefix(name, "BASH_FUNC_") || strings.HasPrefix(name, "GIT_CONFIG_") {
 		return false
 	}
 	last := words[len(words)-1]
-	has := func(list []string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(list, word) })
-	}
 	var named bool
 	switch {
 	case slices.Contains(words, "WEBHOOK") && strings.HasPrefix(value, "https://"):
 		return true
+	case isBundlerLogin(name, value), last == "IDENT" && slices.Contains(words, "AUTH"):
+		named = true
 	case slices.ContainsFunc(words, isSecretWord):
 		// A number is a quantity, unless it is called a password.
 		named = !slices.Contains(settingWords, last) && (!isNumber(value) || len(value) > 9 || strings.Contains(last, "PASS"))
 	case len(words) > 1 && slices.Contains(secretWords, last):
 		named = true
-	case last == "KEY", len(words) > 2 && words[len(words)-2] == "KEY" && !slices.Contains(settingWords, last) && has(secretKeys):
-		named = !has(plainKeys) && (has(secretKeys) || len(value) >= 16 && !isNumber(value))
+	case last == "KEY":
+		named = isSecretKey(words, len(words)-1, value)
+	case len(words) > 2 && words[len(words)-2] == "KEY" && !slices.Contains(settingWords, last) && hasOneOf(words, secretKeys):
+		named = isSecretKey(words, len(words)-2, value)
 	}
 	return named && !slices.Contains(plainValues, strings.ToLower(value)) && !isPath(value)
+}
+
+// shortestKey is the length from which a value may be a key, whatever kind its name says.
+const shortestKey = 16
+
+// isSecretKey judges a name whose word at a place is KEY. CACHE_ACCESS_KEY is a secret, and APP_CACHE_KEY is none.
+func isSecretKey(words []string, at int, value string) bool {
+	switch {
+	case hasOneOf(words, publicKeys):
+		return false
+	case hasAny(words, "PRIVATE API"), at > 0 && slices.Contains(secretKeys, words[at-1]):
+		return true
+	}
+	return !hasOneOf(words, plainKeys) && (hasOneOf(words, secretKeys) || len(value) >= shortestKey && !isNumber(value))
+}
+
+func hasOneOf(words, list []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(list, word) })
+}
+
+// isBundlerLogin reports whether a setting of Bundler is a login. Those are named after their
+// host, with __ for each dot.
+func isBundlerLogin(name, value string) bool {
+	rest, isBundlers := strings.CutPrefix(name, "BUNDLE_")
+	first, _, hasDot := strings.Cut(rest, "__")
+	return isBundlers && hasDot && !listed("BUILD LOCAL MIRROR", first) && !strings.Contains(value, "://") &&
+		(strings.Contains(value, ":") || len(value) >= shortestKey && !strings.ContainsAny(value, "/ "))
+}
+
+// namesSecretOption is namesSecret for a key in a value or a file. There a password may be
+// called just Pwd or pass, which a variable is not.
+func namesSecretOption(key, value string) bool {
+	lower := strings.ToLower(key)
+	isShort := listed("pwd pass smtppass", lower) || strings.HasSuffix(key, "Pwd") || strings.HasSuffix(key, "Pass") && !strings.HasSuffix(lower, "askpass")
+	// The shell's PWD is a folder, and an encoder counts its passes.
+	if isShort && len(value) > 1 && value[0] != '/' {
+		key = "password"
+	}
+	return namesSecret(key, value)
 }
 
 func isSecretWord(word string) bool {
@@ -105,13 +151,25 @@ func redact(name, value string) string {
 	if len(value) < shortest || name == "LS_COLORS" || strings.HasPrefix(name, "BASH_FUNC_") || value[0] == '/' && !strings.Contains(value, "://") {
 		return value
 	}
-	if strings.Contains(value, "PRIVATE KEY-----") || strings.HasPrefix(strings.ToLower(value), "authorization: ") {
+	if hasPrivateKey(value) || strings.HasPrefix(strings.ToLower(value), "authorization: ") {
 		return ""
 	}
 	return withoutOptions(withoutTokens(withoutLogins(value)))
 }
 
+// hasPrivateKey reports whether a text has the first or last line of a private key, as PEM, PGP or SSH2 write it.
+func hasPrivateKey(text string) bool {
+	return slices.ContainsFunc([]string{"PRIVATE KEY-----", "PRIVATE KEY BLOCK-----", "PRIVATE KEY ----"}, func(mark string) bool {
+		return strings.Contains(text, mark)
+	})
+}
+
 func withoutLogins(value string) string {
+	return withoutLoginsExcept(value, func(string) bool { return false })
+}
+
+// withoutLoginsExcept leaves a URL its login if keeps holds for the text before its "://".
+func withoutLoginsExcept(value string, keeps func(before string) bool) string {
 	if !strings.Contains(value, "@") {
 		return value
 	}
@@ -119,7 +177,7 @@ func withoutLogins(value string) string {
 	for i := 1; i < len(pieces); i++ {
 		end := strings.IndexAny(pieces[i]+"/", "/ \t\n")
 		login := pieces[i][:max(strings.LastIndexByte(pieces[i][:end], '@'), 0)]
-		if user, password, _ := strings.Cut(login, ":"); password != "" || isToken(user) {
+		if user, password, _ := strings.Cut(login, ":"); (password != "" || isToken(user)) && !keeps(pieces[i-1]) {
 			pieces[i] = pieces[i][len(login)+1:]
 		}
 	}
@@ -164,19 +222,43 @@ func withoutOptions(value string) string {
 	if !strings.Contains(value, "=") {
 		return value
 	}
-	pieces := strings.Split(value, "=")
-	key := pieces[0]
-	for i := 1; i < len(pieces); i++ {
-		piece := pieces[i]
-		key = key[len(strings.TrimRightFunc(key, isWordPart)):]
-		end := strings.IndexAny(piece+" ", " \t\n;&,")
-		// make tells its children of a pipe with --jobserver-auth.
-		if namesSecret(key, piece[:end]) && !isProxy(key) && key != "--jobserver-auth" {
-			pieces[i] = piece[end:]
+	var kept strings.Builder
+	for {
+		before, rest, found := strings.Cut(value, "=")
+		if kept.WriteString(before); !found {
+			return kept.String()
 		}
-		key = piece
+		kept.WriteByte('=')
+		key := lastWord(before)
+		// make tells its children of a pipe with --jobserver-auth.
+		if value = rest; key == "" || isProxy(key) || key == "--jobserver-auth" {
+			continue
+		}
+		if end := optionEnd(key, rest); namesSecretOption(key, strings.Trim(rest[:end], `"'`)) {
+			value = rest[end:]
+		}
 	}
-	return strings.Join(pieces, "=")
+}
+
+func lastWord(text string) string { return text[len(strings.TrimRightFunc(text, isWordPart)):] }
+
+// optionEnd returns the length of the value with which a text begins. It may be quoted, or
+// be a header's, where a scheme such as Bearer comes first.
+func optionEnd(key, text string) int {
+	for _, pair := range []string{`""`, "''", "{}"} {
+		if inner, opens := strings.CutPrefix(text, pair[:1]); opens && strings.Contains(inner, pair[1:]) {
+			return strings.Index(inner, pair[1:]) + len(pair)
+		}
+	}
+	ends := " \t\n;&,"
+	if strings.EqualFold(key, "authorization") {
+		ends = "\n;&,"
+	}
+	rest := strings.TrimPrefix(text, "Bearer ")
+	if end := strings.IndexAny(rest, ends); end >= 0 {
+		return len(text) - len(rest) + end
+	}
+	return len(text)
 }
 
 // isProxy reports whether a name is that of a proxy's address or login, without which

@@ -21,6 +21,10 @@ func TestSecretsAreKnownByTheirLook(t *testing.T) {
 		"DATABASE_URL=postgres://test:test@example.com/a", "REDIS_URL=rediss://:x@203.0.113.5:6379", "DB_URL=jdbc:mysql://example.com/a?password=test",
 		"DB_URL=postgres://me:x@example.com/a?sslrootcert=/home/dev/ca", "DB_URL=postgres://me:x@[2001:db8::1]/a", "DB_URL=postgres://me:x@/a?host=example.com",
 		"MONGODB_ATLAS_PRIVATE_KEY=x", "A=postgres://me:x@localhost.example.com/a",
+		"A=-----BEGIN PGP PRIVATE KEY BLOCK-----\nx", "A=---- BEGIN SSH2 ENCRYPTED PRIVATE KEY ----\nx", "GPG_PRIVATE_KEY=x", "PRIVATE_GPG_KEY=x",
+		"PROJECT_API_KEY=x", "GEMINI_PROJECT_API_KEY=x", "SSH_HOST_PRIVATE_KEY=x", "CACHE_ACCESS_KEY=x", "API_KEY_PROJECT=x",
+		"SMTP_PASS_PROD=x", "GITHUB_PAT_WORK=x", "STRIPE_KEY_LIVE=" + random, "SMTP_PASS_PROD_2=x", "DB_PASS_PROD=x",
+		"BUNDLE_GEMS__EXAMPLE__COM=me:x", "BUNDLE_GEM__EXAMPLE__COM=" + random, "YARN_NPM_AUTH_IDENT=me:x",
 	} {
 		if name, value, _ := strings.Cut(entry, "="); !IsSecret(name, value) {
 			t.Errorf("%s is passed on", entry)
@@ -38,9 +42,29 @@ func TestSecretsAreKnownByTheirLook(t *testing.T) {
 		"DB_URL=postgres://me:x@[::1]:5432/a", "DB_URL=postgres://me:x@/a?host=/run/pg.d",
 		"PGPASSWORD=x", "TEST_DATABASE_URL=mysql://me:x@db/a", "POSTGRES_PASSWORD=x", "DB_PASSWORD=x",
 		"SPRING_DATASOURCE_PASSWORD=x", "MYSQL_PWD=x", "CACHE=redis://:x@localhost:6379", "=C:=C:\\x",
+		"A=-----BEGIN PGP PUBLIC KEY BLOCK-----\nx", "APP_CACHE_KEY=" + random, "SONAR_PROJECT_KEY=" + random, "DEPLOY_HOST_KEY=" + random,
+		"STRIPE_PUBLISHABLE_KEY_LIVE=" + random, "API_PUB_KEY=x", "CACHE_KEY_PROD=" + random, "FIRST_PASS_ARGS=x", "USE_AUTH_DEV=true",
+		"TOKEN_URL_PROD=https://example.com", "DB_PASS_TEST=x", "A=make PWD=/no/such/folder", "A=preset=slow,pass=2", "A=-c core.askPass=helper",
+		"BUNDLE_BUILD__PG=--with-opt-dir=/a:/b", "BUNDLE_MIRROR__ALL=localhost:9292", "BUNDLE_GEM__TEST=rspec", "BUNDLE_WITHOUT=development:test",
 	} {
 		if name, value, _ := strings.Cut(entry, "="); IsSecret(name, value) {
 			t.Errorf("%s is withheld", entry)
+		}
+	}
+}
+
+func TestCommandsGetTheRestOfAValue(t *testing.T) {
+	for value, want := range map[string]string{
+		"Server=x;Uid=me;Pwd=pw":                   "Server=x;Uid=me;Pwd=",
+		"Server=x;PWD={p;w};Uid=me":                "Server=x;PWD=;Uid=me",
+		"Password='p w';Token=a=b;Uid=me":          "Password=;Token=;Uid=me",
+		"https://example.com/?user=me&pass=pw&a=b": "https://example.com/?user=me&pass=&a=b",
+		"Authorization=Bearer tok":                 "Authorization=",
+		"a=b,authorization=Api-Token tok,c=d":      "a=b,authorization=,c=d",
+		"-Dapi.token=Bearer tok -Da=b":             "-Dapi.token= -Da=b",
+	} {
+		if got := redact("A", value); got != want {
+			t.Errorf("%q: got %q, want %q", value, got, want)
 		}
 	}
 }
