@@ -24,3 +24,35 @@ func TestRedactKeepsTheSettings(t *testing.T) {
 		}
 	}
 }
+
+func TestRedactTakesLoginsOfEachForm(t *testing.T) {
+	for text, want := range map[string]string{
+		"GOPROXY=https://me:pw@go.example.com,direct\n":                                                         "GOPROXY=https://go.example.com,direct\n",
+		"@proxy-co:registry=https://me:pw@example.com\n":                                                        "@proxy-co:registry=https://example.com\n",
+		"maven-proxy=https://me:pw@example.com\n":                                                               "maven-proxy=https://example.com\n",
+		"e = { http_proxy = 'http://me:pw@a', b = 'http://me:pw@b' }\n":                                         "e = { http_proxy = 'http://me:pw@a', b = 'http://b' }\n",
+		"[sendemail]\n\tsmtpPass = pw\n\tsmtppass = pw\n[imap]\npass = pw\n":                                    "[sendemail]\n[imap]\n",
+		"[pypi-token]\npypi = \"pw\"\ncorp = \"pw\"\n[certificates]\na = 1\n":                                   "[pypi-token]\n[certificates]\na = 1\n",
+		"-u me:pw\n--user me:pw\nuser me:pw\n-ume:pw\n--user=me:pw\n-s\n":                                       "-s\n",
+		"--user \"me:pw\"\nuser = me:pw\n--oauth2-bearer pw\n# -u me:pw\n":                                      "",
+		"BUNDLE_HTTPS://GEMS__EXAMPLE__COM/ME/: \"me:pw\"\n":                                                    "",
+		"key=-----BEGIN PGP PRIVATE KEY BLOCK-----\\n\\\nbody\\n\\\n-----END PGP PRIVATE KEY BLOCK-----\na=b\n": "a=b\n",
+	} {
+		if got := Redact(text); got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestRedactLeavesProxiesAndPlainSettings(t *testing.T) {
+	const proxy = "http://me:pw@example.com"
+	for _, text := range []string{
+		"proxy = " + proxy, "HTTPS_PROXY=" + proxy, "httpsProxy: \"" + proxy + "\"", "http.proxy=" + proxy, "--proxy " + proxy, "-x " + proxy,
+		"build --action_env=http_proxy=" + proxy, `<add key="http_proxy" value="` + proxy + `" />`, "proxy-user = me:pw", "-U me:pw",
+		"askPass = helper", "user = me", "user-agent a:b", "credentials {", "BUNDLE_BUILD__PG: \"--with-opt-dir=/a:/b\"",
+	} {
+		if got := Redact(text); got != text {
+			t.Errorf("%q: got %q", text, got)
+		}
+	}
+}
