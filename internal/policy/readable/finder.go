@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	// loginNames fit where tools keep a login, unless codeNames do.
+	// loginNames fit where tools keep a login. In a toolchain, what codeNames fit is none.
 	loginNames = `.env* *credential* *secret* *password* token tokens *token.* *tokens.* *-token *_token *.token
 		auth auth.* .auth* login login.*
-		session session.* sessions keys *.pem *.key *.p12 *.kdbx id_* *history .netrc .pgpass`
+		session session.* sessions keys *.pem *.key *.p12 *.kdbx id_* *history .netrc .pgpass .pypirc .my.cnf .htpasswd`
 	codeNames = "*.py *.js *.mjs *.cjs *.ts *.go *.rs *.rb *.pm *.c *.h *.java *.jar *.so *.md *.pc *.gradle"
 	// settingNames fit the files in which a tool mixes its settings with a login.
 	settingNames = "config config.* settings.* *.properties .npmrc .condarc"

@@ -12,3 +12,14 @@ func TestIsLogin(t *testing.T) {
 		}
 	}
 }
+
+func TestFilesAboveTheProjectGoByTheirNames(t *testing.T) {
+	for name, want := range map[string]Access{
+		".env.js": Private, "passwords.md": Private, "secrets.py": Private, ".pypirc": Private, ".npmrc": Redacted,
+		"README.md": Served, "conftest.py": Served, "eslint.config.js": Served,
+	} {
+		if got := accessAbove(name); got != want {
+			t.Errorf("accessAbove(%q) = %v, want %v", name, got, want)
+		}
+	}
+}

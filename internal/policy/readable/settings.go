@@ -115,7 +115,7 @@ func (h *Home) findSettings() (s settings) {
 // accessAbove returns how code gets a file of that name in a folder above the project.
 func accessAbove(name string) Access {
 	switch {
-	case IsLogin(name):
+	case closed.Matches(loginNames, name):
 		return Private
 	case closed.Matches(".npmrc .yarnrc .yarnrc.yml uv.toml mise.toml .mise.toml .gitconfig* gradle.properties nuget.config", name):
 		return Redacted
