@@ -80,6 +80,9 @@ func TestStartupFilesDoNotBringSecretsBack(t *testing.T) {
 	w.Exec("bash", "-lc", "./show").Prints("ACME_TOKEN\nKEPT_TOKEN\nLATE_TOKEN\n")
 	w.Guardrun("--mode", "bypass", "-lc", "./show").OK().Prints("KEPT_TOKEN\n")
 	w.Guarded("./show", "--shell", "zsh").OK().Prints("KEPT_TOKEN\n")
+	w.Write(w.Home+"/.bashrc.d/tokens", exports)
+	w.Write(w.Home+"/.bash_profile", `for rc in ~/.bashrc.d/*; do . "$rc"; done`+"\n")
+	w.Guardrun("--mode", "bypass", "-lc", "./show").OK().Prints("KEPT_TOKEN\n")
 	w.Setenv("BASH_ENV", w.Home+"/.bash_profile")
 	w.Guarded("./show").OK().Prints("KEPT_TOKEN\n")
 }

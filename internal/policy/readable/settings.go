@@ -160,7 +160,7 @@ func HoldsSecret(path string) bool {
 }
 
 // findShellFiles returns the start-up files and those that the line names to the shell,
-// with what they source by a plain path.
+// with what they source.
 func (h *Home) findShellFiles() (files []string) {
 	f := h.newFinder()
 	var first []string

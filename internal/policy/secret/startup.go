@@ -20,21 +20,22 @@ type Assignment struct {
 }
 
 // InStartupFiles returns where start-up files, and those that they source by
-// a plain path, set a secret. The files are read and not run, since running one may unlock
+// a path or in a loop, set a secret. The files are read and not run, since running one may unlock
 // a password store. Those for which skip holds are left out.
 func InStartupFiles(files []string, skip func(path string) bool) (list []Assignment) {
 	files = slices.Clone(files)
 	seen, unquote := map[string]bool{}, strings.NewReplacer(`"`, "", `'`, "")
+	sources := sourceFinder{left: maxLooped}
 	for i := 0; i < len(files); i++ {
 		file := paths.Real(files[i])
 		if seen[file] || skip(file) {
 			continue
 		}
-		seen[file] = true
+		seen[file], sources.loops = true, map[string][]string{}
 		for number, line := range strings.Split(strings.TrimPrefix(smallfile.Text(file), "\ufeff"), "\n") {
 			line, _, _ = strings.Cut(" "+line, " #")
 			for command := range strings.FieldsFuncSeq(line, func(r rune) bool { return r == ';' || r == '&' || r == '|' }) {
-				set, sourced := readStartupCommand(strings.Fields(unquote.Replace(command)))
+				set, sourced := readStartupCommand(strings.Fields(unquote.Replace(command)), &sources)
 				for _, a := range set {
 					a.File, a.Line = files[i], number+1
 					list = append(list, a)
@@ -47,20 +48,16 @@ func InStartupFiles(files []string, skip func(path string) bool) (list []Assignm
 }
 
 // readStartupCommand returns the secrets that a command sets, and the files that it sources.
-func readStartupCommand(words []string) (set []Assignment, sourced []string) {
+func readStartupCommand(words []string, sources *sourceFinder) (set []Assignment, sourced []string) {
 	for i, word := range words {
 		name, value, _ := strings.Cut(word, "=")
 		switch rest := words[i+1:]; {
 		case strings.HasPrefix(word, "#"):
 			return set, sourced
-		case (word == "." || word == "source") && len(rest) > 0:
-			path := os.ExpandEnv(rest[0])
-			if below, ok := strings.CutPrefix(path, "~/"); ok {
-				path = filepath.Join(home.Dir(), below)
-			}
-			if filepath.IsAbs(path) {
-				sourced = append(sourced, path)
-			}
+		case word == "for" && len(rest) > 1:
+			sources.noteLoop(rest[0], rest[1:])
+		case (word == "." || word == `\.` || word == "source") && len(rest) > 0:
+			sourced = append(sourced, sources.filesOf(rest[0])...)
 		case word == "set" || word == "setenv": // of fish and csh
 			if rest = slices.DeleteFunc(slices.Clone(rest), func(word string) bool { return !isOperand(word) }); len(rest) > 1 {
 				name, value = rest[0], rest[1]
