@@ -24,22 +24,28 @@ type client struct {
 
 const (
 	npmVerbs = "install i ci add update up upgrade dedupe fetch import outdated audit view info search ping whoami publish pack dlx " +
-		"dist-tag npm workspaces"
+		"dist-tag npm workspaces remove rm upgrade-interactive"
+	// To Yarn and Bun, most of these words are names of scripts.
+	npmAndPnpmVerbs = "uninstall un prune show v unpublish deprecate owner install-test it create"
+	npmOnlyVerbs    = "clean-install ic in install-ci-test cit r unlink link ddp find-dupes s se find dist-tags access team org token profile " +
+		"cache diff doctor exec x init"
 	npmVariables = "NPM_TOKEN NPM_AUTH_TOKEN NODE_AUTH_TOKEN NPM_CONFIG_* npm_config_* YARN_* COREPACK_* BUN_CONFIG_*"
 )
 
 var clients = []client{
 	{programs: "npm pnpm yarn yarnpkg bun", verbs: npmVerbs, variables: npmVariables, npmrc: true},
+	{programs: "npm pnpm", verbs: npmAndPnpmVerbs, variables: npmVariables, npmrc: true},
+	{programs: "npm", verbs: npmOnlyVerbs, variables: npmVariables, npmrc: true},
 	{programs: "npx pnpx", variables: npmVariables, npmrc: true},
 	{programs: "pip pip3 pipx", verbs: "install download wheel index", variables: "PIP_*"},
-	{programs: "uv", verbs: "sync lock add pip tool run build export", variables: "UV_INDEX* UV_EXTRA_INDEX_URL UV_DEFAULT_INDEX"},
+	{programs: "uv", verbs: "sync lock add remove pip tool run build export", variables: "UV_INDEX* UV_EXTRA_INDEX_URL UV_DEFAULT_INDEX"},
 	{programs: "uvx", variables: "UV_INDEX* UV_EXTRA_INDEX_URL UV_DEFAULT_INDEX"},
 	{programs: "uv", verbs: "publish", variables: "UV_PUBLISH_*"},
-	{programs: "poetry", verbs: "install sync lock add update publish", variables: "POETRY_*"},
+	{programs: "poetry", verbs: "install sync lock add remove update publish", variables: "POETRY_*"},
 	{programs: "cargo", variables: "CARGO_REGISTRIES_*"},
 	{programs: "go", variables: "GOPROXY"},
-	{programs: "bundle", verbs: "install update lock add outdated", variables: "BUNDLE_*"},
-	{programs: "composer", verbs: "install update require outdated", variables: "COMPOSER_AUTH"},
+	{programs: "bundle", verbs: "install update lock add remove outdated cache", variables: "BUNDLE_*"},
+	{programs: "composer", verbs: "install update require remove outdated", variables: "COMPOSER_AUTH"},
 }
 
 // ForClient returns the grant of those withheld variables that a package manager needs
@@ -69,11 +75,22 @@ func (c client) isFor(command []string) bool {
 	return listed(c.programs, command[0]) && (c.verbs == "" || listed(c.verbs, verbOf(command)))
 }
 
-// verbOf returns a subcommand. Yarn installs when it is given none.
+// valueOptions may come before a subcommand, and take the next word as their value.
+const valueOptions = `-C -F --prefix --workspace --filter --dir --cwd --loglevel --reporter --registry --scope --tag --cache --userconfig
+	--globalconfig --location --omit --include --otp --proxy --https-proxy --store-dir --cache-folder --modules-folder --mutex --network-timeout
+	--cache-dir --log --timeout --retries --cert --trusted-host --python --directory --project --config-file --working-dir`
+
+// verbOf returns a subcommand. Yarn and Bundler install when they are given none.
 func verbOf(command []string) string {
-	if i := slices.IndexFunc(command[1:], isOperand); i >= 0 {
-		return command[1+i]
-	} else if strings.HasPrefix(command[0], "yarn") {
+	for i := 1; i < len(command); i++ {
+		switch word := command[i]; {
+		case isOperand(word):
+			return word
+		case listed(valueOptions, word), word == "-w" && command[0] == "npm": // pnpm's -w has no value
+			i++
+		}
+	}
+	if listed("yarn yarnpkg bundle", command[0]) {
 		return "install"
 	}
 	return ""
