@@ -219,6 +219,7 @@ func isToken(word string) bool {
 }
 
 func withoutOptions(value string) string {
+	const longest = 1024 // of an option's value, as far as it is judged
 	if !strings.Contains(value, "=") {
 		return value
 	}
@@ -234,8 +235,8 @@ func withoutOptions(value string) string {
 		if value = rest; key == "" || isProxy(key) || key == "--jobserver-auth" {
 			continue
 		}
-		if end := optionEnd(key, rest); namesSecretOption(key, strings.Trim(rest[:end], `"'`)) {
-			value = rest[end:]
+		if head := rest[:min(len(rest), longest)]; namesSecretOption(key, strings.Trim(head[:optionEnd(key, head)], `"'`)) {
+			value = rest[optionEnd(key, rest):]
 		}
 	}
 }

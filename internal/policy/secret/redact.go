@@ -61,7 +61,7 @@ const proxyKeys = "proxy preproxy httpproxy httpsproxy ftpproxy socksproxy allpr
 
 // endsInProxyKey reports whether a text ends in such a key, or in curl's -x, and the scheme of its URL.
 func endsInProxyKey(text string) bool {
-	text = strings.TrimSuffix(strings.TrimRightFunc(text, isWordPart), `" value="`) // of NuGet
+	text = strings.TrimRightFunc(text, isWordPart)
 	key := strings.ToLower(lastWord(strings.TrimRight(text, ` "'=:>`+"\t")))
 	return key == "-x" || listed(proxyKeys, strings.Join(strings.FieldsFunc(key[strings.LastIndexByte(key, '.')+1:], isJoiner), ""))
 }

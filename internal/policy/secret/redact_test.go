@@ -48,7 +48,7 @@ func TestRedactLeavesProxiesAndPlainSettings(t *testing.T) {
 	const proxy = "http://me:pw@example.com"
 	for _, text := range []string{
 		"proxy = " + proxy, "HTTPS_PROXY=" + proxy, "httpsProxy: \"" + proxy + "\"", "http.proxy=" + proxy, "--proxy " + proxy, "-x " + proxy,
-		"build --action_env=http_proxy=" + proxy, `<add key="http_proxy" value="` + proxy + `" />`, "proxy-user = me:pw", "-U me:pw",
+		"build --action_env=http_proxy=" + proxy, "proxy-user = me:pw", "-U me:pw",
 		"askPass = helper", "user = me", "user-agent a:b", "credentials {", "BUNDLE_BUILD__PG: \"--with-opt-dir=/a:/b\"",
 	} {
 		if got := Redact(text); got != text {
