@@ -138,3 +138,43 @@ func TestInstallScriptOpensNoDebuggerInNpm(t *testing.T) {
 	w.Bare(install).OK().Says("Debugger listening")
 	w.Guarded(install).OK().Says("Starting inspector", "permission denied")
 }
+
+func TestFailedInstallNamesItsCopyOnce(t *testing.T) {
+	t.Parallel()
+	const pip = "#!/bin/sh\ngrep " + fakeSecret + " ~/.config/pip/pip.conf\n"
+	for _, line := range []string{"python3 -m pip download zz", "./fetch", "venv/pip install zz"} {
+		t.Run(line, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			w.Need("python3")
+			file := w.Write(w.Home+"/.config/pip/pip.conf", "[global]\nindex-url = http://me:"+fakeSecret+"@127.0.0.1:1/\n")
+			// python -m prefers this file to the installed pip.
+			w.Write("pip.py", "import os, sys\nsys.exit('"+fakeSecret+"' not in open(os.path.expanduser('~/.config/pip/pip.conf')).read())\n")
+			w.Write("venv/pip", pip)
+			w.Write("fetch", "#!/bin/sh\npython3 -m pip install zz\n")
+			w.Bare(line).OK()
+			w.Guarded(line, "--workspace-mode", "full-access").OK()
+			w.Guarded(line + " || true").OK().Silent()
+			w.Guarded(line).Fails().Says("give pip the login in", "pip.conf", "a copy without the login", "run the installed pip directly")
+			w.Guarded(line).Fails().Silent()
+			if strings.HasPrefix(line, "python3") {
+				w.Write(w.Home+"/.config/guardrun/config.toml", fmt.Sprintf("[[grant]]\nmatch = \"Bash(%s)\"\nread = [%q]\n", line, file))
+				w.Guarded(line).OK()
+			}
+		})
+	}
+}
+
+func TestNpmHasItsTokenBehindOptionsAndKeepsItFromWhatItRuns(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	_, npmrc := w.serveDep(t, w.privateRegistry("true", true))
+	w.Write(w.Home+"/.npmrc", quietNpm+npmrc+"${NPM_TOKEN}\n")
+	w.Setenv("NPM_TOKEN", fakeSecret)
+	w.Guarded("npm show dep version").OK().Prints("1.0.0\n")
+	w.Guarded("npm --loglevel error install --prefer-online").OK()
+	w.Write("node_modules/.bin/create-app", seeker+"echo ran\n")
+	w.Bare("npm exec --yes create-app").OK().Prints("own\nparent\nran\n")
+	w.Guarded("npm exec --yes create-app").OK().Prints("ran\n")
+	w.Guarded("npm --silent create app").OK().Prints("ran\n")
+}

@@ -84,7 +84,7 @@ func (s *Setup) explain(id string, r Request, outcome policy.Outcome) {
 	if r.Level == string(config.LevelSupervised) && !slices.ContainsFunc(r.Verdict.Lost, func(g config.Grant) bool { return s.isNotLent(r, g) }) {
 		r.Verdict.Withheld = "" // they were lent
 	}
-	if outcome.Blocked = sandbox.Notable(outcome); len(outcome.Blocked) > 0 {
+	if outcome.Blocked = s.withoutToldCopies(sandbox.Notable(outcome)); len(outcome.Blocked) > 0 {
 		outcome.Blocked, next = s.offer(id, r, outcome.Blocked)
 		_ = unconfined(func() error {
 			next = joinHints(". Also, ", next, s.waitingSettings())

@@ -105,6 +105,19 @@ func (s *Setup) explainWithheld(r Request, outcome policy.Outcome) {
 	})
 }
 
+// withoutToldCopies leaves out each copy without a login that an earlier failure of the session has named.
+func (s *Setup) withoutToldCopies(blocked []vocab.Blocked) []vocab.Blocked {
+	return slices.DeleteFunc(slices.Clone(blocked), func(b vocab.Blocked) (told bool) {
+		if b.Want.Kind == vocab.WantOriginal {
+			_ = unconfined(func() error {
+				told = !session.Once(s.Session, b.Target)
+				return nil
+			})
+		}
+		return told
+	})
+}
+
 // noteRedirects says ahead why a package manager gets no login, where no supervisor will.
 func (s *Setup) noteRedirects(id string, r Request) {
 	if redirects := r.Verdict.Named.Redirects; len(redirects) > 0 && r.Level != string(config.LevelSupervised) {

@@ -28,6 +28,7 @@ const (
 	WantApproval        WantKind = "approval"         // a person's yes to the command; there is no target
 	WantLoss            WantKind = "loss"             // the same, for a change that undo cannot keep
 	WantLogin           WantKind = "login"            // to have the registry login in this file or variable
+	WantOriginal        WantKind = "original"         // to read a file of settings in place of its copy; there is no target
 	WantRegistrySetting WantKind = "registry setting" // to have one's logins in spite of this setting
 )
 

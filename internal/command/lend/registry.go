@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/command/program"
 	"github.com/guardrun/guardrun/internal/command/shell"
@@ -84,17 +85,54 @@ func (l *Lender) MayBind(packed vocab.Badge, port uint16) bool {
 	return port != inspectorPort || b.role != tool && !b.installing
 }
 
-// Lacks returns the logins that an installer will miss because the project's code starts it.
-// A tool's own scripts and hooks are not offered any. The badge is asked for only if it matters.
-func (l *Lender) Lacks(starter func() vocab.Badge, args []string) (blocked []vocab.Blocked) {
-	form := slices.Concat([]string{filepath.Base(args[0])}, args[1:])
+// Lacks returns the logins that an installer will miss, because code starts it or because it may
+// itself be the project's code. The badge is asked for only if it matters.
+func (l *Lender) Lacks(starter func() vocab.Badge, start vocab.Start) []vocab.Blocked {
+	form, isModule := behindPython(slices.Concat([]string{filepath.Base(start.Args[0])}, start.Args[1:]))
 	if !secret.Installs(form) {
 		return nil
 	}
 	b := unpack(starter())
-	if launch := l.launchOf(b); b.role != stranger || launch.Kind != vocab.KindProject || secret.Installs(launch.Words) {
-		return nil
+	switch launch := l.launchOf(b); {
+	case isModule:
+		return l.copiesFor(form[0], "python -m could load the project's code in its place")
+	case b.role == stranger && launch.Kind == vocab.KindProject && !secret.Installs(launch.Words):
+		return l.grantableLogins(b, form)
+	case b.role == stranger: // new code, a hook or an install script, which are offered no grant
+		return l.copiesFor(form[0], "a script started it")
+	case paths.Exists(absolute(start)) && !l.roots.IsFixed(absolute(start)):
+		return l.copiesFor(form[0], "any command can change "+start.Path)
 	}
+	return nil
+}
+
+// behindPython returns the tool that a command runs with python -m, or else the command.
+func behindPython(form []string) (tool []string, isModule bool) {
+	if !strings.HasPrefix(form[0], "py") {
+		return form, false
+	}
+	if use := program.Describe(shell.Words(form...), nil); shell.Listed("python* pypy* py", use.Name) && len(use.Inner) == 1 {
+		return shell.Values(use.Inner[0].Words), true
+	}
+	return form, false
+}
+
+// copiesFor returns a block for each file that a tool will read without its login.
+func (l *Lender) copiesFor(tool, cause string) (blocked []vocab.Blocked) {
+	for _, file := range readable.OwnSettings(l.roots, tool) {
+		if !slices.ContainsFunc(l.loans, func(loan vocab.Loan) bool { return loan.Kind == vocab.LoanOwn && within(file, loan.Read) }) {
+			blocked = append(blocked, vocab.Blocked{
+				Act: "give " + tool + " the login in", Target: file, Want: vocab.Want{Kind: vocab.WantOriginal},
+				Reason: cause + ", so it got a copy without the login",
+				Hint:   "if it needs the login, run the installed " + tool + " directly, or the user can add a [[grant]] that has match and read",
+			})
+		}
+	}
+	return blocked
+}
+
+// grantableLogins returns the logins that an installer misses below the project's code with a badge.
+func (l *Lender) grantableLogins(b badge, form []string) (blocked []vocab.Blocked) {
 	add := func(login string) {
 		blocked = append(blocked, vocab.Blocked{
 			Act: "give " + form[0] + " the login in", Target: login, Want: vocab.Want{Kind: vocab.WantLogin, Target: login},

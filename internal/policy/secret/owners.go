@@ -108,7 +108,7 @@ func UsesRegistry(command []string) bool {
 
 // Installs reports whether a command is a package manager that starts nothing but the scripts of packages.
 func Installs(command []string) bool {
-	return len(command) > 0 && listed("install i ci add update up upgrade sync fetch", verbOf(command)) && UsesRegistry(command)
+	return len(command) > 0 && listed("install i ci add update up upgrade sync fetch download wheel get pip", verbOf(command)) && UsesRegistry(command)
 }
 
 // IsRegistryLogin reports whether a variable is a package manager's.

@@ -41,7 +41,7 @@ func (c *call) judgeStart(dir int, pathAddress, argvAddress uint64) reply {
 	}
 	if blocked == nil || blocked.Want.Kind == vocab.WantApproval && c.isClearedTool() {
 		if c.Lender != nil {
-			c.report(c.Lender.Lacks(c.badge, argv)...)
+			c.reportLacks(vocab.Start{Dir: folder, Path: program, Args: argv})
 		}
 		return pass()
 	}

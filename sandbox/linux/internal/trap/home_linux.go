@@ -66,3 +66,10 @@ func (c *call) explainPrivateProgram(program at) {
 		c.Blocked(c.Files.RefusePrivate("start", f.path))
 	}
 }
+
+// reportLacks reports the logins that a program will miss. Where home is open, it gets no copy of a file.
+func (c *call) reportLacks(start vocab.Start) {
+	c.report(slices.DeleteFunc(c.Lender.Lacks(c.badge, start), func(b vocab.Blocked) bool {
+		return b.Want.Kind == vocab.WantOriginal && c.Files.Home.Access(b.Target) != readable.Redacted
+	})...)
+}

@@ -24,7 +24,7 @@ type Lender interface {
 	IsFinal(vocab.Badge) bool
 	// Lacks returns the logins that a program will miss because of who starts it, and IsRedirected
 	// reports whether a badge is to have none although it is a tool's.
-	Lacks(starter func() vocab.Badge, args []string) []vocab.Blocked
+	Lacks(starter func() vocab.Badge, start vocab.Start) []vocab.Blocked
 	IsRedirected(vocab.Badge) bool
 	// MayKeep reports whether a program that starts with a badge keeps a lent variable.
 	MayKeep(b vocab.Badge, name string) bool
