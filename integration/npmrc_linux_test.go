@@ -174,7 +174,9 @@ func TestNpmHasItsTokenBehindOptionsAndKeepsItFromWhatItRuns(t *testing.T) {
 	w.Guarded("npm show dep version").OK().Prints("1.0.0\n")
 	w.Guarded("npm --loglevel error install --prefer-online").OK()
 	w.Write("node_modules/.bin/create-app", seeker+"echo ran\n")
-	w.Bare("npm exec --yes create-app").OK().Prints("own\nparent\nran\n")
-	w.Guarded("npm exec --yes create-app").OK().Prints("ran\n")
-	w.Guarded("npm --silent create app").OK().Prints("ran\n")
+	w.Write("node_modules/create-app/package.json", `{"name":"create-app","version":"1.0.0","bin":{"create-app":"seek"}}`)
+	for _, line := range []string{"npm exec --yes create-app", "npm --silent create app@1.0.0"} {
+		w.Bare(line).OK().Prints("own\nparent\nran\n")
+		w.Guarded(line).OK().Prints("ran\n")
+	}
 }
