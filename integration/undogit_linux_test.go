@@ -27,6 +27,7 @@ type gitCase struct {
 
 const (
 	agentCommits  = "echo agent > f; git commit -qam agent"
+	agentBranches = "git switch -qc new; " + agentCommits
 	personCommits = "echo person > g; git commit -qm person g"
 	subjects      = "git log --format=%s | xargs; git status -s; "
 	stashes       = "git stash list --format=%s; git rev-parse -q --verify stash@{0} | grep -cx $(git rev-parse stash)"
@@ -73,6 +74,42 @@ var gitCases = map[string]gitCase{
 	"new branch, commit": {
 		agent: "git switch -qc new; " + agentCommits, person: personCommits, status: 1, says: "new",
 		check: subjects + "git branch --show-current", prints: "person agent second first\n M f\nnew\n",
+	},
+	"new branch, fast-forward": {
+		agent: agentBranches, person: "git switch -q main; git merge -q new", status: 1, says: "(agent) remains",
+		check: subjects + "git branch", prints: "agent second first\n M f\n* main\n  side\n",
+	},
+	"new branch, fast-forward, deleted, gc": {
+		agent: agentBranches, person: "git switch -q main; git merge -q new; git branch -d new; " + gc, status: 1, says: "(agent) remains",
+		check: subjects, prints: "agent second first\n M f\n",
+	},
+	"new branch, merge, commit": {
+		agent: agentBranches, person: "git switch -q main; git merge -q --no-ff new; " + personCommits, status: 1, says: "(agent) remains",
+		check: "git status -s", prints: " M f\n",
+	},
+	"new branch, squash": {
+		agent: agentBranches, person: "git switch -q main; git merge -q --squash new; git commit -qm person", status: 1, says: "the index",
+		check: subjects, prints: "person second first\n M f\n",
+	},
+	"new branch and back, fast-forward": {
+		agent: agentBranches + "; git switch -q main", person: "git merge -q new", status: 1, says: "(agent) remains",
+		check: subjects, prints: "agent second first\n",
+	},
+	"new branch, old one moved": {
+		agent: agentBranches, person: "git branch -f main side", status: 1, says: "(agent) remains",
+		check: subjects + "git branch --show-current", prints: "agent second first\n M f\nnew\n",
+	},
+	"new branch, commit on the old one": {
+		agent: agentBranches, person: "git switch -q main; " + personCommits, says: "new deleted",
+		check: subjects, prints: "person second first\n",
+	},
+	"new branch, switch back": {
+		agent: "git switch -qc new; echo agent > f; git add f", person: "git switch -q main",
+		check: subjects, prints: "second first\n",
+	},
+	"renamed branch, commit elsewhere": {
+		agent: "git branch -m side other", person: "git merge -q other", says: "side created",
+		check: subjects, prints: "side second first\n",
 	},
 	"new branch, checked out": {
 		agent: "git branch new", person: "git switch -q new", status: 1, says: "checked out",
@@ -211,6 +248,23 @@ func TestUndoLeavesTheBranchOfARebaseInProgress(t *testing.T) {
 	w.Bare("GIT_SEQUENCE_EDITOR='sed -i s/^pick/edit/' git rebase -i --keep-empty side").OK()
 	w.Guardrun("undo").Exits(1).Says("main", "checked out")
 	w.Bare("git rebase --continue && git branch --show-current").OK().Prints("main\n")
+}
+
+func TestUndoOfASessionWhoseBranchWasMerged(t *testing.T) {
+	const branch, stage, commit = "git switch -qc new", "echo agent > f; git add f", "git commit -qm agent"
+	for _, lines := range [][]string{{branch, stage, commit}, {stage, branch + "; " + commit}, {branch + "; " + stage, commit}} {
+		t.Run(strings.Join(lines, ", "), func(t *testing.T) {
+			w := sessionWorld(t, branchesAndStashes)
+			for _, line := range lines {
+				w.Agent("s", line)
+			}
+			w.Bare("git switch -q main; git merge -q new").OK()
+			for range 2 {
+				w.Guardrun("undo", "--session", "s").Exits(1).Says("main", "(agent) remains")
+				w.Bare(subjects + "git branch").Prints("agent second first\n M f\n* main\n  side\n")
+			}
+		})
+	}
 }
 
 func TestACommitThatWasUndoneDoesNotRemain(t *testing.T) {

@@ -1,7 +1,9 @@
 package gitplan
 
 import (
+	"bufio"
 	"bytes"
+	"compress/zlib"
 	"encoding/hex"
 	"io"
 	"slices"
@@ -55,4 +57,42 @@ func (o *objects) packHas(path string, id []byte) bool {
 		idx = file
 	}
 	return gitfile.PackHas(idx, id)
+}
+
+// ancestry returns a commit and its nearest ancestors. It reads only loose objects,
+// which recent commits are, so it ends at one that has been packed.
+func (o *objects) ancestry(tip string) map[string]bool {
+	const maxCommits = 1000
+	found := map[string]bool{}
+	for queue := []string{tip}; len(queue) > 0 && len(found) < maxCommits; queue = queue[1:] {
+		if id := queue[0]; !found[id] {
+			found[id], queue = true, append(queue, o.parents(id)...)
+		}
+	}
+	return found
+}
+
+// parents returns those of a loose commit. They follow its first line, which names the tree.
+func (o *objects) parents(id string) (ids []string) {
+	if _, err := hex.DecodeString(id); err != nil || id == "" || o.root == nil {
+		return nil
+	}
+	file, err := o.open("objects/" + id[:2] + "/" + id[2:])
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = file.Close() }()
+	content, err := zlib.NewReader(file)
+	if err != nil {
+		return nil
+	}
+	const maxHeader = 4096
+	lines := bufio.NewScanner(io.LimitReader(content, maxHeader))
+	if !lines.Scan() || !strings.HasPrefix(lines.Text(), "commit ") {
+		return nil
+	}
+	for lines.Scan() && strings.HasPrefix(lines.Text(), "parent ") {
+		ids = append(ids, strings.TrimPrefix(lines.Text(), "parent "))
+	}
+	return ids
 }

@@ -21,6 +21,9 @@ type planner struct {
 	removed  map[string]bool       // linked checkouts that the work made, and that go
 	standing map[string][]standing // by ref, the latest first
 	changed  map[string]bool       // paths that someone else has changed since the delta at hand
+
+	movedOn   map[string]bool // the checkouts that have moved on since any delta
+	takenBack []commit        // the earliest first
 }
 
 // Plan says how to take back the work in the git directory that now lies at dir.
@@ -28,7 +31,7 @@ type planner struct {
 func Plan(dir string, work []Entry) (Result, error) {
 	p := &planner{
 		view: openView(dir), removed: map[string]bool{}, touched: map[string]bool{}, indexes: map[string]*staging{},
-		changed: map[string]bool{}, standing: map[string][]standing{},
+		changed: map[string]bool{}, standing: map[string][]standing{}, movedOn: map[string]bool{},
 	}
 	defer p.close()
 	rows, first := inOrder(work), map[string]Row{}
@@ -113,6 +116,10 @@ func (p *planner) undo(d *delta) (err error) {
 	switch {
 	case err == nil:
 		stays, moved = p.judge(d)
+		for checkout, hasMoved := range moved {
+			p.movedOn[checkout] = p.movedOn[checkout] || hasMoved
+		}
+		p.noteTakenBack(d, stays)
 		if err := p.undoRefs(d, stays, moved); err != nil {
 			return err
 		}
@@ -188,6 +195,7 @@ func (p *planner) finish(present *store) error {
 	if p.refs == nil {
 		return nil
 	}
+	p.leaveMerged()
 	names := slices.Sorted(maps.Keys(p.touched))
 	for _, name := range names {
 		if to := p.refs.refs[name].Value; present != nil && to != present.refs[name].Value && (!quiet(name) || !followsHead(name)) {

@@ -16,6 +16,7 @@ const (
 	checkedOut = "it is checked out, and its work tree has moved on"
 	pruned     = "its commit has been pruned since"
 	nameTaken  = "the name of a newer ref is in its way"
+	builtOn    = "someone else has built on the work"
 	stagedIn   = "someone else has staged changes there"
 )
 
@@ -118,6 +119,9 @@ func (p *planner) hasMoved(d *delta, checkout string, stays map[string]string) b
 	if to := change.before.Target(); to != "" && head.Value != "" && p.valueAfter(d, to, stays) == "" && (branch == "" || p.valueAfter(d, branch, stays) != "") {
 		return true // the branch to go back to is gone
 	}
+	if to := change.before.Target(); to != "" && (stays[to] != "" || p.movedSinceLeft(d, name, to)) {
+		return true // the old index does not belong to that branch's new commit
+	}
 	then := d.survey.Refs[headMark+name]
 	_, committed := d.refs[then.Target()]
 	// A survey may show the work of a command that ran at the same time. An index
@@ -127,6 +131,20 @@ func (p *planner) hasMoved(d *delta, checkout string, stays map[string]string) b
 	}
 	return !switched && head.Value != then.Value ||
 		!committed && branch != "" && p.refs.refs[branch].Value != d.survey.Refs[headMark+branch].Value
+}
+
+// movedSinceLeft reports whether someone has moved the branch from which a delta
+// switched away. Only HEAD's log says where that was, in the words that git reads for @{-1}.
+func (p *planner) movedSinceLeft(d *delta, head, branch string) bool {
+	if _, changed := d.refs[branch]; changed {
+		return false
+	}
+	for _, e := range d.added(head) {
+		if strings.HasPrefix(e.Message, "checkout: moving from "+strings.TrimPrefix(branch, "refs/heads/")+" to ") {
+			return strings.Trim(e.Old, "0") != "" && e.Old != p.refs.refs[branch].Value
+		}
+	}
+	return false
 }
 
 // standing is a change of a ref that is not taken back.

@@ -68,26 +68,28 @@ func (p *planner) leave(what, why string) {
 // problem says why a ref stays, and names the command's commits that remain.
 func (d *delta) problem(name, why string) Problem {
 	change := d.refs[name]
-	var commits []string
-	for _, e := range d.added(name) {
-		if subject, ok := strings.CutPrefix(e.Message, "commit"); ok {
-			_, subject, _ = strings.Cut(subject, ": ")
-			commits = append(commits, fmt.Sprintf("%s (%s)", short(e.New), subject))
-		}
-	}
-	switch {
+	switch commits := d.commits(name); {
 	case change.unknown, why == pruned, change.after.Value == "", change.after.Target() != "":
 		if change.before.Value != "" {
 			why += "; before the command it was at " + short(change.before.Value)
 		}
 	case len(commits) == 0:
 		why += "; the command left it at " + short(change.after.Value)
-	case len(commits) == 1:
-		why += "; the commit " + commits[0] + " remains"
 	default:
-		why += "; the commits " + strings.Join(commits, ", ") + " remain"
+		why += "; " + remainWords(commits)
 	}
 	return Problem{refWords(name), why}
+}
+
+func remainWords(commits []commit) string {
+	var names []string
+	for _, c := range commits {
+		names = append(names, fmt.Sprintf("%s (%s)", short(c.id), c.subject))
+	}
+	if len(names) == 1 {
+		return "the commit " + names[0] + " remains"
+	}
+	return "the commits " + strings.Join(names, ", ") + " remain"
 }
 
 // Describe says what the work did in the git directory at dir, as a person would.
