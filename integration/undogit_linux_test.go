@@ -227,6 +227,9 @@ func TestUndoOfGitAmongPeople(t *testing.T) {
 					r := w.Guardrun(args...).Exits(c.status)
 					r.want(strings.Contains([]string{r.Stdout, r.Stderr}[c.status], c.says), "the words: "+c.says)
 				}
+				if e := w.Changes()[0]; e.Undone != (c.status == 0) || e.PartlyUndone == e.Undone {
+					t.Errorf("after status %d, undone is %t, and partly undone %t", c.status, e.Undone, e.PartlyUndone)
+				}
 				if w.wantSoundRepository(); c.check == "" {
 					w.Bare(gitState).Prints(before)
 				} else {
@@ -265,6 +268,41 @@ func TestUndoOfASessionWhoseBranchWasMerged(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnEntryWhoseCommitRemainsIsPartlyUndone(t *testing.T) {
+	w := sessionWorld(t, branchesAndStashes)
+	w.Agent("earlier", "echo x > other")
+	commit, tag := w.Agent("s", agentCommits), w.Agent("s", "git tag v1")
+	w.Bare(personCommits).OK()
+	want := func(undone, partly bool) {
+		t.Helper()
+		if e := w.Changes("--session", "s")[0]; e.Undone != undone || e.PartlyUndone != partly {
+			t.Fatalf("the entry is %+v", e)
+		}
+		if s := w.sessions()[1]; s.ID != "s" || s.Undone != undone || s.PartlyUndone != partly {
+			t.Fatalf("the session is %+v", s)
+		}
+	}
+	w.Guardrun("undo", "--session", "s").Exits(1).Says("(agent) remains")
+	want(false, true)
+	w.Guardrun("undo", w.LastChange().ID).OK()
+	want(false, false)
+	w.Guardrun("undo", "--session", "s").Exits(1).Says("(agent) remains")
+	want(false, true)
+	if e := w.Changes("--session", "s")[1]; e.ID != tag || !e.Undone {
+		t.Errorf("the tag's entry is %+v", e)
+	}
+	w.Guardrun("changes").OK().Shows("(partly undone)")
+	w.Guardrun("review", "s").OK().Shows("partly undone")
+	w.Guardrun("undo", commit).Exits(1).Says("the rest of " + commit).Omits("Nothing to undo")
+	w.Guardrun("undo").OK().Shows("removed other")
+	w.Guardrun("undo").OK().Shows("Nothing to undo")
+	want(false, true)
+
+	w.Bare("git reset -q HEAD~").OK()
+	w.Guardrun("undo", "--session", "s").OK().Shows("main moved").Omits("Nothing to undo")
+	want(true, false)
 }
 
 func TestACommitThatWasUndoneDoesNotRemain(t *testing.T) {

@@ -95,7 +95,8 @@ func (e *storedEntry) rows(yield func(*manifest.Row) bool) {
 // describe returns an entry with what some of its rows add up to.
 func describe(e *plan.Entry, rows iter.Seq[*manifest.Row], project string) Entry {
 	described := Entry{
-		ID: e.Ref.ID, Session: e.Session, At: time.Unix(0, e.At), Command: e.Command, Bytes: e.Bytes, Undoes: e.Undoes, Partly: e.Partly, Undone: e.Undone,
+		ID: e.Ref.ID, Session: e.Session, At: time.Unix(0, e.At), Command: e.Command, Bytes: e.Bytes,
+		Undoes: e.Undoes, Partly: slices.Concat(e.Partly, e.Unmet), Undone: e.Undone && !e.Remains, PartlyUndone: e.Remains && !e.Ref.Expired,
 		Running: e.Ref.Open, Killed: !e.Ref.Open && !e.Finished, Partial: e.Partial, FollowUp: e.FollowUp, Incomplete: e.Gap, Expired: e.Ref.Expired,
 	}
 	if e.Ref.Expired {

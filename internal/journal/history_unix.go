@@ -51,6 +51,7 @@ type history struct {
 	read []*storedEntry // latest first
 	// By id, the time of the latest undo in effect that took back all of an entry, and any of it.
 	undone, undoneInPart map[string]int64
+	unmet                map[string]int64 // the time in undone, if that undo had to leave something
 	waiting              []waiting
 }
 
@@ -60,7 +61,7 @@ func (j Journal) history() (*history, error) {
 	}
 	refs, err := j.list()
 	refs = slices.DeleteFunc(refs, func(ref store.Ref) bool { return ref.Open && ref.ID == j.Except })
-	return &history{Journal: j, refs: refs, undone: map[string]int64{}, undoneInPart: map[string]int64{}}, err
+	return &history{Journal: j, refs: refs, undone: map[string]int64{}, undoneInPart: map[string]int64{}, unmet: map[string]int64{}}, err
 }
 
 // settled is history, after a moment's wait for a command that has just been
@@ -152,6 +153,7 @@ func (h *history) relate(e *storedEntry) {
 		partly[id] = true
 	}
 	e.Undone = h.undone[e.Ref.ID] != 0
+	e.Remains = e.Undone && h.unmet[e.Ref.ID] == h.undone[e.Ref.ID]
 	for _, id := range e.Undoes {
 		if !e.Undone {
 			h.undoneInPart[id] = max(h.undoneInPart[id], e.Ref.At)
@@ -160,6 +162,11 @@ func (h *history) relate(e *storedEntry) {
 			h.undone[id] = 0
 		} else if redone == 0 && e.Finished && !partly[id] {
 			h.undone[id] = max(h.undone[id], e.Ref.At)
+		}
+	}
+	for _, id := range e.Unmet {
+		if h.undone[id] == e.Ref.At {
+			h.unmet[id] = e.Ref.At
 		}
 	}
 }

@@ -21,13 +21,14 @@ type Entry struct {
 	Undoes      []string  `json:"undoes,omitempty"`
 	Partly      []string  `json:"-"` // those among Undoes of which something stays in effect
 
-	Undone     bool `json:"undone,omitempty"`
-	Running    bool `json:"running,omitempty"`
-	Killed     bool `json:"killed,omitempty"`
-	Partial    bool `json:"partial,omitempty"`
-	FollowUp   bool `json:"follow_up,omitempty"`
-	Incomplete bool `json:"incomplete,omitempty"` // its log lacks some changes
-	Expired    bool `json:"expired,omitempty"`    // its copies have gone
+	Undone       bool `json:"undone,omitempty"`
+	PartlyUndone bool `json:"partly_undone,omitempty"` // an undo took back all that it could, which was not all
+	Running      bool `json:"running,omitempty"`
+	Killed       bool `json:"killed,omitempty"`
+	Partial      bool `json:"partial,omitempty"`
+	FollowUp     bool `json:"follow_up,omitempty"`
+	Incomplete   bool `json:"incomplete,omitempty"` // its log lacks some changes
+	Expired      bool `json:"expired,omitempty"`    // its copies have gone
 }
 
 // Kind is a kind of change.

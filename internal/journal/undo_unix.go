@@ -68,7 +68,7 @@ func (h *history) plan(work []*storedEntry, s Selection, o Options) (p *plan.Pla
 			result.JobsRun = result.JobsRun || e.FollowUp
 		}
 	}
-	result.Already = s.ID != "" && work[0].Undone
+	result.Already = s.ID != "" && work[0].Undone && !work[0].Remains
 	if work = slices.DeleteFunc(work, isRunning); len(work) == 0 {
 		return &plan.Plan{}, result, nil
 	}
@@ -114,7 +114,7 @@ func (h *history) report(r *Result, p *plan.Plan, oldest *storedEntry) {
 
 func (h *history) apply(p *plan.Plan, o Options) error {
 	spec := record.Spec{Store: h.Store, ID: o.ID, Session: o.Session, Command: o.Command, Project: h.Project, Roots: p.Roots}
-	recorder, err := record.NewUndo(spec, p.Undoes, p.Partly)
+	recorder, err := record.NewUndo(spec, p.Undo)
 	if err != nil {
 		return fmt.Errorf("nothing was undone, because the undo itself cannot be recorded: %w", err)
 	}

@@ -72,7 +72,7 @@ func (e Entry) notes() string {
 		holds bool
 		word  string
 	}{
-		{e.Undone, "undone"}, {e.Running, "running"}, {e.Killed, "killed"}, {e.Partial, "partial"},
+		{e.Undone, "undone"}, {e.PartlyUndone, "partly undone"}, {e.Running, "running"}, {e.Killed, "killed"}, {e.Partial, "partial"},
 		{e.FollowUp, "background"}, {e.Incomplete, "incomplete"}, {e.Expired, "expired"},
 	} {
 		if note.holds {

@@ -73,7 +73,7 @@ func (r reverted) of(e journal.Entry) (all, some bool) {
 			count++
 		}
 	}
-	return e.Undone || count > 0 && count == len(e.Files), e.Undone || count > 0
+	return e.Undone || count > 0 && count == len(e.Files) && !e.PartlyUndone, e.Undone || e.PartlyUndone || count > 0
 }
 
 // names is a set of paths. git's own files go back only all together, so one name stands for them.

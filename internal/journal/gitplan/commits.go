@@ -8,14 +8,17 @@ import (
 )
 
 // A commit is one that the work made, as a reflog tells of it.
-type commit struct{ id, subject string }
+type commit struct {
+	id, subject string
+	key         int // of its delta
+}
 
 // commits returns those that the delta made on a ref, the earliest first.
 func (d *delta) commits(name string) (list []commit) {
 	for _, e := range d.added(name) {
 		if rest, ok := strings.CutPrefix(e.Message, "commit"); ok {
 			_, subject, _ := strings.Cut(rest, ": ")
-			list = append(list, commit{e.New, subject})
+			list = append(list, commit{e.New, subject, d.key})
 		}
 	}
 	return list
@@ -53,7 +56,7 @@ func (p *planner) leaveMerged() {
 		var remain []commit
 		for _, c := range p.takenBack {
 			if history[c.id] {
-				remain, history[c.id] = append(remain, c), false
+				remain, history[c.id], p.Remains = append(remain, c), false, append(p.Remains, c.key)
 			}
 		}
 		if len(remain) > 0 {

@@ -13,6 +13,7 @@ import (
 // several if somebody else worked there between its changes.
 type delta struct {
 	rows      map[string]Row // of files
+	key       int            // that of one of them
 	at        int64
 	survey    survey
 	continued bool // the command has later deltas

@@ -26,6 +26,9 @@ func (p *planner) keepRepository(dir string, work []Entry) (Result, error) {
 	result, err := Plan(dir, work[maker+1:])
 	left := slices.DeleteFunc(p.Left, func(left Problem) bool { return left.What == "HEAD" || slices.Contains(result.Left, left) })
 	result.Left = slices.Concat([]Problem{{"the repository", "someone else has worked in it"}}, left, result.Left)
+	for _, e := range work[:maker+1] {
+		result.Remains = append(result.Remains, e.Rows[0].Key)
+	}
 	return result, err
 }
 

@@ -66,4 +66,6 @@ type Result struct {
 	// Left is never a conflict, and no force changes it. The rest is undone, and
 	// the undo does not count as complete.
 	Left []Problem
+	// Remains has the key of a row for each command of which something is left.
+	Remains []int
 }

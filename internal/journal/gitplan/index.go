@@ -19,11 +19,14 @@ type staging struct {
 	merged   *gitfile.Index      // if it is none of the files
 	owed     map[string][]string // what paths would have, had the checkout not moved on
 	err      error               // why a row could not be compared
+
+	changedBy map[string][]int // for each owed path, the keys of the rows that changed it
+	undone    []int            // those of all rows
 }
 
 func (p *planner) index(checkout string) *staging {
 	if p.indexes[checkout] == nil {
-		p.indexes[checkout] = &staging{view: p.view, path: checkout + "index", owed: map[string][]string{}}
+		p.indexes[checkout] = &staging{view: p.view, path: checkout + "index", owed: map[string][]string{}, changedBy: map[string][]int{}}
 	}
 	return p.indexes[checkout]
 }
@@ -72,7 +75,7 @@ func (s *staging) current() (gitfile.Index, error) {
 // has staged again since is theirs. If the checkout has moved on, the index
 // belongs to its new commit: to change it would stage a change for the next one.
 func (s *staging) undo(row Row, moved bool) {
-	if !moved && len(s.owed) == 0 && s.isAsLeft(row) {
+	if s.undone = append(s.undone, row.Key); !moved && len(s.owed) == 0 && s.isAsLeft(row) {
 		s.restore(row)
 		s.diverged = false
 		return
@@ -98,8 +101,9 @@ func (s *staging) undo(row Row, moved bool) {
 		}
 		switch delete(s.owed, path); {
 		case slices.Equal(now.Paths[path], before.Paths[path]):
+			delete(s.changedBy, path)
 		case moved || owed:
-			s.owed[path] = before.Paths[path]
+			s.owed[path], s.changedBy[path] = before.Paths[path], append(s.changedBy[path], row.Key)
 		default:
 			paths = append(paths, path)
 		}
@@ -133,10 +137,13 @@ func takeOver(index, from gitfile.Index, paths []string) {
 
 // finishIndex plans the write, with no entry whose object is gone.
 func (p *planner) finishIndex(checkout string, s *staging) {
+	for _, keys := range s.changedBy {
+		p.Remains = append(p.Remains, keys...)
+	}
 	switch {
 	case len(p.Left) > 0: // a ref that stays says it already
 	case s.err != nil:
-		p.leave(indexWords(checkout), "it has changed since, and cannot be compared: "+s.err.Error())
+		p.leave(indexWords(checkout), "it has changed since, and cannot be compared: "+s.err.Error(), s.undone...)
 	case len(s.owed) > 0:
 		p.leave(indexWords(checkout), "HEAD has moved on, so it stays as it is for "+some(slices.Sorted(maps.Keys(s.owed))))
 	}
@@ -152,7 +159,7 @@ func (p *planner) finishIndex(checkout string, s *staging) {
 			}
 		}
 		if slices.Sort(lost); len(lost) > 0 {
-			p.leave("what was staged for "+some(lost)+inWorktree(checkout), "it has been pruned since")
+			p.leave("what was staged for "+some(lost)+inWorktree(checkout), "it has been pruned since", s.undone...)
 			takeOver(index, now, lost)
 			s.merged = &index
 		}

@@ -15,7 +15,7 @@ func deltas(work []Entry) (list []*delta) {
 	for i, e := range work {
 		parts, surveyed := parts(net[i].Rows, times), parseSurvey(e.Survey)
 		for n, rows := range parts {
-			d := &delta{rows: map[string]Row{}, at: rows[0].At, survey: surveyed, continued: n < len(parts)-1}
+			d := &delta{rows: map[string]Row{}, key: rows[0].Key, at: rows[0].At, survey: surveyed, continued: n < len(parts)-1}
 			for _, row := range rows {
 				d.rows[row.Path] = row
 			}

@@ -128,7 +128,7 @@ func (p *planner) undo(d *delta) (err error) {
 	case exact:
 		p.refs = nil // the command damaged them; its files can come back all the same
 	default:
-		p.leave("the refs", "they have changed since, and cannot be compared: "+err.Error())
+		p.leave("the refs", "they have changed since, and cannot be compared: "+err.Error(), d.key)
 		for _, checkout := range p.checkouts() {
 			moved[checkout] = true
 		}
@@ -186,7 +186,7 @@ func (d *delta) operationChanged(v *view, checkout string) bool {
 func (p *planner) finish(present *store) error {
 	for _, name := range slices.Sorted(maps.Keys(p.standing)) {
 		for _, change := range p.standing[name] {
-			p.leave(change.What, change.Why)
+			p.leave(change.What, change.Why, change.key)
 		}
 	}
 	for _, checkout := range slices.Sorted(maps.Keys(p.indexes)) {

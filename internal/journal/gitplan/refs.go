@@ -151,6 +151,7 @@ func (p *planner) movedSinceLeft(d *delta, head, branch string) bool {
 type standing struct {
 	refChange
 	Problem
+	key int // of its delta
 }
 
 // cancel forgets the standing changes of a ref that lead back to its value before
@@ -179,7 +180,7 @@ func (p *planner) undoRefs(d *delta, stays map[string]string, moved map[string]b
 			stays[name] = movedOn
 		case stays[name] != "":
 			if !cancels {
-				p.standing[name] = append(p.standing[name], standing{change, d.problem(name, stays[name])})
+				p.standing[name] = append(p.standing[name], standing{change, d.problem(name, stays[name]), d.key})
 			}
 		case name != stash || d.logs[stash].before == nil && d.logs[stash].after == nil && p.refs.refs[name].Value == change.after.Value:
 			p.refs.refs[name], p.touched[name] = change.before, true
@@ -215,7 +216,7 @@ func (p *planner) undoLog(d *delta, name string, stays bool) error {
 	log = withRemoved(log, d.logs[name], func(e gitrefs.LogEntry) bool {
 		lost := p.objects.lacks(e.New)
 		if lost && name == stash {
-			p.standing[e.New] = []standing{{Problem: Problem{"the stash " + short(e.New), pruned}}}
+			p.standing[e.New] = []standing{{Problem: Problem{"the stash " + short(e.New), pruned}, key: d.key}}
 		}
 		return !lost && (name == stash || !p.objects.lacks(e.Old))
 	})

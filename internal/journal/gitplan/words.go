@@ -59,7 +59,9 @@ func (c RefChange) Describe() string {
 	}
 }
 
-func (p *planner) leave(what, why string) {
+// leave notes a problem, with the keys of rows of the commands that it is about.
+func (p *planner) leave(what, why string, keys ...int) {
+	p.Remains = append(p.Remains, keys...)
 	if problem := (Problem{what, why}); !slices.Contains(p.Left, problem) {
 		p.Left = append(p.Left, problem)
 	}

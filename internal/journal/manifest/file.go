@@ -168,8 +168,20 @@ func CopyName(number uint64) string {
 	return zeros[len(digits):] + digits
 }
 
-// Code reads or writes the header, which logs have too.
+// Code reads or writes the header as the first frame of a log.
 func (h *Header) Code(c *codec.Codec) {
+	h.codeStart(c)
+	h.codeEnd(c)
+}
+
+// codeEnd is for the end of a frame, since format 1 lacks the field.
+func (h *Header) codeEnd(c *codec.Codec) {
+	if c.Reading && len(c.Data) > 0 || len(h.Unmet) > 0 {
+		c.Texts(&h.Unmet)
+	}
+}
+
+func (h *Header) codeStart(c *codec.Codec) {
 	c.Text(&h.ID)
 	c.Text(&h.Session)
 	c.Text(&h.Command)
@@ -184,7 +196,7 @@ func (h *Header) Code(c *codec.Codec) {
 }
 
 func (m *Manifest) code(c *codec.Codec) {
-	m.Code(c)
+	m.codeStart(c)
 	codec.Number(c, &m.Rows)
 	codec.Number(c, &m.Changes)
 	codec.Number(c, &m.Bytes)
@@ -203,6 +215,7 @@ func (m *Manifest) code(c *codec.Codec) {
 			m.Surveys[dir] = []byte(survey)
 		}
 	}
+	m.codeEnd(c)
 }
 
 func (r *Row) code(c *codec.Codec) {

@@ -26,8 +26,14 @@ type Header struct {
 	FollowUp bool     // background jobs made the changes, after the command had ended
 	Partial  bool     // only some paths were kept, before the command ran
 	Process  int      // of a partial entry's command, or 0
-	Undoes   []string // the entries that this one takes back
-	Partly   []string // those among them of which something stays in effect
+	Undo
+}
+
+// Undo says what an entry takes back. It is empty for a command's.
+type Undo struct {
+	Undoes []string // ids
+	Partly []string // those among them of which something is left for another undo
+	Unmet  []string // those of the rest of which something could not be taken back
 }
 
 // Totals is what can be known of an entry without reading its rows.

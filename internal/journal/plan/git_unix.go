@@ -142,6 +142,9 @@ func (p *planner) revertRepositories() error {
 		for _, ref := range result.Refs {
 			p.Refs = append(p.Refs, ref.Describe())
 		}
+		for _, key := range result.Remains {
+			p.remains[keys[key].entry] = true
+		}
 		for _, left := range result.Left {
 			p.Left = append(p.Left, Problem{Path: left.What, Reason: left.Why})
 		}
@@ -198,6 +201,7 @@ func (p *planner) takeGitStep(dir *object, step gitplan.Step, keys []*change) {
 		}
 		if err != nil {
 			p.NotKept = append(p.NotKept, Problem{Path: s.path(), Reason: err.Error()})
+			p.remains[keys[step.Key].entry] = true
 			return
 		}
 	}

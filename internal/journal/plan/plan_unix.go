@@ -26,7 +26,9 @@ type Entry struct {
 	manifest.Header
 	manifest.Totals
 	Rows   []manifest.Row
-	Undone bool // an undo has taken back all of it, and has not been redone
+	Undone bool // an undo has taken back all of it that can be, and has not been redone
+	// Remains says that this undo had to leave something, such as a commit on which someone has built.
+	Remains bool
 }
 
 // Choice says what to take back.
@@ -57,14 +59,13 @@ type Plan struct {
 	Above []string // missing folders above the roots, outermost first
 	Steps []Step
 
-	Taken []Taken // latest first
-	// Undoes has the ids that the undo's own entry names, and Partly those among
-	// them of which something stays in effect.
-	Undoes, Partly []string
-	Refs           []string // what happens to git's refs, in words
-	Merged         []string // files in which someone else's edits stay
-	Gone           []string // made by the work, and since deleted or moved out of the roots
-	Open           []string // chosen files that a job still has open for writing
+	Taken         []Taken // latest first
+	manifest.Undo         // what the undo's own entry says of the others
+
+	Refs   []string // what happens to git's refs, in words
+	Merged []string // files in which someone else's edits stay
+	Gone   []string // made by the work, and since deleted or moved out of the roots
+	Open   []string // chosen files that a job still has open for writing
 
 	Conflicts []Problem
 	Skipped   []Problem // conflicts that are left as they are
@@ -114,6 +115,7 @@ type planner struct {
 	blocked  []*slot         // those with a conflict
 	named    map[string]bool // the paths of the conflicts
 	reverted []*object
+	remains  map[*entry]bool // something of theirs cannot be taken back
 }
 
 // Make compares the entries with the disk, and plans the undo.
@@ -125,7 +127,7 @@ func Make(c Choice) (*Plan, error) {
 	h.findStrays()
 	var skipped []Problem
 	for {
-		p := planner{history: h, Plan: &Plan{Roots: h.roots, Skipped: skipped}, force: c.Force, named: map[string]bool{}}
+		p := planner{history: h, Plan: &Plan{Roots: h.roots, Skipped: skipped}, force: c.Force, named: map[string]bool{}, remains: map[*entry]bool{}}
 		if err := p.revert(); err != nil {
 			return nil, err
 		}
@@ -186,6 +188,9 @@ func (p *planner) account(paths []string) {
 			p.Gone = append(p.Gone, s.path())
 		}
 		for _, c := range s.changes {
+			if s.left && c.row.Differs() && (c.inEffect() || c.entry.Remains) {
+				p.remains[c.entry] = true
+			}
 			switch {
 			case c.entry.role == other, !c.row.Differs():
 			case !s.chosen:
@@ -207,6 +212,7 @@ func (p *planner) account(paths []string) {
 				rows = append(rows, row)
 			} else if row.Kind == manifest.Untracked && (len(paths) == 0 || withinAny(row.Path, paths)) {
 				p.NotKept, some[e] = append(p.NotKept, Problem{Path: row.Path, Reason: row.Before.Lost}), some[e] || !e.Undone
+				p.remains[e] = true
 			}
 		}
 		if reason := "the log could not be continued"; e.role == work && e.Gap {
@@ -214,6 +220,11 @@ func (p *planner) account(paths []string) {
 				reason = "its entry has expired"
 			}
 			p.NotKept = append(p.NotKept, Problem{Path: "other changes of " + e.Ref.ID, Reason: reason})
+		}
+		if e.role == work && e.Remains && len(paths) == 0 && e.isUndoneByOthers() {
+			// What that undo left can be told only together with all that it took back.
+			p.Left = append(p.Left, Problem{Path: "the rest of " + e.Ref.ID, Reason: "an undo of several entries had to leave it; repeat that undo to try again"})
+			p.remains[e] = true
 		}
 		if e.role == work && (some[e] || len(paths) == 0 && !e.Undone && (e.Gap || e.Dropped || len(e.Undoes) > 0)) {
 			p.Taken = append(p.Taken, Taken{e.Entry, rows})
@@ -223,6 +234,8 @@ func (p *planner) account(paths []string) {
 		}
 		if p.Undoes = append(p.Undoes, e.Ref.ID); partly[e] || len(paths) > 0 && !some[e] || e.role == follower && len(paths)+len(p.Skipped) > 0 {
 			p.Partly = append(p.Partly, e.Ref.ID)
+		} else if p.remains[e] || e.Gap {
+			p.Unmet = append(p.Unmet, e.Ref.ID)
 		}
 	}
 }

@@ -88,12 +88,11 @@ func (r *Recorder) start(h entry.Header) {
 	r.unwatched.Store(false)
 }
 
-// NewUndo returns a recorder for taking back other entries, of which those in
-// partly stay in effect in part. It keeps everything, or else refuses.
-func NewUndo(spec Spec, undoes, partly []string) (*Recorder, error) {
+// NewUndo returns a recorder for taking back other entries. It keeps everything, or else refuses.
+func NewUndo(spec Spec, undo manifest.Undo) (*Recorder, error) {
 	spec.Strict = true
 	r, h := &Recorder{spec: spec}, spec.header()
-	h.Undoes, h.Partly = undoes, partly
+	h.Undo = undo
 	r.start(h)
 	r.mu.Lock()
 	defer r.mu.Unlock()
