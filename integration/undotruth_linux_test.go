@@ -51,6 +51,9 @@ func TestUndoLeavesTheRemainsOfWhatWasNotKept(t *testing.T) {
 		w.Guarded(c.line, "--level", c.level).OK()
 		w.loseLargeCopies()
 		w.Guardrun("undo").Exits(1).Says("not restored: big").Shows("Left " + c.remains + " in place").Omits("removed " + c.remains)
+		if s := w.sessions()[0]; s.Undone || !s.PartlyUndone || w.Changes()[0].Undone {
+			t.Errorf("after %s the session is %+v", c.line, s)
+		}
 		if !w.Exists(c.remains) || w.Exists("made") {
 			t.Errorf("after %s: %q", c.line, w.Tree())
 		}
@@ -262,4 +265,33 @@ func TestDiffOfMoves(t *testing.T) {
 	w.Guardrun("diff", first).OK().Shows("rename to lib/x", "rename to lib/y")
 	w.Exec("git", "apply", patch).OK()
 	w.WantTree(after, "after git apply")
+}
+
+func TestDiffOfAFolderThatChangedAfterItsMove(t *testing.T) {
+	t.Parallel()
+	const move, remark = "mv src lib", "# src was moved to lib, "
+	for name, c := range map[string]struct {
+		agent, person string
+		shows, omits  []string
+	}{
+		"untouched":     {move, "true", []string{"lib/x", "lib/in/y"}, []string{"#"}},
+		"own changes":   {move + "; rm lib/x; touch lib/in/z", "true", []string{"src/x", "lib/in/y", "lib/in/z"}, []string{"#"}},
+		"edited":        {move, "echo more >> lib/x", []string{"lib/x", "lib/in/y"}, []string{"#"}},
+		"new files":     {move, "mkdir lib/mine; touch lib/mine/f lib/in/mine", []string{remark, "lib/x", "lib/in/y"}, []string{"mine"}},
+		"moved in":      {move, "mv old lib/mine", []string{remark, "lib/x"}, []string{"mine"}},
+		"renamed in it": {move, "mv lib/x lib/mine", []string{remark, "lib/in/y"}, []string{"mine"}},
+		"deleted in it": {move, "rm lib/x", []string{remark, "lib/in/y"}, nil},
+		"moved on":      {move, "mv lib pkg", []string{remark}, []string{"pkg"}},
+		"replaced":      {move, "mv lib pkg; mv old lib", []string{remark}, []string{"mine"}},
+		"made again":    {"rm -r src", "mkdir src; touch src/mine", []string{"src/x"}, []string{"mine", "#"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := supervisedWorld(t)
+			w.Bare("mkdir -p src/in old; echo x | tee src/x src/in/y old/mine").OK()
+			w.Guarded(c.agent).OK()
+			w.Bare("set -e; sleep 0.03; " + c.person).OK() // the file clock is coarse
+			w.Guardrun("diff", "--stat", w.LastChange().ID).OK().Shows(c.shows...).Omits(c.omits...)
+			w.Guardrun("diff", w.LastChange().ID, "README").OK().Prints("")
+		})
+	}
 }

@@ -47,6 +47,9 @@ func (j Journal) write(out patch.Sink, work *plan.Work) error {
 	for _, dir := range slices.Sorted(maps.Keys(work.Repositories)) {
 		out.Remark(relative(dir, j.Project) + ": " + strings.Join(work.Repositories[dir], "; "))
 	}
+	for _, moved := range work.Unlisted {
+		out.Remark(relative(moved.From, j.Project) + " was moved to " + relative(moved.To, j.Project) + ", which has changed or gone since: some of its files may be missing here")
+	}
 	for _, d := range work.Deltas {
 		if j.Hides != nil && slices.ContainsFunc(append(d.Before.Paths(), d.After.Paths()...), j.Hides) {
 			out.Remark(relative(d.Name(), j.Project) + ": hidden")

@@ -28,10 +28,12 @@ func (d Delta) Name() string { return cmp.Or(d.After.Path, d.Before.Path) }
 type Work struct {
 	Deltas       []Delta             // by name; those in git directories are left out
 	Repositories map[string][]string // what happened in each git directory, in words
+	Unlisted     []Moved             // folders that have changed since, so that Deltas may lack some of their files
 	Stands       bool                // some of it has not been undone
 
-	h     *history
-	until int64 // when the last chosen change began
+	h        *history
+	until    int64                 // when the last chosen change began
+	unlisted map[*object][2]string // each one's paths before the work and after it
 }
 
 // Show returns what the chosen work did, whatever has happened since.
@@ -43,7 +45,7 @@ func Show(c Choice) *Work {
 	h := newHistory(c)
 	defer h.cursor.Close()
 	h.look(h.top, "/")
-	w := &Work{h: h, Repositories: map[string][]string{}}
+	w := &Work{h: h, Repositories: map[string][]string{}, unlisted: map[*object][2]string{}}
 	wanted := c.Paths
 	w.Stands = c.Work[0].Dropped || c.Work[0].Gap
 	for _, s := range h.slots {
@@ -63,7 +65,8 @@ func Show(c Choice) *Work {
 		}
 	}
 	w.Deltas, h.objects = make([]Delta, 0, len(h.slots)), nil
-	w.compare("/", [2]*object{h.top, h.top})
+	w.compare("/", [2]*object{h.top, h.top}, [2]*change{})
+	w.Unlisted = w.unlistedAt(wanted)
 	w.pairMoves()
 	w.Deltas = slices.DeleteFunc(w.Deltas, func(d Delta) bool {
 		return len(c.Paths) > 0 && !withinAny(d.Before.Path, c.Paths) && !withinAny(d.After.Path, c.Paths)
@@ -111,16 +114,19 @@ func (w *Work) held(s *slot) [2]*object {
 }
 
 // compare lists the differences between the folders that were at a path before
-// the work and after it. A folder that moved is read, since no row names its files.
-func (w *Work) compare(dir string, folders [2]*object) {
-	names := map[string]bool{}
+// the work and after it. moves are those that carried each of them along, or nil.
+func (w *Work) compare(dir string, folders [2]*object, moves [2]*change) {
+	names, differ := map[string]bool{}, folders[0] != folders[1]
 	for i, folder := range folders {
 		if !folder.isFolder() || w.h.repositoryOf(folder) != nil {
 			folders[i] = &object{}
 			continue
 		}
-		if folders[0] != folders[1] && folder.now != nil && (len(folder.changes) == 0 || folder.changes[0].before != nil) {
-			w.h.list(folder)
+		moves[i] = folder.firstMove(moves[i])
+		if differ && moves[i] != nil && (len(folder.changes) == 0 || folder.changes[0].before != nil) && !w.h.list(folder, moves[i]) {
+			places := w.unlisted[folder]
+			places[i] = dir
+			w.unlisted[folder] = places
 		}
 		for name := range folder.inner {
 			names[name] = true
@@ -142,22 +148,8 @@ func (w *Work) compare(dir string, folders [2]*object) {
 			w.Deltas = append(w.Deltas, Delta{sides[0], sides[1]})
 		}
 		if held[0].isFolder() || held[1].isFolder() {
-			w.compare(path, held)
+			w.compare(path, held, moves)
 		}
-	}
-}
-
-// list gives a folder a slot for each file that is in it now.
-func (h *history) list(folder *object) {
-	var cursor disk.Cursor
-	defer cursor.Close()
-	if name, err := cursor.Name(folder.home.path()); err == nil {
-		_ = name.Each(func(inner disk.Name) error {
-			if folder.inner[inner.Base] == nil {
-				h.lookAt(h.slotIn(folder, inner.Base), inner.Path)
-			}
-			return nil
-		})
 	}
 }
 
