@@ -48,6 +48,30 @@ func TestAllowOpensANeighbouringRepository(t *testing.T) {
 	}
 }
 
+func TestAllowOpensABareRepository(t *testing.T) {
+	w := newHookWorld(t)
+	dir := w.Home + "/remotes/p.git"
+	w.Bare("git init -q --bare -b main ~/remotes/p.git && git remote add origin ~/remotes/p.git").OK()
+	push := []string{"--trust", "--mode", "bypass", "-c", "git push -q origin main"}
+	id := decisionOf(w.Guardrun(push...).Exits(128).Says("guardrun allow dec_"))
+	w.Guardrun("allow", id).OK().Shows(`write = ["`+dir+`"]`).Omits("read =", "still blocked")
+	w.Guardrun(push...).OK().Silent()
+	branches := func(want string) {
+		t.Helper()
+		w.Exec("git", "-C", dir, "branch").OK().Prints(want)
+	}
+	branches("* main\n")
+	pushed, config := w.LastChange().ID, w.Read(dir+"/config")
+	for _, harm := range []string{"echo x > hooks/post-receive", "git config core.hooksPath x", "echo x >> config", "rm refs/heads/main", "mv hooks old"} {
+		w.Guarded("sh " + w.Write(w.Tmp+"/script", "cd "+dir+" && "+harm+" || exit 1")).Fails().Says("blocked")
+	}
+	if branches("* main\n"); w.Exists(dir+"/hooks/post-receive") || w.Read(dir+"/config") != config {
+		t.Error("a command has changed the hooks or the config")
+	}
+	w.Guardrun("undo", pushed).OK().Shows("main deleted")
+	branches("")
+}
+
 func TestAllowOpensAFolderOfWorktrees(t *testing.T) {
 	for name, c := range map[string]struct{ folder, first, before, line string }{
 		"new":      {"/trees", "/one", "true", "git worktree add -q ~/trees/one"},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/git/gitconfig"
+	"github.com/guardrun/guardrun/protected"
 	"github.com/guardrun/guardrun/roots"
 )
 
@@ -19,12 +20,16 @@ const agentWorktrees = ".codex/worktrees .cursor/worktrees .claude/worktrees .cl
 // history is protected as the project's is. isNew says that a worktree is to be made at the path.
 func (l *Places) Workplace(path string, isNew bool) string {
 	top := path
-	if !isNew {
+	if bare := BareAround(path); bare != "" && !isNew {
+		if !isGitsWork(path, bare) {
+			return ""
+		}
+		top = bare
+	} else if !isNew {
 		if top = roots.Find(path).Dir; !paths.Exists(filepath.Join(top, ".git")) || top == "" {
 			return ""
 		}
-		// git's own work begins with a lock or an object. Anything else there would stay refused.
-		if gitDir := filepath.Join(top, ".git"); paths.Within(path, gitDir) && filepath.Ext(path) != ".lock" && !paths.Within(path, filepath.Join(gitDir, "objects")) {
+		if gitDir := filepath.Join(top, ".git"); paths.Within(path, gitDir) && !isGitsWork(path, gitDir) {
 			return ""
 		}
 	}
@@ -42,6 +47,35 @@ func (l *Places) Workplace(path string, isNew bool) string {
 	return ""
 }
 
+// isGitsWork reports whether a path in a git directory is a lock or an object, with which
+// git's own work begins. Anything else there would stay refused.
+func isGitsWork(path, gitDir string) bool {
+	return filepath.Ext(path) == ".lock" || paths.Within(path, filepath.Join(gitDir, "objects"))
+}
+
+// BareAround returns the bare repository that a path is or lies in, or "". A path in a work tree lies in none.
+func BareAround(path string) string {
+	if found := roots.Find(path); found.Dir == "" && len(found.Related) > 0 && protected.IsBare(found.Related[0]) {
+		return found.Related[0]
+	}
+	return ""
+}
+
+// OpensRepository is Opens for bare repositories, which have no name to go by. Their hooks and
+// config are protected only if write names the repository itself.
+func OpensRepository(path string) string {
+	if BareAround(path) != "" {
+		return runsLater
+	}
+	entries, _ := os.ReadDir(path)
+	if slices.ContainsFunc(entries[:min(len(entries), maxLooked)], func(entry os.DirEntry) bool {
+		return entry.IsDir() && protected.IsBare(filepath.Join(path, entry.Name()))
+	}) {
+		return "all of a folder of repositories"
+	}
+	return ""
+}
+
 // IsWorkplace reports whether a folder is one that Workplace may return. What a repository has in it,
 // such as bin or .envrc, does not close it. A repository under a name with a dot is some tool's own.
 func (l *Places) IsWorkplace(dir string) bool {
@@ -50,6 +84,9 @@ func (l *Places) IsWorkplace(dir string) bool {
 	if !isAgents && (l.Around(dir) != "" || strings.Contains("/"+below, "/.")) || l.IsShared(dir) ||
 		slices.ContainsFunc(l.closed, func(p place) bool { return paths.WithinFold(p.path, dir) }) {
 		return false
+	}
+	if bare := BareAround(dir); bare != "" {
+		return bare == dir
 	}
 	return paths.Exists(filepath.Join(dir, ".git")) || l.holdsOnlyWorktrees(dir, 2)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/guardrun/guardrun/internal/base/vocab"
 	"github.com/guardrun/guardrun/internal/policy/closed"
 	"github.com/guardrun/guardrun/internal/policy/readable"
+	"github.com/guardrun/guardrun/protected"
 )
 
 const readKey = "read"
@@ -59,7 +60,7 @@ func (l *Limits) libraryOf(file string) string {
 		return file
 	}
 	for dir := start; !l.IsShared(dir); dir = filepath.Dir(dir) {
-		if slices.ContainsFunc(manifests, func(name string) bool { return paths.Exists(filepath.Join(dir, name)) }) {
+		if slices.ContainsFunc(manifests, func(name string) bool { return paths.Exists(filepath.Join(dir, name)) }) || protected.IsBare(dir) {
 			return dir
 		}
 	}

@@ -4,6 +4,7 @@
 package remedy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -104,11 +105,21 @@ func (l *Limits) Step(want vocab.Want) (Step, error) {
 	case vocab.WantRegistrySetting:
 		step = Step{Key: "registry_settings", Value: want.Target}
 	case vocab.WantRead:
-		return l.toReadPrivate(want)
+		// A push reads the repository before it writes there.
+		bare := closed.BareAround(want.Target)
+		if bare == "" || !isPush(want.For) || !l.IsWorkplace(bare) {
+			return l.toReadPrivate(want)
+		}
+		step = Step{Key: writeKey, Value: bare}
 	default:
 		return step, errors.New("no single setting would allow it")
 	}
 	return step, l.Check(step)
+}
+
+// isPush reports whether a rule is that of one git push.
+func isPush(match string) bool {
+	return match == "Bash(git push)" || strings.HasPrefix(match, "Bash(git push ")
 }
 
 // Check returns why a step must not be taken as things stand now.
@@ -134,11 +145,16 @@ func (l *Limits) Check(s Step) error {
 	case s.Key == readKey:
 		return l.checkRead(s.Value)
 	case s.Key == writeKey:
-		if what := l.Opens(s.Value); what != "" && !l.IsWorkplace(s.Value) {
+		if what := l.opens(s.Value); what != "" && !l.IsWorkplace(s.Value) {
 			return closed.Opening(what)
 		}
 	}
 	return nil
+}
+
+// opens returns what is wrong with making a path writable, or "".
+func (l *Limits) opens(path string) string {
+	return cmp.Or(l.Opens(path), closed.OpensRepository(path))
 }
 
 // passingNames are patterns for names that differ from run to run, or that are
@@ -165,7 +181,7 @@ func (l *Limits) toWrite(want vocab.Want) Step {
 	case closed.Matches(passingNames, filepath.Base(first)):
 	case isFolder:
 		return Step{Key: writeKey, Value: first, Makes: Folder}
-	case l.Opens(parent) != "":
+	case l.opens(parent) != "":
 		return Step{Key: writeKey, Value: first, Makes: File}
 	}
 	return Step{Key: writeKey, Value: parent}

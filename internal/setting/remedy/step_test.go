@@ -97,6 +97,37 @@ func TestWhatStaysClosed(t *testing.T) {
 	}
 }
 
+func TestABareRepositoryIsOpenedWholeOrNotAtAll(t *testing.T) {
+	dir, limits := furnish(t)
+	for _, repository := range []string{"/remotes/p.git/", "/.tool/p.git/"} {
+		for name := range strings.FieldsSeq("HEAD config objects/info/x refs/heads/main hooks/x.sample") {
+			if err := remedy.Make(dir+repository+name, remedy.File); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	const push = "Bash(git push origin main)"
+	for _, c := range []struct {
+		kind                 vocab.WantKind
+		target, command, key string // without a key it is declined
+	}{
+		{vocab.WantRead, "remotes/p.git/HEAD", push, "write"},
+		{vocab.WantRead, "remotes/p.git/HEAD", "Bash(git fetch)", "read"},
+		{vocab.WantRead, "remotes/p.git/refs/heads/main", "", "read"},
+		{vocab.WantFolder, "remotes/p.git/objects/tmp_objdir-incoming-a1", "", "write"},
+		{vocab.WantEntry, "remotes/p.git/refs/heads/main.lock", "", "write"},
+		{vocab.WantEntry, "remotes/p.git/hooks/post-receive", "", ""},
+		{vocab.WantContent, "remotes/p.git/config", "", ""},
+		{vocab.WantEntry, "remotes/p.git", "", ""},
+		{vocab.WantEntry, ".tool/p.git/HEAD.lock", "", ""},
+	} {
+		got, err := limits.Step(vocab.Want{Kind: c.kind, Target: filepath.Join(dir, c.target), For: c.command})
+		if (err != nil) != (c.key == "") || err == nil && got != (remedy.Step{Key: c.key, Value: dir + "/remotes/p.git"}) {
+			t.Errorf("%v: got %v, %v", c, got, err)
+		}
+	}
+}
+
 func TestAStepIsJudgedAgainWhenItIsTaken(t *testing.T) {
 	dir, limits := furnish(t)
 	offer, _ := limits.Offer([]vocab.Blocked{{Want: vocab.Want{Kind: vocab.WantFolder, Target: dir + "/.tool"}}})
