@@ -95,6 +95,14 @@ var gitCases = map[string]gitCase{
 		agent: agentBranches + "; git switch -q main", person: "git merge -q new", status: 1, says: "(agent) remains",
 		check: subjects, prints: "agent second first\n",
 	},
+	"new branch and back, revert, fast-forward": {
+		agent: "git switch -qc new; git revert --no-edit HEAD; git switch -q main", person: "git merge -q new", status: 1, says: "remains",
+		check: "git log --format=%s | wc -l; git status -s", prints: "3\n",
+	},
+	"commit moved to a new branch": {agent: agentCommits + "; git switch -qc new; git branch -f main HEAD~1"},
+	"commit moved to a new branch by a reset": {
+		agent: agentCommits + "; git switch -qc new; git switch -q main; git reset -q --hard HEAD~1; git switch -q new",
+	},
 	"new branch, old one moved": {
 		agent: agentBranches, person: "git branch -f main side", status: 1, says: "(agent) remains",
 		check: subjects + "git branch --show-current", prints: "agent second first\n M f\nnew\n",

@@ -16,8 +16,8 @@ type commit struct {
 // commits returns those that the delta made on a ref, the earliest first.
 func (d *delta) commits(name string) (list []commit) {
 	for _, e := range d.added(name) {
-		if rest, ok := strings.CutPrefix(e.Message, "commit"); ok {
-			_, subject, _ := strings.Cut(rest, ": ")
+		action, subject, _ := strings.Cut(e.Message, ": ")
+		if verb, _, _ := strings.Cut(action, " "); slices.Contains([]string{"commit", "revert", "cherry-pick", "am"}, verb) && subject != "fast-forward" {
 			list = append(list, commit{e.New, subject, d.key})
 		}
 	}

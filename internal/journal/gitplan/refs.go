@@ -134,10 +134,14 @@ func (p *planner) hasMoved(d *delta, checkout string, stays map[string]string) b
 }
 
 // movedSinceLeft reports whether someone has moved the branch from which a delta
-// switched away. Only HEAD's log says where that was, in the words that git reads for @{-1}.
+// switched away. If it did no more, only HEAD's log says where that was,
+// in the words that git reads for @{-1}.
 func (p *planner) movedSinceLeft(d *delta, head, branch string) bool {
 	if _, changed := d.refs[branch]; changed {
 		return false
+	}
+	if moves := d.added(branch); len(moves) > 0 { // the delta has moved it, and back again
+		return moves[len(moves)-1].New != p.refs.refs[branch].Value
 	}
 	for _, e := range d.added(head) {
 		if strings.HasPrefix(e.Message, "checkout: moving from "+strings.TrimPrefix(branch, "refs/heads/")+" to ") {
