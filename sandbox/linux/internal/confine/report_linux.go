@@ -52,7 +52,8 @@ func (r *report) add(b policy.Blocked) {
 	if full && !first || slices.ContainsFunc(r.blocked, b.Repeats) {
 		return
 	}
-	if r.blocked = append(r.blocked, b); r.to.Session != "" {
+	// A copy without a login is no refusal, and matters only if the command fails.
+	if r.blocked = append(r.blocked, b); r.to.Session != "" && b.Want.Kind != vocab.WantOriginal {
 		r.record(r.to, b)
 	}
 }
