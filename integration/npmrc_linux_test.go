@@ -175,8 +175,11 @@ func TestNpmHasItsTokenBehindOptionsAndKeepsItFromWhatItRuns(t *testing.T) {
 	w.Guarded("npm --loglevel error install --prefer-online").OK()
 	w.Write("node_modules/.bin/create-app", seeker+"echo ran\n")
 	w.Write("node_modules/create-app/package.json", `{"name":"create-app","version":"1.0.0","bin":{"create-app":"seek"}}`)
-	for _, line := range []string{"npm exec --yes create-app", "npm --silent create app@1.0.0"} {
+	for _, line := range []string{"npm exec --yes create-app", "npm --silent x create-app@1.0.0"} {
 		w.Bare(line).OK().Prints("own\nparent\nran\n")
 		w.Guarded(line).OK().Prints("ran\n")
 	}
+	w.Write("ask.js", "console.log('token:', process.env.NPM_TOKEN); process.exit(0)\n")
+	w.Bare("npm init --init-module=./ask.js").Shows(fakeSecret)
+	w.Guarded("npm init --init-module=./ask.js").Shows("token:").Omits(fakeSecret)
 }

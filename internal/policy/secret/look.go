@@ -100,7 +100,8 @@ func isSecretKey(words []string, at int, value string) bool {
 	switch {
 	case hasOneOf(words, publicKeys):
 		return false
-	case hasAny(words, "PRIVATE API"), at > 0 && slices.Contains(secretKeys, words[at-1]):
+	case hasAny(words, "PRIVATE"), hasAny(words, "API") && (!hasOneOf(words[max(at-1, 0):at], plainKeys) || len(value) >= shortestKey),
+		at > 0 && slices.Contains(secretKeys, words[at-1]):
 		return true
 	}
 	return !hasOneOf(words, plainKeys) && (hasOneOf(words, secretKeys) || len(value) >= shortestKey && !isNumber(value))
@@ -235,29 +236,32 @@ func withoutOptions(value string) string {
 		if value = rest; key == "" || isProxy(key) || key == "--jobserver-auth" {
 			continue
 		}
-		if head := rest[:min(len(rest), longest)]; namesSecretOption(key, strings.Trim(head[:optionEnd(key, head)], `"'`)) {
-			value = rest[optionEnd(key, rest):]
+		if head := rest[:min(len(rest), longest)]; namesSecretOption(key, strings.Trim(head[:optionEnd(head)], `"'`)) {
+			value = rest[optionEnd(rest):]
 		}
 	}
 }
 
 func lastWord(text string) string { return text[len(strings.TrimRightFunc(text, isWordPart)):] }
 
+// schemes are the last words of what an Authorization header has before its secret.
+const schemes = "BEARER BASIC DIGEST NEGOTIATE OAUTH TOKEN KEY APIKEY"
+
 // optionEnd returns the length of the value with which a text begins. It may be quoted, or
 // be a header's, where a scheme such as Bearer comes first.
-func optionEnd(key, text string) int {
+func optionEnd(text string) (end int) {
 	for _, pair := range []string{`""`, "''", "{}"} {
 		if inner, opens := strings.CutPrefix(text, pair[:1]); opens && strings.Contains(inner, pair[1:]) {
-			return strings.Index(inner, pair[1:]) + len(pair)
+			end = strings.Index(inner, pair[1:]) + len(pair)
 		}
 	}
-	ends := " \t\n;&,"
-	if strings.EqualFold(key, "authorization") {
-		ends = "\n;&,"
+	const longestScheme = 16
+	scheme, _, found := strings.Cut(text[:min(len(text), longestScheme)], " ")
+	if words := wordsOf(scheme); found && len(words) > 0 && !strings.ContainsAny(scheme, `;&,"'{`) && listed(schemes, words[len(words)-1]) {
+		end = len(scheme) + 1
 	}
-	rest := strings.TrimPrefix(text, "Bearer ")
-	if end := strings.IndexAny(rest, ends); end >= 0 {
-		return len(text) - len(rest) + end
+	if more := strings.IndexAny(text[end:], " \t\n;&,"); more >= 0 {
+		return end + more
 	}
 	return len(text)
 }

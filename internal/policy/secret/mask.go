@@ -14,7 +14,8 @@ func lazy(pattern string) func() *regexp.Regexp {
 
 var (
 	// Either end of a key may have been cut from a long text.
-	privateKey  = lazy(`(?s)BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END|$)|bytes\]….*?END [A-Z ]*PRIVATE KEY`)
+	privateKey  = lazy(`(?s)BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END|$)`)
+	keysEnd     = lazy(`(?s)bytes\]….*?END [A-Z ]*PRIVATE KEY`)
 	base64Run   = lazy(`[A-Za-z0-9/][A-Za-z0-9+/=]{23,}`)
 	urlPassword = lazy(`(://[^\s/:@]*:)[^\s/$][^\s/]*@`)
 	// assigned is what follows a name that is given a value: as in a=b, "a": "b", a: Bearer b, or --a b.
@@ -25,7 +26,9 @@ var (
 
 // Mask returns a command, or a part of a file, with *** for each thing that looks like a secret.
 func Mask(text string) string {
-	text = privateKey().ReplaceAllStringFunc(text, func(key string) string { return base64Run().ReplaceAllString(key, mask) })
+	for _, key := range []*regexp.Regexp{privateKey(), keysEnd()} {
+		text = key.ReplaceAllStringFunc(text, func(key string) string { return base64Run().ReplaceAllString(key, mask) })
+	}
 	text = urlPassword().ReplaceAllString(text, "${1}"+mask+"@")
 	var masked strings.Builder
 	for text != "" {

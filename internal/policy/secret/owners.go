@@ -25,10 +25,11 @@ type client struct {
 const (
 	npmVerbs = "install i ci add update up upgrade dedupe fetch import outdated audit view info search ping whoami publish pack dlx " +
 		"dist-tag npm workspaces remove rm upgrade-interactive"
-	// To Yarn and Bun, most of these words are names of scripts.
-	npmAndPnpmVerbs = "uninstall un prune show v unpublish deprecate owner install-test it create"
+	// To Yarn and Bun, most of these words are names of scripts. npm init and create are left out, since they can
+	// run the project's code in npm's own process.
+	npmAndPnpmVerbs = "uninstall un prune show v unpublish deprecate owner install-test it"
 	npmOnlyVerbs    = "clean-install ic in install-ci-test cit r unlink link ddp find-dupes s se find dist-tags access team org token profile " +
-		"cache diff doctor exec x init"
+		"cache diff doctor exec x"
 	npmVariables = "NPM_TOKEN NPM_AUTH_TOKEN NODE_AUTH_TOKEN NPM_CONFIG_* npm_config_* YARN_* COREPACK_* BUN_CONFIG_*"
 )
 

@@ -11,7 +11,7 @@ func TestPackageManagersGetTheirLoginsForARegistry(t *testing.T) {
 	withheld := strings.Fields(npm + " " + bundler + " PIP_INDEX_URL")
 	for line, want := range map[string]string{
 		"npm --prefix web install": npm, "npm -w web install": npm, "npm --loglevel error install": npm, "npm --silent ci": npm,
-		"npm uninstall foo": npm, "npm show zz": npm, "npm exec --yes zz": npm, "npm create zz": npm,
+		"npm uninstall foo": npm, "npm show zz": npm, "npm exec --yes zz": npm,
 		"pnpm -w add zz": npm, "pnpm --filter web add zz": npm, "yarn": npm, "yarn --cwd web": npm, "yarn remove zz": npm,
 		"bundle": bundler, "bundle install": bundler, "pip --timeout 5 install zz": "PIP_INDEX_URL",
 		"npm -w web run install": "", "npm --prefix install test": "", "npm --prefix": "", "yarn --silent build": "",
