@@ -21,10 +21,12 @@ type pool struct {
 	mu                   sync.Mutex
 	limit, size, waiting int
 	// shareProcessor says whether a worker and its caller are to take turns on one processor.
-	// That spares a single caller two wake-ups for each call, but would crowd several onto it.
+	// That spares two wake-ups for each call. But it crowds parallel readers, such as a compiler's
+	// threads, onto one processor.
 	shareProcessor func(bool)
 
 	spread bool   // they do not share one now
+	looked bool   // the latest call took no more than a look
 	caller uint32 // of the latest call
 	run    int    // how many calls in a row have come from it
 	taken  uint64 // calls received
@@ -46,7 +48,7 @@ func (p *pool) take(caller uint32) (grow, watch bool) {
 	} else {
 		p.caller, p.run = caller, 0
 	}
-	if spread := parallel || p.spread && p.run < serialRun; spread != p.spread {
+	if spread := p.looked && (parallel || p.spread && p.run < serialRun); spread != p.spread {
 		p.spread = spread
 		p.shareProcessor(!spread)
 	}
@@ -71,9 +73,10 @@ func (p *pool) check() (grow bool) {
 
 // finish notes that a worker has served its call. It reports whether that
 // worker is to wait for another.
-func (p *pool) finish() (stay bool) {
+func (p *pool) finish(looked bool) (stay bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.looked = looked
 	if p.waiting == maxWaiting || p.waiting > 0 && p.run >= serialRun {
 		p.size--
 		return false

@@ -12,6 +12,7 @@ type crew struct {
 	pool          *pool
 	waiting, busy int
 	watching      bool
+	changing      bool // the calls change files
 	sharing       bool
 }
 
@@ -35,7 +36,7 @@ func (c *crew) receive(caller uint32) {
 }
 
 func (c *crew) finish() {
-	if c.busy--; c.pool.finish() {
+	if c.busy--; c.pool.finish(!c.changing) {
 		c.waiting++
 	}
 }
@@ -89,7 +90,7 @@ func TestPoolServesOneCallerWithOneWorker(t *testing.T) {
 	}
 }
 
-func TestPoolSharesAProcessorOnlyWithASingleCaller(t *testing.T) {
+func TestPoolSpreadsOnlyParallelReaders(t *testing.T) {
 	c := newCrew()
 	serve := func(callers ...uint32) bool {
 		for range 2 * serialRun {
@@ -102,5 +103,8 @@ func TestPoolSharesAProcessorOnlyWithASingleCaller(t *testing.T) {
 	}
 	if first, several, last := serve(1), serve(2, 3), serve(4); !first || several || !last {
 		t.Fatalf("shared with one caller: %v, with two: %v, with one again: %v", first, several, last)
+	}
+	if c.changing = true; !serve(5, 6) {
+		t.Fatal("callers that change files do not share a processor")
 	}
 }

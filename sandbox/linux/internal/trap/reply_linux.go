@@ -53,3 +53,6 @@ func result(err error) reply {
 
 // made reports whether the supervisor has made the call with success.
 func (r reply) made() bool { return r.verb == succeeded || r.verb == handOver }
+
+// onlyLooked reports whether the supervisor has left the call to the kernel, or found no file.
+func (r reply) onlyLooked() bool { return r.verb == passed || r.errno == unix.ENOENT }

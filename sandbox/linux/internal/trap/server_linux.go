@@ -142,7 +142,7 @@ func (s *Server) work() {
 	for stay := true; stay && c.receive(); {
 		s.adjustPool(s.workers.take(c.tid))
 		r := c.serveOnce()
-		stay = s.workers.finish()
+		stay = s.workers.finish(r.onlyLooked())
 		if r.verb == retryLater {
 			s.postpone(c.notification)
 		} else {
