@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/guardrun/guardrun/internal/journal/entry"
 	"github.com/guardrun/guardrun/internal/journal/manifest"
@@ -137,6 +138,7 @@ func (w *world) interleave(first, other, last string) {
 	w.must(cmd.Start())
 	w.tb.Cleanup(func() { _ = cmd.Process.Kill() })
 	w.Await("the first change", func() bool { return w.Exists(w.Tmp + "/ready") })
+	time.Sleep(200 * time.Millisecond) // a change within 50 ms of the command's may count as the command's
 	w.Bare("set -e; " + other + `; : > "$TMPDIR/go"`).OK()
 	w.must(cmd.Wait())
 }

@@ -134,8 +134,8 @@ func (p *planner) hasMoved(d *delta, checkout string, stays map[string]string) b
 }
 
 // movedSinceLeft reports whether someone has moved the branch from which a delta
-// switched away. If it did no more, only HEAD's log says where that was,
-// in the words that git reads for @{-1}.
+// switched away. If it did no more, only HEAD's log says where that was, in the words that
+// git reads for @{-1}.
 func (p *planner) movedSinceLeft(d *delta, head, branch string) bool {
 	if _, changed := d.refs[branch]; changed {
 		return false
