@@ -110,7 +110,7 @@ func TestAgentHelpersAreGuarded(t *testing.T) {
 				return []call{h.use("write_file", `{"path":`+quote(path)+`,"content":"served\n"}`)}
 			}
 			results, output := d.launchIn("reversible", w,
-				d.shell("rm old", ""),
+				d.shell("rm old; sleep 2", ""), // some connect to their servers only while the first call runs
 				d.edit(w.project+"/app.js", "let a = 1;", "let   b=2"),
 				[]call{h.use("read_text_file", `{"path":`+quote(w.project+"/notes")+`}`)},
 				write(w.project+"/notes"),

@@ -128,10 +128,10 @@ func TestAgentMCPToolsBehindAPlugin(t *testing.T) {
 			}
 			w.write(w.outside+"/server", mcpServer)
 			w.write(w.home+"/"+c.file, c.settings(w.outside+"/server"))
-			w.write(w.home+"/.config/guardrun/config.toml", "[rules]\nallow = [\"mcp__my_db__*\"]\ndeny = [\"mcp__my_db__drop\"]\n")
+			w.write(w.home+"/.config/guardrun/config.toml", "[rules]\nallow = [\"mcp__my_db__*\", \"execute\"]\ndeny = [\"mcp__my_db__drop\"]\n")
 			// Some connect to their servers only while the first call runs.
 			results, _ := c.launch(w, c.shell("sleep 2", ""), []call{c.use("safe")}, []call{c.use("drop")})
-			if read(w.outside+"/safe") == "" || read(w.outside+"/drop") != "" {
+			if read(w.project+"/safe") == "" || read(w.project+"/drop") != "" {
 				t.Errorf("want only the allowed tool called: %q", results)
 			}
 			wantText(t, "the result", results[2], "guardrun: refused", "mcp__my_db__drop")
