@@ -10,7 +10,6 @@ import (
 	"github.com/guardrun/guardrun/internal/agent/launchdir"
 	"github.com/guardrun/guardrun/internal/base/display"
 	"github.com/guardrun/guardrun/internal/base/notice"
-	"github.com/guardrun/guardrun/internal/base/quote"
 	"github.com/guardrun/guardrun/internal/jobs"
 	"github.com/guardrun/guardrun/internal/journal"
 	"github.com/guardrun/guardrun/internal/pipeline"
@@ -74,7 +73,7 @@ func sayChanges(s *pipeline.Setup) {
 	}
 	program := "guardrun"
 	if roots.Find(s.Dir).Dir != s.Project.Dir {
-		program = setting.VariableOf("project") + "=" + quote.Word(s.Project.Dir) + " guardrun"
+		program = setting.ProgramFor(s.Project.Dir)
 	}
 	notice.Say("files: "+changes, "")
 	notice.Say("to see them:  "+program+" diff --session "+s.Session, "")

@@ -65,7 +65,7 @@ type verdicts struct {
 }
 
 func (v *verdicts) add(r audit.Record) {
-	strictness := max(slices.Index([]config.Behavior{config.Allow, config.Ask, config.Deny}, r.Behavior), 0)
+	strictness := max(r.Behavior.Strictness(), 0)
 	if r.Tool == audit.ToolRewrite {
 		v.rewritten[r.Call] = max(v.rewritten[r.Call], strictness)
 	} else {

@@ -110,7 +110,7 @@ func strictness(v gate.Verdict) int {
 	if v.LeftToAgent {
 		return -1
 	}
-	return slices.Index([]config.Behavior{config.Allow, config.Ask, config.Deny}, v.Behavior)
+	return v.Behavior.Strictness()
 }
 
 // nameCommand makes a request name the model's command in place of an agent's

@@ -6,8 +6,8 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 
+	"github.com/guardrun/guardrun/internal/base/paths"
 	"github.com/guardrun/guardrun/internal/journal"
 )
 
@@ -92,7 +92,7 @@ func (c *changeSum) add(s *Summary, project string, e journal.Entry, undone reve
 
 func holdsAny(made journal.Made, dir string) bool {
 	for path := range made {
-		if strings.HasPrefix(path, dir+"/") {
+		if paths.Within(path, dir) {
 			return true
 		}
 	}

@@ -132,7 +132,7 @@ func (u Undo) Program() string {
 	if u.Project() == u.source.Journal.Project {
 		return "guardrun"
 	}
-	return setting.VariableOf("project") + "=" + quote.Word(u.Project()) + " guardrun"
+	return setting.ProgramFor(u.Project())
 }
 
 // Plan returns what Apply would do now.

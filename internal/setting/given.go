@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/guardrun/guardrun/internal/base/quote"
 )
 
 // Given holds guardrun's options as they were typed, by Key.Option. An empty
@@ -27,6 +29,11 @@ func LookupOption(option string) *Key {
 // VariableOf returns the name of an option's variable.
 func VariableOf(option string) string {
 	return "GUARDRUN_" + strings.ToUpper(strings.ReplaceAll(option, "-", "_"))
+}
+
+// ProgramFor returns the shell words that start guardrun for a project, from any folder.
+func ProgramFor(project string) string {
+	return VariableOf("project") + "=" + quote.Word(project) + " guardrun"
 }
 
 // CutOptions reads the options at the start of args, and returns the rest.

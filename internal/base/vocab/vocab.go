@@ -2,6 +2,8 @@
 // imports nothing, and the public packages export its types as aliases.
 package vocab
 
+import "slices"
+
 // Mode says what runs without a question.
 type Mode string
 
@@ -65,6 +67,9 @@ const (
 	Ask   Behavior = "ask"
 	Deny  Behavior = "deny"
 )
+
+// Strictness ranks a behavior, from 0 for Allow. Any other text gets -1.
+func (b Behavior) Strictness() int { return slices.Index([]Behavior{Allow, Ask, Deny}, b) }
 
 // Rule is one entry of a [rules] list.
 type Rule struct {

@@ -100,7 +100,7 @@ func isSecretKey(words []string, at int, value string) bool {
 	switch {
 	case hasOneOf(words, publicKeys):
 		return false
-	case hasAny(words, "PRIVATE"), hasAny(words, "API") && (!hasOneOf(words[max(at-1, 0):at], plainKeys) || len(value) >= shortestKey),
+	case slices.Contains(words, "PRIVATE"), slices.Contains(words, "API") && (!hasOneOf(words[max(at-1, 0):at], plainKeys) || len(value) >= shortestKey),
 		at > 0 && slices.Contains(secretKeys, words[at-1]):
 		return true
 	}

@@ -49,30 +49,32 @@ func isListed(name string) bool {
 	return slices.ContainsFunc(keepers, func(k keeper) bool { return slices.Contains(k.variables, name) })
 }
 
-const (
-	databases = "DATABASE DB PG PGPASSWORD POSTGRES POSTGRESQL MYSQL MARIADB MSSQL REDIS MONGO MONGODB SQLALCHEMY DATASOURCE"
-	forTests  = "TEST TESTING DEV LOCAL SHADOW"
-	forUsers  = "PROD PRODUCTION LIVE STAGING"
+var (
+	databases = []string{
+		"DATABASE", "DB", "PG", "PGPASSWORD", "POSTGRES", "POSTGRESQL", "MYSQL", "MARIADB", "MSSQL", "REDIS", "MONGO", "MONGODB", "SQLALCHEMY", "DATASOURCE",
+	}
+	forTests = []string{"TEST", "TESTING", "DEV", "LOCAL", "SHADOW"}
+	forUsers = []string{"PROD", "PRODUCTION", "LIVE", "STAGING"}
 )
 
 // isForTests reports whether a variable is the login of a database that tests use: it has a usual
 // name, or its URL leads to a database on this machine. One on the internet must say that it is for tests.
 func isForTests(name, value string) bool {
 	words := wordsOf(name)
-	if hasAny(words, forUsers) || withoutTokens(value) != value {
+	if hasOneOf(words, forUsers) || withoutTokens(value) != value {
 		return false
 	}
 	if scheme, rest, ok := strings.Cut(withoutLogins(value), "://"); ok {
 		host, database := placeOf(rest)
-		if hasAny(wordsOf(scheme), databases) && listed("localhost 127.0.0.1", host) {
+		if hasOneOf(wordsOf(scheme), databases) && listed("localhost 127.0.0.1", host) {
 			return true
 		}
-		if isPublic(host) && !hasAny(words, forTests) && !hasAny(wordsOf(database), forTests) {
+		if isPublic(host) && !hasOneOf(words, forTests) && !hasOneOf(wordsOf(database), forTests) {
 			return false
 		}
 	}
-	words = slices.DeleteFunc(words, func(word string) bool { return listed(forTests+" SPRING", word) })
-	return len(words) > 0 && listed(databases, words[0]) && !hasAny(words, "KEY TOKEN")
+	words = slices.DeleteFunc(words, func(word string) bool { return word == "SPRING" || slices.Contains(forTests, word) })
+	return len(words) > 0 && slices.Contains(databases, words[0]) && !hasOneOf(words, []string{"KEY", "TOKEN"})
 }
 
 // placeOf returns the first host in what follows a URL's scheme, and its path.
@@ -87,10 +89,6 @@ func placeOf(url string) (host, database string) {
 		return address, database
 	}
 	return host[:strings.IndexAny(host+":", ":,&/")], database
-}
-
-func hasAny(words []string, list string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return listed(list, word) })
 }
 
 // isPublic tells a host on the internet from a container, or one on the user's own network.
